@@ -1,0 +1,29 @@
+import { defineConfig } from "vitest/config";
+
+// Time limits only end a test that hangs. Speed is measured by the benchmarks.
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/lab/**"],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+          expect: { requireAssertions: true, poll: { timeout: 45_000, interval: 100 } },
+        },
+      },
+      {
+        test: {
+          name: "lab",
+          include: ["test/lab/**/*.test.ts"],
+          fileParallelism: false,
+          testTimeout: 240_000,
+          hookTimeout: 600_000,
+          expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 200 } },
+        },
+      },
+    ],
+  },
+});
