@@ -1,0 +1,20 @@
+import type { Layout } from "../../shared/series.ts";
+
+export interface Reading {
+  layout: Layout;
+  /** In the layout's order; NaN is a missing reading. The probe may reuse the array. */
+  values: Float64Array;
+  /** For counters above 2^53: the exact value less the rounded one in `values`. */
+  remainders?: Float64Array;
+  /** Set when what the probe watches is unwell. A probe that is itself broken throws. */
+  failure?: string;
+}
+
+export interface Probe {
+  readonly name: string;
+  readonly periodMs: number;
+  read(): Reading | Promise<Reading>;
+  /** For a probe that learns of changes between its runs: calling `changed` has it read and sent at once. */
+  watch?(changed: () => void): void;
+  close?(): void;
+}

@@ -1,0 +1,36 @@
+import { Command, CommanderError, InvalidArgumentError } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import { printable } from "../shared/printable.ts";
+import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
+
+export function newProgram(): Command {
+  return new Command("wakeherd").description(manifest.description).version(manifest.version).exitOverride();
+}
+
+/** Makes a parser's refusal of an argument count as wrong usage. */
+export function argument<Value>(parse: (text: string) => Value): (text: string) => Value {
+  return (text) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
+  };
+}
+
+/** Runs the command line and sets the exit status: 0 done, 1 failed or refused, 2 wrong usage. */
+export async function runProgram(program: Command): Promise<void> {
+  // A reader such as `head` may leave early.
+  process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+      return;
+    }
+    const expected = error instanceof Refusal || (error instanceof Error && "syscall" in error);
+    if (!expected) throw error;
+    process.stderr.write(`${error.message.split("\n").map(printable).join("\n")}\n`, () => process.exit(1));
+  }
+}

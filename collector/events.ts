@@ -1,0 +1,77 @@
+import { EventEmitter } from "node:events";
+import type { Log } from "../shared/log.ts";
+import type { NodeId } from "../shared/node.ts";
+import type { Database } from "./storage/database.ts";
+
+const MOST_KEPT = 200_000;
+/** Events wait in memory while the disk is full; past this many, the oldest give way. */
+const MOST_WAITING = 20_000;
+
+export interface FleetEvent {
+  id: number;
+  /** Unix ms. */
+  time: number;
+  /** Such as `join`, `state`, `election`, `alert` or `rules`. */
+  kind: string;
+  node?: NodeId;
+  message: string;
+  /** JSON with the figures behind the message. */
+  detail?: unknown;
+}
+
+export interface EventFilter {
+  kind?: string;
+  nodes?: readonly NodeId[];
+  since?: number;
+  limit: number;
+}
+
+/** What happened to the fleet, in order. Each event is also a line in the log. */
+export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
+  readonly #database: Database;
+  readonly #log: Log;
+  #lastId: number;
+
+  constructor(database: Database, log: Log) {
+    super();
+    this.#database = database;
+    this.#log = log;
+    database.migrate("events", [
+      `CREATE TABLE events (
+         id INTEGER PRIMARY KEY, time INTEGER NOT NULL, kind TEXT NOT NULL, node INTEGER, event TEXT NOT NULL
+       ) STRICT;
+       CREATE INDEX events_by_node ON events (node, id);`,
+    ]);
+    this.#lastId = database.get<{ id: number | null }>("SELECT max(id) AS id FROM events")?.id ?? 0;
+  }
+
+  record(what: Omit<FleetEvent, "id" | "time">, level: keyof Log = "info"): void {
+    const event = { id: ++this.#lastId, time: Date.now(), ...what };
+    this.#log[level](event.message);
+    this.#database.writeSoon(`event ${event.id % MOST_WAITING}`, () => {
+      const { id, time, kind, node = null } = event;
+      this.#database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", id, time, kind, node, JSON.stringify(event));
+      if (id % 1000 === 0) this.#database.run("DELETE FROM events WHERE id <= ?", id - MOST_KEPT);
+    });
+    this.emit("event", event);
+  }
+
+  /** The latest events that match, oldest first. */
+  list({ kind, nodes, since = 0, limit }: EventFilter): FleetEvent[] {
+    this.#database.flush();
+    const ofNodes = nodes ? "node IN (SELECT value FROM json_each(?))" : "? IS NULL";
+    const rows = this.#database.all<{ event: string; node: number | null }>(
+      `SELECT event, node FROM events WHERE ${ofNodes} AND time >= ? AND kind = coalesce(?, kind) ORDER BY id DESC LIMIT ?`,
+      nodes ? JSON.stringify(nodes) : null,
+      since,
+      kind ?? null,
+      limit,
+    );
+    return rows.reverse().map((row) => ({ ...(JSON.parse(row.event) as FleetEvent), node: row.node ?? undefined }));
+  }
+
+  /** Hands one node's events to the node that replaces it. Call it inside a write. */
+  reassign(from: NodeId, to: NodeId): void {
+    this.#database.run("UPDATE events SET node = ? WHERE node = ?", to, from);
+  }
+}

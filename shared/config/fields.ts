@@ -1,0 +1,27 @@
+import * as z from "zod";
+import { DURATION_HINT, DURATION_PATTERN, parseDuration } from "../duration.ts";
+import { expandHostRange } from "../host-range.ts";
+import { messageOf } from "../refusal.ts";
+
+/** Turns a parser that throws into a zod transform that reports. */
+export function parsedBy<In, Out>(parse: (input: In) => Out): (input: In, context: z.core.$RefinementCtx) => Out {
+  return (input, context) => {
+    try {
+      return parse(input);
+    } catch (error) {
+      context.addIssue({ code: "custom", message: messageOf(error) });
+      return z.NEVER;
+    }
+  };
+}
+
+/** Text such as `1h30m`, read as milliseconds. Give a default with `.prefault("5m")`. */
+export const duration = z
+  .string({ error: `expected a duration in quotes: ${DURATION_HINT}` })
+  .meta({ pattern: DURATION_PATTERN.source })
+  .transform(parsedBy(parseDuration));
+
+/** A host range or a list of them, read as the set of names. */
+export const hostRange = z
+  .union([z.string(), z.array(z.string())], { error: 'expected node names, such as "lab[01-30]", or a list of them' })
+  .transform(parsedBy((ranges): ReadonlySet<string> => new Set(expandHostRange([ranges].flat().join(",")))));

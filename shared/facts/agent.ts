@@ -1,0 +1,39 @@
+import type { Fact } from "./fact.ts";
+
+/** The series of the agent's report on itself, in order. */
+export const AGENT_SERIES = ["clock_skew_ms", "spool_bytes", "dropped_frames"] as const;
+
+function agentFact(
+  series: (typeof AGENT_SERIES)[number],
+  scale: number,
+  about: Pick<Fact, "name" | "unit" | "description">,
+): Fact {
+  return {
+    ...about,
+    type: "number",
+    probe: "agent",
+    bind(layout) {
+      const index = layout.series.findIndex(({ name }) => name === series);
+      if (index < 0) return [];
+      return [{ params: {}, read: ({ values }) => (Number.isNaN(values[index]) ? undefined : values[index]! / scale) }];
+    },
+  };
+}
+
+export const agentFacts: readonly Fact[] = [
+  agentFact("clock_skew_ms", 1000, {
+    name: "clock.skewSeconds",
+    unit: "seconds",
+    description: "How far the node's clock is ahead of the collector's",
+  }),
+  agentFact("spool_bytes", 1, {
+    name: "agent.spoolBytes",
+    unit: "bytes",
+    description: "Readings on the node's disk that the collector has not stored yet",
+  }),
+  agentFact("dropped_frames", 1, {
+    name: "agent.droppedFrames",
+    unit: "",
+    description: "Frames that a full spool has dropped since the agent started",
+  }),
+];

@@ -1,0 +1,31 @@
+import type { Labels } from "../node.ts";
+import type { Layout, Sample } from "../series.ts";
+
+export type FactValue = number | boolean | string;
+
+/** One fact of one thing on a node, such as how full /home is. */
+export interface FactInstance {
+  /** Such as `{ mount: "/home" }`; empty for a fact that a node has once. */
+  readonly params: Labels;
+  /** `undefined` is a missing reading, never zero. */
+  read(sample: Sample): FactValue | undefined;
+}
+
+export interface FactDescription {
+  readonly name: string;
+  readonly type: "number" | "boolean" | "string";
+  /** Such as `percent`, `bytes`, `bytes/s` or `seconds`; empty if it has none. */
+  readonly unit: string;
+  readonly description: string;
+  /** The parameter that tells its instances apart, if a node can have several. */
+  readonly param?: string;
+  /** Every value of a fact of type `string`. */
+  readonly values?: readonly string[];
+}
+
+/** How a fact derives from a probe's raw series. Rules, queries and the live view all read it through this. */
+export interface Fact extends FactDescription {
+  readonly probe: string;
+  /** Finds the fact's instances among a layout's series, once for all the samples of that layout. */
+  bind(layout: Layout): FactInstance[];
+}

@@ -1,0 +1,99 @@
+// A frame's `readings` hold, for each sample: its table's number, its elapsed milliseconds, and one token a series.
+import type { Layout, Sample } from "../series.ts";
+import { ByteReader, ByteWriter, unzigzag, zigzag } from "./bytes.ts";
+import type { Frame } from "./generated/wire.js";
+import { layoutFromText, layoutText } from "./layouts.ts";
+
+const MISSING = 0;
+/** The value follows as a double, and there is no delta. */
+const VALUE = 1;
+/** The value follows as a double, then the delta as a zigzag varint. */
+const VALUE_AND_WHOLE_DELTA = 2;
+/** The value and the delta follow as doubles. */
+const VALUE_AND_DELTA = 3;
+/** From here up the token is this plus the zigzag delta, and the value is the last one plus the delta. */
+const DELTA = 4;
+
+export const MOST_TABLES_PER_SEGMENT = 256;
+
+/** Writes one reading of a series whose last value in this segment was `last` (NaN if it had none). */
+export function writeReading(writer: ByteWriter, last: number, value: number, delta: number): void {
+  if (Number.isNaN(value)) return writer.varint(MISSING);
+  const whole = Number.isInteger(delta) && Math.abs(delta) < 2 ** 51;
+  if (whole && last + delta === value) return writer.varint(DELTA + zigzag(delta));
+  writer.varint(Number.isNaN(delta) ? VALUE : whole ? VALUE_AND_WHOLE_DELTA : VALUE_AND_DELTA);
+  writer.double(value);
+  if (whole) writer.varint(zigzag(delta));
+  else if (!Number.isNaN(delta)) writer.double(delta);
+}
+
+/** Reads what `writeReading` wrote into place `index` of a sample that still holds the last value. */
+export function readReading(reader: ByteReader, { values, deltas }: Sample, index: number): void {
+  const token = reader.varint();
+  if (token >= DELTA) {
+    values[index]! += deltas[index] = unzigzag(token - DELTA);
+    return;
+  }
+  values[index] = token === MISSING ? NaN : reader.double();
+  deltas[index] = token <= VALUE ? NaN : token === VALUE_AND_DELTA ? reader.double() : unzigzag(reader.varint());
+}
+
+export function emptySample(layout: Layout): Sample {
+  const missing = (): Float64Array => new Float64Array(layout.series.length).fill(NaN);
+  return { layout, values: missing(), deltas: missing(), elapsedMs: 0 };
+}
+
+/** Encodes the samples of one segment. */
+export class ReadingsEncoder {
+  readonly #tables = new Map<Layout, { number: number; last: Float64Array }>();
+  readonly #writer = new ByteWriter();
+
+  get tableCount(): number {
+    return this.#tables.size;
+  }
+
+  /** The two fields of a frame. `readings` is valid until the next call. */
+  encode(samples: readonly Sample[]): { tables: { layout: string }[]; readings: Uint8Array } {
+    const writer = this.#writer;
+    const tables: { layout: string }[] = [];
+    writer.length = 0;
+    for (const { layout, values, deltas, elapsedMs } of samples) {
+      let table = this.#tables.get(layout);
+      if (!table) {
+        table = { number: this.#tables.size, last: emptySample(layout).values };
+        this.#tables.set(layout, table);
+        tables.push({ layout: layoutText(layout) });
+      }
+      writer.varint(table.number);
+      writer.varint(elapsedMs);
+      const { last } = table;
+      for (let index = 0; index < last.length; index++) {
+        writeReading(writer, last[index]!, values[index]!, deltas[index]!);
+        last[index] = values[index]!;
+      }
+    }
+    return { tables, readings: writer.view() };
+  }
+}
+
+/** Decodes the frames of one segment, in order. It throws at damage, after which the rest cannot be trusted. */
+export class ReadingsDecoder {
+  readonly #tables: Sample[] = [];
+
+  /** The frame's samples. Each is overwritten by the next frame that uses its table. */
+  decode(frame: Pick<Frame, "tables" | "readings">): Sample[] {
+    for (const table of frame.tables) {
+      if (this.#tables.length >= MOST_TABLES_PER_SEGMENT) throw new RangeError("a segment has too many tables");
+      this.#tables.push(emptySample(layoutFromText(table.layout ?? "")));
+    }
+    const samples: Sample[] = [];
+    for (const reader = new ByteReader(frame.readings); !reader.done;) {
+      const sample = this.#tables[reader.varint()];
+      if (!sample || samples.includes(sample)) throw new RangeError("a frame repeats a table or names an unknown one");
+      sample.elapsedMs = reader.varint();
+      for (let index = 0; index < sample.values.length; index++) readReading(reader, sample, index);
+      samples.push(sample);
+    }
+    return samples;
+  }
+}
