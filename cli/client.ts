@@ -1,11 +1,17 @@
-import { request } from "node:http";
-import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import type { Command } from "commander";
-import { messageOf, Refusal } from "../shared/refusal.ts";
+import { readFileSync } from "node:fs";
+import type { ClientRequest, IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { Option, type Command } from "commander";
+import { parseViewUrl } from "../collector/api/loopback.ts";
+import { socketAddress } from "../collector/api/socket-address.ts";
+import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
+import { argument } from "./program.ts";
 
 export interface ClientOptions {
   data: string;
+  url?: URL;
+  apiTokenFile?: string;
+  ca?: string;
   json?: boolean;
 }
 
@@ -15,27 +21,108 @@ export interface Call {
   body?: unknown;
 }
 
+const PATIENCE_MS = 90_000;
+
+// An `import` of node:http reads all its exports, and newer Nodes load their whole fetch client for that.
+const http = process.getBuiltinModule("node:http");
+
 /** Adds the options of every command that talks to a collector. */
 export function withCollector(command: Command): Command {
+  const url = new Option("--url <url>", "a collector's view, from another host").argParser(argument(parseViewUrl));
+  const tokenFile = new Option("--api-token-file <file>", "holds the API token for --url (or set WAKEHERD_API_TOKEN)");
+  const ca = new Option("--ca <file>", "a copy of the collector's ca.crt, to trust for --url");
   return command
     .option("--data <dir>", "the collector's data folder, on its own host", "/var/lib/wakeherd-collector")
-    .option("--json", "print JSON");
+    .addOption(url.env("WAKEHERD_URL"))
+    .addOption(tokenFile.env("WAKEHERD_API_TOKEN_FILE"))
+    .addOption(ca.env("WAKEHERD_CA"))
+    .option("--json", "print JSON")
+    .hook("preAction", () => {
+      if (command.getOptionValueSource("data") !== "cli") return;
+      if (command.getOptionValueSource("url") === "cli") command.error("error: give --data or --url, not both");
+      // A URL left in the environment must not send a command to another fleet than the one it names.
+      command.setOptionValue("url", undefined);
+    });
+}
+
+function readText(file: string): string {
+  try {
+    return readFileSync(file, "utf8");
+  } catch (error) {
+    throw new Refusal(`cannot read ${file}: ${messageOf(error)}`);
+  }
+}
+
+function apiToken({ apiTokenFile }: ClientOptions): string {
+  const token = (apiTokenFile ? readText(apiTokenFile) : process.env.WAKEHERD_API_TOKEN)?.trim();
+  if (token && /^wha_[\w-]+$/.test(token)) return token;
+  const cause =
+    token === undefined
+      ? "--url needs an API token in --api-token-file or WAKEHERD_API_TOKEN"
+      : `${apiTokenFile ?? "WAKEHERD_API_TOKEN"} must hold just an API token, which starts with wha_`;
+  throw new Refusal(`${cause}; \`wakeherd api-token create NAME\` on the collector's host makes one`);
+}
+
+function open(options: ClientOptions, method: string, path: string): ClientRequest {
+  const { url } = options;
+  const common = { method, agent: false, timeout: PATIENCE_MS };
+  if (!url) {
+    const address = socketAddress(options.data);
+    return http.request({ ...common, socketPath: address.path, path: `/${path}` }).on("close", () => address.release());
+  }
+  const remote = { ...common, headers: { authorization: `Bearer ${apiToken(options)}` } };
+  if (url.protocol === "http:") return http.request(new URL(path, url), remote);
+  const ca = options.ca ? readText(options.ca) : undefined;
+  return process.getBuiltinModule("node:https").request(new URL(path, url), { ...remote, ca });
+}
+
+function explain({ url, data }: ClientOptions, error: unknown): string {
+  const code = codeOf(error) ?? "";
+  if (url) {
+    const failure = `no answer from ${url.href}: ${messageOf(error).trim()}`;
+    if (code === "ERR_TLS_CERT_ALTNAME_INVALID") return `${failure}; use one of those, or set "url" under "view"`;
+    if (/CERT|SIGNATURE/.test(code)) return `${failure}; give --ca a copy of ca.crt from the collector's data folder`;
+    return `${failure}; check the URL against "listen" under "view" in the collector's config`;
+  }
+  if (code === "EACCES") return `no permission to use the collector in ${data}; use sudo, or --url with an API token`;
+  if (["ENOENT", "ENOTDIR", "ECONNREFUSED"].includes(code)) {
+    return `no collector is running in ${data}; start it, or name its data folder with --data or its address with --url`;
+  }
+  return `no answer from the collector in ${data}: ${messageOf(error)}`;
 }
 
 /** Calls a route under /api, such as `/nodes`, and throws the collector's refusal if there is one. */
-export function callCollector<Result>(options: ClientOptions, route: string, call: Call = {}): Promise<Result> {
+export async function callCollector<Result>(options: ClientOptions, route: string, call: Call = {}): Promise<Result> {
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(call.query ?? {})) if (value !== undefined) query.set(key, String(value));
   const method = call.method ?? (call.body === undefined ? "GET" : "POST");
-  return new Promise((resolve, reject) => {
-    const socketPath = join(options.data, "api.sock");
-    request({ socketPath, method, path: `/api${route}?${query.toString()}` }, (response) => {
-      json(response).then((body) => {
-        if (response.statusCode === 200) resolve(body as Result);
-        else reject(new Refusal((body as { error: string }).error));
-      }, reject);
-    })
-      .on("error", (error) => reject(new Refusal(`no collector answers in ${options.data}: ${messageOf(error)}`)))
-      .end(call.body === undefined ? undefined : JSON.stringify(call.body));
-  });
+  let response: IncomingMessage;
+  let body: string;
+  try {
+    response = await new Promise((resolve, reject) => {
+      const request = open(options, method, `api${route}?${query.toString()}`)
+        .on("response", resolve)
+        .on("error", reject);
+      request.on("timeout", () => request.destroy(new Error(`it was silent for ${PATIENCE_MS / 1000} s`)));
+      if (call.body === undefined) return void request.end();
+      const sent = JSON.stringify(call.body);
+      // Node works out no length for a DELETE.
+      request.setHeader("content-type", "application/json").setHeader("content-length", Buffer.byteLength(sent));
+      request.end(sent);
+    });
+    body = await text(response);
+  } catch (error) {
+    throw error instanceof Refusal ? error : new Refusal(explain(options, error));
+  }
+  const { statusCode = 0, statusMessage } = response;
+  if (statusCode === 431) throw new Refusal("the request is too long; name many nodes as a range, such as lab[01-30]");
+  const other = `${options.url?.href ?? options.data} answered "${statusCode} ${statusMessage}", and not as a collector does`;
+  let answer: unknown;
+  try {
+    answer = JSON.parse(body);
+  } catch {
+    throw new Refusal(other);
+  }
+  if (statusCode < 300) return answer as Result;
+  throw new Refusal((answer as { error?: string } | null)?.error ?? other);
 }

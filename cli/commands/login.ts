@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { printJson, printLine } from "../output.ts";
+
+export function define(command: Command): void {
+  withCollector(command)
+    .option("--end-sessions", "log every browser out and cancel unused links, instead")
+    .action(async (options: ClientOptions & { endSessions?: boolean }) => {
+      if (options.endSessions) {
+        const result = await callCollector<{ ended: number }>(options, "/sessions", { method: "DELETE" });
+        return options.json ? printJson(result) : printLine(`Browser sessions ended: ${result.ended}`);
+      }
+      const made = await callCollector<{ url: string }>(options, "/login-links", { method: "POST" });
+      // The address that this command got through on also works for a browser beside it, as through an SSH tunnel.
+      const url = options.url ? new URL(new URL(made.url).hash, options.url).href : made.url;
+      return options.json ? printJson({ url }) : printLine(url);
+    });
+}
