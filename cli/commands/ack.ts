@@ -1,0 +1,42 @@
+import { Option, type Command } from "commander";
+import type { AckJson } from "../../collector/notify/ack-routes.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { printJson, printLine, printTable } from "../output.ts";
+
+interface Options extends ClientOptions {
+  node?: string;
+  all?: boolean;
+  comment?: string;
+  undo?: boolean;
+  list?: boolean;
+}
+
+export function define(command: Command): void {
+  withCollector(command)
+    .argument("[rule]", "the rule whose fired alerts are meant")
+    .option("--node <nodes>", "only the alerts of these nodes (names or a host range)")
+    .option("--all", "every fired alert")
+    .option("--comment <text>", "a note for the others")
+    .option("--undo", "take the acknowledgement back, so that reminders resume")
+    .addOption(new Option("--list", "list the acknowledged alerts").conflicts(["node", "all", "comment", "undo"]))
+    .action(async (rule: string | undefined, options: Options) => {
+      const { node: nodes, all, comment, undo, list } = options;
+      if (list && rule) command.error("error: --list takes no rule");
+      if (!list && !rule && !nodes && !all) command.error("error: name a rule, or give --node, --all or --list");
+      const body = list ? undefined : { rule, nodes, all, comment };
+      const acks = await callCollector<AckJson[]>(options, undo ? "/acks/undo" : "/acks", { body });
+      if (options.json) return printJson(acks);
+      if (undo) return printLine(`Reminders resume for ${acks.length} alert${acks.length === 1 ? "" : "s"}.`);
+      printTable(
+        acks,
+        {
+          RULE: (ack) => ack.rule,
+          NODE: (ack) => ack.node,
+          BY: (ack) => ack.by,
+          TIME: (ack) => ack.time,
+          COMMENT: (ack) => ack.comment,
+        },
+        "No alert is acknowledged.",
+      );
+    });
+}

@@ -1,0 +1,71 @@
+import * as z from "zod";
+import { duration } from "../../shared/config/fields.ts";
+import { suggest } from "../../shared/suggest.ts";
+import { anyUrl } from "./http.ts";
+import { alertmanager } from "./receivers/alertmanager.ts";
+import { email } from "./receivers/email.ts";
+import { ntfy } from "./receivers/ntfy.ts";
+import { period, type Receiver } from "./receivers/receiver.ts";
+import { slack } from "./receivers/slack.ts";
+import { webhook } from "./receivers/webhook.ts";
+import { routeSchema, type Route } from "./routing.ts";
+import type { Secret } from "../../shared/config/secret.ts";
+
+export const RECEIVER_KINDS = { alertmanager, email, ntfy, slack, webhook };
+
+/** Durations are in ms. */
+export interface NotifyConfig {
+  receivers: Record<string, Receiver>;
+  routes: Route[];
+  groupWait: number;
+  timeout: number;
+  retry: { first: number; longest: number; giveUpAfter: number };
+  heartbeat?: { url: Secret; every: number };
+}
+
+const timerPeriod = period.refine((ms) => ms <= 86_400_000, "must be at most 1d");
+
+function receiverSchema(folder: string): z.ZodType<Receiver> {
+  const [first, ...rest] = Object.values(RECEIVER_KINDS).map((kind) => kind(folder));
+  return z.discriminatedUnion("type", [first!, ...rest], {
+    error: ({ code }) =>
+      code === "invalid_union"
+        ? `must be one of ${Object.keys(RECEIVER_KINDS).join(", ")}`
+        : 'must be an {object} with a "type"',
+  });
+}
+
+function checkRoutes({ routes, receivers }: NotifyConfig, context: z.core.$RefinementCtx): void {
+  const names = Object.keys(receivers);
+  for (const [index, { to }] of routes.entries()) {
+    for (const name of to.filter((each) => !names.includes(each))) {
+      const message = `no receiver is named "${name}"${suggest(name, names)}`;
+      context.addIssue({ code: "custom", path: ["routes", index, "to"], message });
+    }
+  }
+}
+
+/** The collector config's `notify` key. Paths in it are relative to `folder`. */
+export function notifyConfig(folder: string): z.ZodType<NotifyConfig> {
+  const name = z.string().regex(/^\w[\w.-]{0,63}$/, "must be a name of at most 64 letters, digits, dots and dashes");
+  return z
+    .strictObject({
+      receivers: z.record(name, receiverSchema(folder)).default({}).describe("Where notices go, by name"),
+      routes: z.array(routeSchema).default([]).describe("Default: every alert that notifies goes to every receiver"),
+      groupWait: duration.prefault("10s").describe("How long news waits for its cause and for others like it"),
+      timeout: timerPeriod.prefault("30s").describe("How long one try to send may take"),
+      retry: z
+        .strictObject({
+          first: timerPeriod.prefault("1s"),
+          longest: timerPeriod.prefault("2m"),
+          giveUpAfter: period.prefault("1d"),
+        })
+        .prefault({}),
+      heartbeat: z
+        .strictObject({ url: anyUrl(folder), every: timerPeriod.prefault("1m") })
+        .optional()
+        .describe("A URL that is fetched regularly while the collector is well"),
+    })
+    .superRefine(checkRoutes, { when: ({ issues }) => issues.length === 0 })
+    .prefault({});
+}

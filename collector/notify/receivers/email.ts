@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { secret } from "../../../shared/config/secret.ts";
+import { codeOf, messageOf } from "../../../shared/refusal.ts";
+import { DeliveryFailure } from "../failure.ts";
+import { clip } from "../notice.ts";
+import { oneOrMore } from "../routing.ts";
+import { bodyOf, titleOf } from "../wording.ts";
+import { wishesOf, wishFields, type Receiver, type ReceiverSchema } from "./receiver.ts";
+
+const MOST_BYTES = 50_000;
+const PORTS = { tls: 465, starttls: 587, none: 25 };
+
+const address = z
+  .string()
+  .regex(
+    /^(?:[^\s<>@,;]+@[^\s<>@,;]+|[^<>@,;\r\n]*<[^\s<>@,;]+@[^\s<>@,;]+>)$/,
+    "must be one address, such as ops@example.org",
+  );
+
+function isLoopback(host: string): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|::1)$/i.test(host);
+}
+
+function failureOf(error: unknown): DeliveryFailure {
+  const { responseCode = 0 } = error as { responseCode?: number };
+  // The answer to a login can quote the password.
+  const cause = codeOf(error) === "EAUTH" ? `it refused the login (${responseCode})` : clip(messageOf(error), 300);
+  return new DeliveryFailure(cause, responseCode >= 500);
+}
+
+export function email(folder: string): ReceiverSchema {
+  return z
+    .strictObject({
+      type: z.literal("email"),
+      host: z.string().regex(/^(?:[\w.-]+|[\da-fA-F:]+)$/, "must be a host name or address, with no port or login"),
+      port: z.int().min(1).max(65535).optional().describe("Default: 587, or 465 with tls, or 25 with none"),
+      security: z.enum(["starttls", "tls", "none"]).optional().describe("Default: tls on port 465, none on loopback"),
+      user: z.string().min(1).optional(),
+      password: secret(folder).optional(),
+      from: address,
+      to: oneOrMore(address),
+      ...wishFields,
+    })
+    .refine(({ user, password }) => !user === !password, 'must have both "user" and "password", or neither')
+    .refine(({ password, security, host }) => !password || security !== "none" || isLoopback(host), {
+      path: ["security"],
+      message: 'cannot be "none" with a password, which would cross the network unencrypted',
+    })
+    .transform(({ type, host, port, security, user, password, from, to, ...wishes }): Receiver => {
+      const mode = security ?? (port === PORTS.tls ? "tls" : isLoopback(host) ? "none" : "starttls");
+      return {
+        type,
+        ...wishesOf(wishes),
+        async send(notice, viewUrl, signal) {
+          const { createTransport } = await import("nodemailer");
+          const transport = createTransport({
+            host,
+            port: port ?? PORTS[mode],
+            secure: mode === "tls",
+            requireTLS: mode === "starttls",
+            ignoreTLS: mode === "none",
+            auth: password && { user, pass: password.reveal() },
+          });
+          const mail = {
+            from,
+            to,
+            subject: titleOf(notice),
+            text: bodyOf(notice, viewUrl, MOST_BYTES),
+            date: new Date(notice.time),
+            messageId: `<${notice.id}@wakeherd>`,
+            headers: { "Auto-Submitted": "auto-generated" },
+            signal,
+          };
+          const { rejected } = await transport.sendMail(mail).catch((error: unknown) => {
+            throw failureOf(error);
+          });
+          return rejected.length > 0 ? `the mail server refused ${rejected.join(", ")}` : undefined;
+        },
+      };
+    });
+}
