@@ -14,7 +14,7 @@ function call<Result>(wrapper: string[], moduleUrl: string, name: string, args: 
     child.once("error", reject);
     child.once("close", (status, signal) => {
       if (reply) resolve(reply.result);
-      else reject(new Error(`${name}() of ${fileURLToPath(moduleUrl)} failed with ${signal ?? `status ${status}`}`));
+      else reject(new Error(`${name}() of ${moduleUrl} failed with ${signal ?? `status ${status}`}`));
     });
     child.send(args);
   });
