@@ -1,3 +1,82 @@
-import type { Fact } from "./fact.ts";
+import type { Fact, FactDescription, FactValue } from "./fact.ts";
 
-export const serviceFacts: readonly Fact[] = [];
+/** A state travels and is stored as its place in this list, so new ones go at the end. */
+export const SERVICE_STATES = [
+  "running",
+  "failed",
+  "exited",
+  "starting",
+  "restarting",
+  "stopping",
+  "stopped",
+  "masked",
+  "missing",
+] as const;
+export type ServiceState = (typeof SERVICE_STATES)[number];
+
+/** In every other state somebody, or systemd, is in charge of the service, so it is neither up nor down. */
+export const UP_IN_STATE: Partial<Record<ServiceState, boolean>> = { running: true, failed: false, exited: false };
+
+export const SERVICE_SERIES = "service_state";
+/** The series of each check, in order. */
+export const CHECK_SERIES = ["check_up", "check_latency_us", "check_status"] as const;
+
+function namedFact(
+  probe: string,
+  series: typeof SERVICE_SERIES | (typeof CHECK_SERIES)[number],
+  derive: (value: number) => FactValue | undefined,
+  about: FactDescription,
+): Fact {
+  return {
+    ...about,
+    param: "name",
+    probe,
+    bind: (layout) =>
+      layout.series.flatMap(({ name, labels }, index) => {
+        if (name !== series || labels?.name === undefined) return [];
+        return {
+          params: { name: labels.name },
+          read: ({ values }) => (Number.isNaN(values[index]) ? undefined : derive(values[index]!)),
+        };
+      }),
+  };
+}
+
+function isUp(code: number): boolean | undefined {
+  const state = SERVICE_STATES[code];
+  return state && UP_IN_STATE[state];
+}
+
+export const serviceFacts: readonly Fact[] = [
+  namedFact("services", SERVICE_SERIES, isUp, {
+    name: "service.up",
+    type: "boolean",
+    unit: "",
+    description: "True while the service runs, false once it has died; no value while it starts or is stopped",
+  }),
+  namedFact("services", SERVICE_SERIES, (code) => SERVICE_STATES[code], {
+    name: "service.state",
+    type: "string",
+    unit: "",
+    description: "What the service is doing",
+    values: SERVICE_STATES,
+  }),
+  namedFact("checks", "check_up", (value) => value === 1, {
+    name: "check.up",
+    type: "boolean",
+    unit: "",
+    description: "True once the check passes, false after several failures in a row",
+  }),
+  namedFact("checks", "check_latency_us", (value) => value / 1e6, {
+    name: "check.latencySeconds",
+    type: "number",
+    unit: "seconds",
+    description: "How long the check's last answer took; no value if none came",
+  }),
+  namedFact("checks", "check_status", (value) => value, {
+    name: "check.status",
+    type: "number",
+    unit: "",
+    description: "The HTTP status of the check's last answer; no value if none came",
+  }),
+];

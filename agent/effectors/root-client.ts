@@ -1,0 +1,22 @@
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
+import { messageOf } from "../../shared/refusal.ts";
+import { outcome, type Order, type Outcome } from "./outcome.ts";
+
+/** Hands an order to the root effector. Once it has the order it finishes it, even if the agent goes. */
+export async function askRootEffector(path: string, order: Order, abort: AbortSignal): Promise<Outcome> {
+  const socket = connect(path);
+  const hangUp = (): void => void socket.destroy();
+  abort.addEventListener("abort", hangUp);
+  socket.write(`${JSON.stringify(order)}\n`);
+  try {
+    const answer = await text(socket);
+    if (!answer) throw new Error("it ended without one");
+    return JSON.parse(answer) as Outcome;
+  } catch (error) {
+    const remedy = "see systemctl status 'wakeherd-effector*'";
+    return outcome("failed", `No answer from the root effector (${messageOf(error)}); ${remedy}.`);
+  } finally {
+    abort.removeEventListener("abort", hangUp);
+  }
+}

@@ -1,0 +1,50 @@
+// The entry of dist/effector.js. systemd starts it as root for each connection to its socket, which is its standard
+// input and output: one order comes in, one outcome goes out.
+import * as z from "zod";
+import { standardLog } from "../../shared/log.ts";
+import { messageOf } from "../../shared/refusal.ts";
+import { act } from "./act.ts";
+import { inOwnUnit } from "./launcher.ts";
+import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts";
+import { readRootConfig } from "./root-config.ts";
+
+const CONFIG = "/etc/wakeherd/agent.jsonc";
+const MOST_ORDER_BYTES = 1024;
+const ORDER_MS = 10_000;
+
+const name = z.string().max(64);
+const orderSchema = z.strictObject({
+  action: z.union([
+    z.strictObject({ type: z.enum(["restart", "start", "stop"]), service: name }),
+    z.strictObject({ type: z.literal("run"), command: name }),
+    z.strictObject({ type: z.literal("reboot") }),
+  ]),
+  automatic: z.boolean(),
+  resumes: z.boolean(),
+});
+
+async function readOrder(): Promise<Order> {
+  const timer = setTimeout(() => process.exit(1), ORDER_MS);
+  let text = "";
+  for await (const chunk of process.stdin.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
+    text += String(chunk);
+    if (text.includes("\n") || text.length > MOST_ORDER_BYTES) break;
+  }
+  clearTimeout(timer);
+  const order = text.length > MOST_ORDER_BYTES ? undefined : orderSchema.safeParse(JSON.parse(text)).data;
+  if (!order) throw new Error("it does not know this kind of order");
+  return order;
+}
+
+const log = standardLog();
+let result: Outcome;
+try {
+  const order = await readOrder();
+  result = await act(readRootConfig(CONFIG), order, inOwnUnit);
+  log.info(`${describeAction(order.action)}: ${result.status}: ${result.reason}`);
+} catch (error) {
+  result = outcome("refused", `The root effector does nothing: ${messageOf(error).slice(0, 500)}.`);
+  log.error(result.reason);
+}
+// An agent that has gone meanwhile is no fault here.
+process.stdout.on("error", () => process.exit(0)).write(`${JSON.stringify(result)}\n`, () => process.exit(0));

@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { duration } from "../../shared/config/fields.ts";
+
+const MOST_ENTRIES = 1000;
+const DAY_MS = 86_400_000;
+
+export const entryName = z.string().regex(/^\w[\w.@:-]{0,63}$/, "must be up to 64 letters, digits and _ . @ : -");
+
+export const timeSpan = duration.refine((ms) => ms >= 50 && ms <= DAY_MS, "must be between 50ms and 1d");
+
+/** An object of entries by name, empty unless given. */
+export function byName<Entry>(entry: z.ZodType<Entry>): z.ZodType<Record<string, Entry>> {
+  return z
+    .record(entryName, entry)
+    .refine((all) => Object.keys(all).length <= MOST_ENTRIES, `must have at most ${MOST_ENTRIES} entries`)
+    .default({});
+}
+
+/** Reports a fault at one key of the object that a transform is reading. */
+export function faultAt(context: z.core.$RefinementCtx, key: string | undefined, message: string): never {
+  context.addIssue({ code: "custom", path: key === undefined ? [] : [key], message });
+  return z.NEVER;
+}
+
+/** An entry under a name that came from elsewhere, which may be `constructor` or the like. */
+export function entryOf<Entry>(entries: Record<string, Entry>, name: string): Entry | undefined {
+  return Object.hasOwn(entries, name) ? entries[name] : undefined;
+}

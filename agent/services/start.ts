@@ -1,0 +1,80 @@
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import type { Command, CommandResult } from "../../shared/action.ts";
+import type { Log } from "../../shared/log.ts";
+import type { Offer } from "../../shared/node.ts";
+import { ChecksProbe } from "../checks/probe.ts";
+import { act } from "../effectors/act.ts";
+import { Executor } from "../effectors/executor.ts";
+import { asSelf } from "../effectors/launcher.ts";
+import type { Order, Outcome } from "../effectors/outcome.ts";
+import { performer } from "../effectors/performer.ts";
+import { askRootEffector } from "../effectors/root-client.ts";
+import type { Probe } from "../probes/probe.ts";
+import { DEFAULT_START_TIME_MS, type ServicesConfig } from "./config.ts";
+import { ServiceNotes } from "./notes.ts";
+import { ServicesProbe } from "./probe.ts";
+import { ServiceWatch } from "./service-watch.ts";
+
+export interface ServicesContext {
+  dataDir: string;
+  /** Not read: a pid file names a process of this machine, wherever the other probes look. */
+  procfs?: string;
+  intervalMs: number;
+  log: Log;
+}
+
+export interface Services {
+  probes: Probe[];
+  offer: Offer;
+  /** `reply` may be called with `running` before it is called with the result. */
+  execute(command: Command, expired: boolean, reply: (result: CommandResult) => void): void;
+  close(): void;
+}
+
+function offerOf({ services, checks, commands, allowReboot }: ServicesConfig): Offer {
+  return {
+    services: Object.entries(services).map(([name, { startTimeMs = 0, dependsOn }]) => ({
+      name,
+      startTimeMs,
+      dependsOn,
+    })),
+    checks: Object.entries(checks).map(([name, { service = "" }]) => ({ name, service })),
+    commands: Object.entries(commands).map(([name, { timeoutMs }]) => ({ name, timeoutMs })),
+    reboot: allowReboot,
+  };
+}
+
+/** Starts watching the services and running the checks of a config, and carries out the commands that it allows. */
+export function startServices(config: ServicesConfig, { dataDir, intervalMs, log }: ServicesContext): Services {
+  const offer = offerOf(config);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const notes = new ServiceNotes(join(dataDir, "services.json"), log);
+  const checks = new ChecksProbe(config.checks, intervalMs);
+  const watch = new ServiceWatch(config.services, notes, () => closing.signal.aborted || probe.pushChanges());
+  const probe: ServicesProbe = new ServicesProbe(Object.keys(config.services), watch, intervalMs, (name) => {
+    const startTimeMs = config.services[name]!.startTimeMs ?? DEFAULT_START_TIME_MS;
+    for (const check of checks.concerning(name)) check.serviceStarted(startTimeMs);
+  });
+
+  const socket = process.env.WAKEHERD_EFFECTOR;
+  const effect = async (order: Order): Promise<Outcome> => {
+    closing.signal.throwIfAborted();
+    return socket ? askRootEffector(socket, order, closing.signal) : act(config, order, asSelf, closing.signal);
+  };
+  const executor = new Executor(join(dataDir, "commands.ledger"), performer(config, watch, checks, effect), log);
+  if (offer.services.length > 0 || offer.commands.length > 0 || offer.reboot) executor.prepare();
+
+  return {
+    probes: [...(offer.services.length > 0 ? [probe] : []), ...(offer.checks.length > 0 ? [checks] : [])],
+    offer,
+    execute: (command, expired, reply) => executor.execute(command, expired, reply),
+    close() {
+      closing.abort();
+      executor.close();
+      watch.close();
+      checks.close();
+    },
+  };
+}
