@@ -62,8 +62,8 @@ test("sessions and tokens survive a restart, ended ones stay ended, and no secre
   await first.send("/api/whoami", { headers: bearer(revoked) });
   await first.send("/api/logout", { method: "POST", headers: ended });
   await first.local("/api-tokens/revoked", { method: "DELETE" });
+  const stored = ["test.db", "test.db-wal"].map((file) => readFileSync(join(first.dataDir, file), "latin1")).join("");
   await first.close();
-  const stored = readFileSync(join(first.dataDir, "test.db"), "latin1");
   expect(stored).toContain("kept");
   for (const secret of [token, kept["wakeherd-key"], kept.cookie.split("=")[1]]) expect(stored).not.toContain(secret);
 
