@@ -21,7 +21,7 @@ refuse() {
 
 daemon=${1-}
 case $daemon in agent | collector) shift ;; *) usage ;; esac
-start=yes join_file= token=
+start=yes join_file='' token=''
 while [ $# -gt 0 ]; do
   case $daemon:$1 in
   *:--no-start) start= ;;
