@@ -1,4 +1,6 @@
-const tasks: Record<string, (args: string[]) => Promise<void>> = {};
+const tasks: Record<string, (args: string[]) => Promise<void>> = {
+  inventory: async () => (await import("./inventory-task.ts")).printInventory(),
+};
 
 export async function runSideTask([name = "", ...args]: string[]): Promise<void> {
   const task = tasks[name];

@@ -1,0 +1,37 @@
+import type { ProbesConfig } from "./config.ts";
+
+/** The names that `probes` in the config may list. */
+export const PROBE_NAMES = [
+  "cpu",
+  "memory",
+  "load",
+  "disk",
+  "filesystem",
+  "network",
+  "uptime",
+  "services",
+  "checks",
+] as const;
+
+/** The probes of the machine itself. `cores` and `scheduler` are the slower parts of `cpu`. */
+export const MACHINE_PROBES = [
+  "cpu",
+  "cores",
+  "scheduler",
+  "memory",
+  "load",
+  "disk",
+  "filesystem",
+  "network",
+  "uptime",
+] as const;
+
+export const defaultProbesConfig: ProbesConfig = {
+  interval: 1000,
+  periods: {},
+  allSeries: false,
+  disks: { include: [], exclude: [] },
+  interfaces: { include: [], exclude: [] },
+  mounts: { include: [], exclude: [] },
+  filesystemTypes: { include: [], exclude: [] },
+};

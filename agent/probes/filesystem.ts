@@ -1,0 +1,90 @@
+import { existsSync, readFileSync, statfsSync } from "node:fs";
+import { join } from "node:path";
+import type { Answer, GuardedStatfs } from "./guarded-statfs.ts";
+import { parseMounts, watchedMounts, type Mount, type WatchedMount } from "./mounts.ts";
+import type { Reading } from "./probe.ts";
+import { ProcFile } from "./proc-file.ts";
+import { InstanceReading, type ProbeSetting, type Reader } from "./readings.ts";
+
+/** Sizes are in KiB, which keeps their changes short on the wire. */
+export const FILESYSTEM_SERIES = ["size_kb", "free_kb", "available_kb", "inodes", "inodes_free", "read_only", "stuck"];
+
+function askDirectly(path: string): Answer {
+  try {
+    return statfsSync(path);
+  } catch {
+    // It was unmounted just now, or lies behind a folder that this account cannot enter.
+    return "failed";
+  }
+}
+
+function valuesOf({ readOnly }: Mount, answer: Answer): number[] {
+  const flags = [Number(readOnly), Number(answer === "stuck")];
+  if (typeof answer === "string") return [NaN, NaN, NaN, NaN, NaN, ...flags];
+  const sizes = [answer.blocks, answer.bfree, answer.bavail].map((blocks) => (blocks * answer.bsize) / 1024);
+  return [...sizes, answer.files, answer.ffree, ...flags];
+}
+
+/** The mounts as process 1 has them, outside the agent's sandbox. They may be hidden from this account. */
+function mountsOfInit(procfs: string): Map<string, Mount> {
+  try {
+    return parseMounts(readFileSync(join(procfs, "1/mountinfo"), "utf8"));
+  } catch {
+    return new Map();
+  }
+}
+
+export function filesystemProbe(setting: ProbeSetting): Reader {
+  // The agent's own table says what its paths lead to. A copied tree often has only that of process 1.
+  const own = new ProcFile(join(setting.procfs, "self/mountinfo"), Infinity);
+  const ofInit = new ProcFile(join(setting.procfs, "1/mountinfo"), Infinity);
+  const instances = new InstanceReading(setting, FILESYSTEM_SERIES);
+  let guard: GuardedStatfs | undefined;
+  let table: string | undefined;
+  let mounts: WatchedMount[] = [];
+
+  function readMounts(): void {
+    const file = existsSync(own.path) || !existsSync(ofInit.path) ? own : ofInit;
+    file.read();
+    const text = file.text();
+    if (text === table) return;
+    const all = parseMounts(text);
+    if (all.size === 0) throw new Error(`${file.path} lists no mount`);
+    const outside = mountsOfInit(setting.procfs);
+    table = text;
+    mounts = watchedMounts(all, setting.config).slice(0, instances.limit + 1);
+    for (const mount of mounts) mount.readOnly ||= outside.get(mount.path)?.mountedReadOnly ?? false;
+  }
+
+  function measure(guarded?: ReadonlyMap<string, Answer>): Reading {
+    const reading = instances.fill(
+      mounts.map((mount) => [
+        { mount: mount.path, device: mount.source, type: mount.type },
+        valuesOf(mount, guarded?.get(mount.path) ?? askDirectly(mount.path)),
+      ]),
+    );
+    const stuck = mounts.filter(({ path }) => guarded?.get(path) === "stuck").map(({ path }) => path);
+    const more = stuck.length > 5 ? ` and ${stuck.length - 5} more` : "";
+    if (stuck.length > 0) reading.failure = `no answer from ${stuck.slice(0, 5).join(", ")}${more}`;
+    return reading;
+  }
+
+  async function measureGuarded(paths: string[]): Promise<Reading> {
+    // Most machines never need it, nor the modules that it loads.
+    guard ??= new (await import("./guarded-statfs.ts")).GuardedStatfs();
+    return measure(await guard.ask(paths));
+  }
+
+  return {
+    read() {
+      readMounts();
+      const risky = mounts.filter(({ mayHang }) => mayHang).map(({ path }) => path);
+      return risky.length > 0 ? measureGuarded(risky) : measure();
+    },
+    close() {
+      own.close();
+      ofInit.close();
+      guard?.close();
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import type { Layout, Sample } from "../../series.ts";
+import type { Fact } from "../fact.ts";
+
+/** Where one instance's series lies in a layout, or -1 if it has no such series. */
+export type PlaceOf = (series: string) => number;
+
+/** Given the places of one instance's series, makes the function that computes a fact. NaN is a missing reading. */
+export type Formula = (placeOf: PlaceOf) => (sample: Sample) => number;
+
+/** A fact's name, unit, description and formula. With the unit `boolean`, any value but 0 is true. */
+export type Definition = readonly [name: string, unit: string, description: string, formula: Formula];
+
+const groups = new WeakMap<Layout, Map<string, Map<string, number>>>();
+
+/** The places of each instance's series. One probe's facts all have the same parameter, so they share the answer. */
+function placesByInstance(layout: Layout, param: string | undefined): Map<string, Map<string, number>> {
+  let instances = groups.get(layout);
+  if (instances) return instances;
+  groups.set(layout, (instances = new Map()));
+  for (const [index, { name, labels }] of layout.series.entries()) {
+    const instance = param === undefined ? "" : labels?.[param];
+    if (instance === undefined) continue;
+    instances.set(instance, (instances.get(instance) ?? new Map<string, number>()).set(name, index));
+  }
+  return instances;
+}
+
+/** The facts of one probe. `param` is the label of its series that tells instances apart. */
+export function factsOf(probe: string, param: string | undefined, definitions: readonly Definition[]): Fact[] {
+  return definitions.map(([name, unit, description, formula]) => {
+    const isFlag = unit === "boolean";
+    return {
+      name,
+      type: isFlag ? "boolean" : "number",
+      unit: isFlag ? "" : unit,
+      description,
+      probe,
+      ...(param !== undefined && { param }),
+      bind: (layout) =>
+        [...placesByInstance(layout, param)].map(([instance, places]) => {
+          const compute = formula((series) => places.get(series) ?? -1);
+          return {
+            params: param === undefined ? {} : { [param]: instance },
+            read(sample) {
+              const value = compute(sample);
+              if (!Number.isFinite(value)) return undefined;
+              return isFlag ? value !== 0 : value;
+            },
+          };
+        }),
+    };
+  });
+}
+
+export function valueAt({ values }: Sample, place: number): number {
+  return values[place] ?? NaN;
+}
+
+/** How much a counter grew. A fall means that it wrapped or was reset, by an amount that nobody knows. */
+export function growthAt({ deltas }: Sample, place: number): number {
+  const delta = deltas[place] ?? NaN;
+  return delta >= 0 ? delta : NaN;
+}
+
+export function percent(part: number, whole: number): number {
+  return whole > 0 ? Math.min(100, Math.max(0, (100 * part) / whole)) : NaN;
+}
+
+export function level(series: string, times = 1): Formula {
+  return (placeOf) => {
+    const place = placeOf(series);
+    return (sample) => valueAt(sample, place) * times;
+  };
+}
+
+export function perSecond(series: string, times = 1): Formula {
+  return (placeOf) => {
+    const place = placeOf(series);
+    return (sample) => (growthAt(sample, place) * times * 1000) / sample.elapsedMs;
+  };
+}
+
+/** A formula of two others. */
+export function combined(first: Formula, second: Formula, combine: (a: number, b: number) => number): Formula {
+  return (placeOf) => {
+    const [a, b] = [first(placeOf), second(placeOf)];
+    return (sample) => combine(a(sample), b(sample));
+  };
+}
+
+export function difference(first: Formula, second: Formula): Formula {
+  return combined(first, second, (a, b) => Math.max(0, a - b));
+}
