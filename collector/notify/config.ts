@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { duration } from "../../shared/config/fields.ts";
+import type { Secret } from "../../shared/config/secret.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { anyUrl } from "./http.ts";
 import { alertmanager } from "./receivers/alertmanager.ts";
@@ -9,7 +10,6 @@ import { period, type Receiver } from "./receivers/receiver.ts";
 import { slack } from "./receivers/slack.ts";
 import { webhook } from "./receivers/webhook.ts";
 import { routeSchema, type Route } from "./routing.ts";
-import type { Secret } from "../../shared/config/secret.ts";
 
 export const RECEIVER_KINDS = { alertmanager, email, ntfy, slack, webhook };
 
@@ -24,6 +24,11 @@ export interface NotifyConfig {
 }
 
 const timerPeriod = period.refine((ms) => ms <= 86_400_000, "must be at most 1d");
+
+/** The usual message for a wrong type quotes the value, which here could be a URL with a token. */
+function expecting(shape: string): { error: string } {
+  return { error: `must be an {object} ${shape}` };
+}
 
 function receiverSchema(folder: string): z.ZodType<Receiver> {
   const [first, ...rest] = Object.values(RECEIVER_KINDS).map((kind) => kind(folder));
@@ -48,24 +53,28 @@ function checkRoutes({ routes, receivers }: NotifyConfig, context: z.core.$Refin
 /** The collector config's `notify` key. Paths in it are relative to `folder`. */
 export function notifyConfig(folder: string): z.ZodType<NotifyConfig> {
   const name = z.string().regex(/^\w[\w.-]{0,63}$/, "must be a name of at most 64 letters, digits, dots and dashes");
+  const keys = {
+    receivers: z
+      .record(name, receiverSchema(folder), expecting("that gives each receiver a name"))
+      .default({})
+      .describe("Where notices go, by name"),
+    routes: z.array(routeSchema).default([]).describe("Default: every alert that notifies goes to every receiver"),
+    groupWait: duration.prefault("10s").describe("How long news waits for its cause and for others like it"),
+    timeout: timerPeriod.prefault("30s").describe("How long one try to send may take"),
+    retry: z
+      .strictObject({
+        first: timerPeriod.prefault("1s"),
+        longest: timerPeriod.prefault("2m"),
+        giveUpAfter: period.prefault("1d"),
+      })
+      .prefault({}),
+    heartbeat: z
+      .strictObject({ url: anyUrl(folder), every: timerPeriod.prefault("1m") }, expecting('with a "url"'))
+      .optional()
+      .describe("A URL that is fetched regularly while the collector is well"),
+  };
   return z
-    .strictObject({
-      receivers: z.record(name, receiverSchema(folder)).default({}).describe("Where notices go, by name"),
-      routes: z.array(routeSchema).default([]).describe("Default: every alert that notifies goes to every receiver"),
-      groupWait: duration.prefault("10s").describe("How long news waits for its cause and for others like it"),
-      timeout: timerPeriod.prefault("30s").describe("How long one try to send may take"),
-      retry: z
-        .strictObject({
-          first: timerPeriod.prefault("1s"),
-          longest: timerPeriod.prefault("2m"),
-          giveUpAfter: period.prefault("1d"),
-        })
-        .prefault({}),
-      heartbeat: z
-        .strictObject({ url: anyUrl(folder), every: timerPeriod.prefault("1m") })
-        .optional()
-        .describe("A URL that is fetched regularly while the collector is well"),
-    })
+    .strictObject(keys, expecting('with "receivers"'))
     .superRefine(checkRoutes, { when: ({ issues }) => issues.length === 0 })
     .prefault({});
 }
