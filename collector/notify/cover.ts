@@ -13,7 +13,7 @@ export function isAboutNode({ evidence }: Item): boolean {
 }
 
 function isFailure({ fact, value }: Evidence): boolean {
-  if (fact === "service.state") return value === "failed";
+  if (fact === "service.state") return value !== null && value !== "running";
   return (fact === "service.up" || fact === "check.up") && value === false;
 }
 

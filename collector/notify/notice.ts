@@ -41,8 +41,16 @@ export function clip(text: string, length: number): string {
 }
 
 export function itemOf(alert: Alert, firedAt: number, node: FleetNode | undefined): Item {
+  // Written out, since a spread with added keys gives each item a shape of its own, which makes every pass slow.
   return {
-    ...alert,
+    key: alert.key,
+    rule: alert.rule,
+    node: alert.node,
+    instance: alert.instance,
+    level: alert.level,
+    state: alert.state,
+    since: alert.since,
+    plan: alert.plan,
     firedAt,
     message: clip(alert.message, LONGEST_MESSAGE),
     evidence: alert.evidence.slice(0, MOST_EVIDENCE),

@@ -94,6 +94,10 @@ test("that repair has given up is news even on a dead node", () => {
 
 test.each([
   ["a service", serviceDown(2, "db")],
+  [
+    "an exited service",
+    alarm("db", 2, { evidence: [{ fact: "service.state", params: { name: "db" }, value: "exited" }] }),
+  ],
   ["a service's check", checkDown(2, "ping")],
   ["a service's node", nodeDown(2)],
   ["a service's domain", lostSight("cellar")],
