@@ -1,0 +1,124 @@
+import { readFileSync, statSync } from "node:fs";
+import { CsvError, parse } from "csv-parse/sync";
+import { CsvTable, type CsvRow } from "./csv-table.ts";
+import { isMissing, readNumber } from "./number-text.ts";
+import { messageOf, Refusal } from "./refusal.ts";
+import { readTime } from "./time-text.ts";
+
+const MOST_BYTES = 64 * 1024 * 1024;
+const MOST_COLUMNS = 10_000;
+/** The separator and the header are looked for in this many rows. */
+const HEAD_ROWS = 100;
+/** The comma comes late, since it is also a decimal mark. */
+const SEPARATORS = ["\t", ";", "|", ","];
+/** Stands for the separator of a file with one column. */
+const NO_SEPARATOR = "\u001f";
+
+const isNumber = (cell: string): boolean => (readNumber(cell, ".") ?? readNumber(cell, ",")) !== undefined;
+const isValue = (cell: string): boolean =>
+  isNumber(cell) || (readTime(cell, "day-first") ?? readTime(cell, "month-first")) !== undefined;
+const isNoValue = (cell: string): boolean => cell !== "" && isMissing(cell);
+const filled = ({ cells }: CsvRow): string[] => cells.filter(Boolean);
+
+/** The rows that hold anything. A trial reads only the first few, and passes over faults. */
+function split(bytes: Buffer, delimiter: string, trial: boolean, rows: CsvRow[] = []): CsvRow[] {
+  parse(bytes, {
+    delimiter,
+    bom: true,
+    record_delimiter: ["\r\n", "\n", "\r"],
+    comment: "#",
+    comment_no_infix: true,
+    ltrim: delimiter !== "\t",
+    relax_quotes: true,
+    relax_column_count: true,
+    skip_records_with_empty_values: true,
+    skip_records_with_error: trial,
+    to: trial ? HEAD_ROWS : -1,
+    on_record(cells: string[], { lines }) {
+      rows.push({ line: lines, cells: cells.map((cell) => cell.trim()) });
+      return trial ? cells : null;
+    },
+  });
+  return rows;
+}
+
+function separatorOf(file: string, bytes: Buffer): string {
+  const lines = split(bytes, NO_SEPARATOR, true);
+  const first = lines.findIndex(({ cells }) => isNumber(cells[0]!));
+  const body = lines.slice(Math.max(0, first));
+  if (first >= 0 && body.every(({ cells }) => isNumber(cells[0]!) || !/[\t;|,]/.test(cells[0]!))) {
+    // Every line could be one number. With a comma in each, it could as well be two.
+    const above = lines[first - 1]?.cells[0];
+    if (!body.every(({ cells }) => cells[0]!.includes(",")) || above?.includes(",") === false) return NO_SEPARATOR;
+    if (above === undefined && body.every(({ cells }) => isNumber(cells[0]!))) {
+      const cause = `"${body[0]!.cells[0]}" could be one number or two; add a first line that names the column or columns`;
+      throw new Refusal(`${file}:${body[0]!.line}: ${cause}`);
+    }
+  }
+  const scores = SEPARATORS.map((separator) => split(bytes, separator, true).filter(({ cells }) => cells.length > 1));
+  // A title may hold any of them, so the first that parts most rows wins.
+  const most = Math.max(...scores.map(({ length }) => length));
+  return SEPARATORS.find((_, index) => 2 * scores[index]!.length > Math.max(most, lines.length - 10)) ?? NO_SEPARATOR;
+}
+
+/** Where the rows of values begin. What stands just above them is the header, and all above that is titles. */
+function bodyStart(head: readonly CsvRow[]): number {
+  const isWide = head.some((row) => filled(row).length > 1 && row.cells.some(isValue));
+  // A note such as "Exported, 2027-03-01" has a value too, but not at its start.
+  const surely = head.findIndex((row) => isValue(filled(row)[0] ?? "") && (!isWide || filled(row).length > 1));
+  const hasValues = head.map((row) => row.cells.some(isValue));
+  if (surely >= 0) return hasValues.lastIndexOf(false, surely) + 1;
+  const widest = Math.max(...head.map((row) => filled(row).length));
+  const header = head.findIndex((row, index) => !hasValues[index] && filled(row).length >= Math.max(2, widest - 1));
+  const firstValues = hasValues.indexOf(true);
+  if (firstValues < 0) return Math.max(0, header) + 1;
+  return header >= 0 && header <= firstValues + 1 && !head[header]!.cells.some(isNoValue) ? header + 1 : firstValues;
+}
+
+function readRows(file: string): { separator: string; rows: CsvRow[] } {
+  const rows: CsvRow[] = [];
+  try {
+    if (statSync(file).size > MOST_BYTES) throw new Error("it is over the limit of 64 MiB; split it");
+    const bytes = readFileSync(file);
+    const separator = separatorOf(file, bytes);
+    return { separator, rows: split(bytes, separator, false, rows) };
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    if (error instanceof CsvError && error.code === "CSV_QUOTE_NOT_CLOSED") {
+      throw new Refusal(`${file}:${(rows.at(-1)?.line ?? 0) + 1}: a quote is never closed; close or remove it`);
+    }
+    throw new Refusal(`${file}: cannot be read: ${messageOf(error)}`);
+  }
+}
+
+/** Reads a table as people and spreadsheets save it: any usual separator, titles, empty rows and empty margins. */
+export function readCsv(file: string): CsvTable {
+  const { separator, rows: all } = readRows(file);
+  const start = bodyStart(all.slice(0, HEAD_ROWS));
+  let header = all[start - 1];
+  const first = all[start];
+  // A title above a table that has no header.
+  if (header && first && filled(header).length === 1 && header.cells.length < filled(first).length) header = undefined;
+  const headerText = header?.cells.join();
+  const rows = all.slice(start).filter(({ cells }) => cells.join() !== headerText);
+  if (/^(grand )?(totals?|sum|average|mean):?$/i.test(rows.at(-1)?.cells.find(Boolean) ?? "")) rows.pop();
+  const table = new CsvTable(file, separator, header, rows);
+
+  const shaped = header ? [header, ...rows] : rows;
+  const left = shaped.reduce((least, { cells }) => Math.min(least, cells.findIndex(Boolean)), Infinity);
+  const extent = ({ cells }: CsvRow): number => cells.findLastIndex(Boolean) + 1;
+  const right = header ? extent(header) : rows.reduce((most, row) => Math.max(most, extent(row)), 0);
+  if (right > MOST_COLUMNS || right * rows.length > MOST_BYTES) {
+    throw table.fault(shaped[0]!.line, `the table is over the limit of ${MOST_COLUMNS} columns or 64 million cells`);
+  }
+  for (const row of shaped) {
+    if (header ? extent(row) > right : row.cells.length !== rows[0]!.cells.length) {
+      const other = header ? "more cells than the header" : `not as many cells as line ${rows[0]!.line}`;
+      throw table.fault(row.line, `this row has ${other}; put a value that holds "${separator}" in quotes`);
+    }
+    if (left > 0 || row.cells.length !== right) {
+      row.cells = Array.from({ length: right - left }, (_, column) => row.cells[left + column] ?? "");
+    }
+  }
+  return table;
+}
