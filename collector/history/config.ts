@@ -1,0 +1,29 @@
+import * as z from "zod";
+import { duration, parsedBy } from "../../shared/config/fields.ts";
+import { Refusal } from "../../shared/refusal.ts";
+
+const SIZE_PATTERN = /^(\d+(?:\.\d+)?) ?([MGT])(i?)B?$/i;
+const SIZE_HINT = 'write a size in quotes, such as "500MB", "20GB" or "1TiB"';
+
+function parseSize(text: string): number {
+  const [, amount, prefix, binary] = SIZE_PATTERN.exec(text) ?? [];
+  if (!prefix) throw new Refusal(`"${text}" is not a size: ${SIZE_HINT}`);
+  return Math.round(Number(amount) * (binary ? 1024 : 1000) ** (2 + "MGT".indexOf(prefix.toUpperCase())));
+}
+
+export const historyConfig = z
+  .strictObject({
+    keep: duration
+      .refine((ms) => ms >= 600_000, "must be at least 10m")
+      .prefault("30d")
+      .describe("How long readings are kept"),
+    maxSize: z
+      .string({ error: SIZE_HINT })
+      .transform(parsedBy(parseSize))
+      .refine((bytes) => bytes >= 10_000_000, "must be at least 10MB")
+      .optional()
+      .describe("The most that the database may take. Default: half of the room that its disk has for it"),
+  })
+  .prefault({});
+
+export type HistoryConfig = z.output<typeof historyConfig>;

@@ -1,0 +1,129 @@
+import { crc32 } from "node:zlib";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { decodeChunk, encodeChunk } from "../../collector/history/chunk.ts";
+import { momentsOf } from "../../collector/history/moments.ts";
+import { segmentBytes } from "./frames.ts";
+import { layoutOf, segment, T0 } from "./segments.ts";
+
+const copies = (moments) =>
+  Array.from(moments, ({ time, samples }) => ({
+    time,
+    samples: samples
+      .map(({ layout, values, deltas, elapsedMs }) => [layout.probe, elapsedMs, [...values], [...deltas]])
+      .sort((a, b) => a[0].localeCompare(b[0])),
+  })).filter(({ samples }) => samples.length > 0);
+
+function encode(bytes, offsetMs = T0) {
+  const layouts = [];
+  const chunk = encodeChunk(bytes, offsetMs, (layout) => layouts.push(layout) - 1);
+  return { ...chunk, layoutOf: (id) => layouts[id] };
+}
+
+const small = fc.integer({ min: -3, max: 3 });
+const mostly = (usual, rare) => fc.oneof({ arbitrary: usual, weight: 9 }, { arbitrary: rare, weight: 1 });
+const edge = fc.constantFrom(NaN, 0, -0, 2 ** 49, 2 ** 49 - 1, 1 - 2 ** 49, 2 ** 32, 2 ** 53, 2 ** 63, -Infinity);
+const anything = fc.oneof(edge, fc.double(), fc.maxSafeInteger(), fc.integer());
+
+/** A series as [value, delta] pairs: steps of one kind from a start, with now and then a reading that fits nothing. */
+const seriesOf = (length) =>
+  fc
+    .constantFrom(
+      fc.constant(0),
+      small,
+      mostly(fc.constant(0), fc.nat()),
+      mostly(fc.constant(100), small),
+      small.map((pages) => pages * 4096),
+      fc.integer({ min: -(2 ** 48), max: 2 ** 48 }),
+      fc.constantFrom(2 ** 49 - 1, 1 - 2 ** 49, 0),
+      anything,
+    )
+    .chain((step) => {
+      const steps = fc.array(mostly(step, fc.oneof(step, fc.tuple(anything, anything))), {
+        minLength: length,
+        maxLength: length,
+      });
+      return fc.tuple(anything, steps, fc.boolean());
+    })
+    .map(([value, steps, accelerates]) => {
+      let delta = 0;
+      return steps.map((step) => {
+        if (Array.isArray(step)) return [(value = step[0]), step[1]];
+        delta = accelerates ? delta + step : step;
+        return [(value += delta), delta];
+      });
+    });
+
+const framesArbitrary = fc.integer({ min: 1, max: 130 }).chain((length) => {
+  const each = (arbitrary) => fc.array(arbitrary, { minLength: length, maxLength: length });
+  const probe = fc.record({
+    series: fc.array(seriesOf(length), { maxLength: 3 }),
+    runs: each(mostly(fc.constant(true), fc.constant(false))),
+    elapsed: each(mostly(fc.integer({ min: 998, max: 1002 }), fc.nat())),
+  });
+  const gaps = each(mostly(fc.integer({ min: 998, max: 1002 }), fc.integer()));
+  return fc.tuple(gaps, fc.array(probe, { maxLength: 3 })).map(([steps, probes]) => {
+    const layouts = probes.map(({ series }, index) => layoutOf(`p${index}`, ...series.map((_, at) => `s${at}`)));
+    let time = 0;
+    return steps.map((step, row) => ({
+      time: (time += step),
+      samples: probes
+        .map(({ series, elapsed }, index) => ({
+          layout: layouts[index],
+          values: Float64Array.from(series, (readings) => readings[row][0]),
+          deltas: Float64Array.from(series, (readings) => readings[row][1]),
+          elapsedMs: elapsed[row],
+        }))
+        .filter((_, index) => probes[index].runs[row]),
+    }));
+  });
+});
+
+test("a chunk gives back every value, delta, elapsed time and time of its segment", () => {
+  fc.assert(
+    fc.property(framesArbitrary, (frames) => {
+      const bytes = segmentBytes(frames);
+      const chunk = encode(bytes);
+      expect(copies(decodeChunk(chunk.bytes, chunk.layoutOf))).toEqual(copies(momentsOf(bytes, T0)));
+      const times = frames.map(({ time }) => T0 + time);
+      expect([chunk.start, chunk.end]).toEqual([Math.min(...times), Math.max(...times)]);
+    }),
+    { seed: 2, numRuns: 400 },
+  );
+});
+
+test("a probe with the most series, and a segment of thousands of frames, fit", () => {
+  const layout = layoutOf("wide", ...Array.from({ length: 10_000 }, (_, index) => `s${index}`));
+  const deltas = Float64Array.from(layout.series, (_, index) => index);
+  const frames = [1, 2, 3, 4, 5].map((time) => ({
+    time,
+    samples: [{ layout, values: deltas.map((delta) => delta * time), deltas, elapsedMs: 1 }],
+  }));
+  for (const bytes of [segmentBytes(frames), segment(1, 5000).bytes]) {
+    const chunk = encode(bytes);
+    expect(copies(decodeChunk(chunk.bytes, chunk.layoutOf))).toEqual(copies(momentsOf(bytes, T0)));
+  }
+});
+
+test("steady and missing series take a few bytes a chunk, not a byte a sample", () => {
+  for (const valueAt of [() => 5e9, (sequence) => 100 * sequence, () => NaN]) {
+    expect(encode(segment(1, 120, { valueAt }).bytes).bytes.length).toBeLessThan(40);
+  }
+});
+
+test("any flipped bit and any lost tail is noticed", () => {
+  const { bytes, layoutOf: lookUp } = encode(segment(1, 20).bytes);
+  for (let bit = 0; bit < 8 * bytes.length; bit++) {
+    const flipped = Buffer.from(bytes);
+    flipped[bit >> 3] ^= 1 << (bit & 7);
+    expect(() => decodeChunk(flipped, lookUp)).toThrow("checksum");
+    expect(() => decodeChunk(bytes.subarray(0, bit >> 3), lookUp)).toThrow("checksum");
+  }
+});
+
+test("a chunk of a later format is not guessed at", () => {
+  const { bytes, layoutOf: lookUp } = encode(segment(1, 20).bytes);
+  bytes[0] = 2;
+  bytes.writeUInt32LE(crc32(bytes.subarray(0, -4)), bytes.length - 4);
+  expect(() => decodeChunk(bytes, lookUp)).toThrow("format 2, which needs a newer Wakeherd");
+});
