@@ -47,8 +47,8 @@ function printSeries(answer: readonly QuerySeries[], whenEmpty: string): void {
 export function define(command: Command): void {
   withCollector(command)
     .argument("<fact>", "such as cpu.busyPercent; `wakeherd facts` lists them")
-    .option("--node <nodes>", "names or a host range (default: all)", (range, before: string[] = []) => [
-      ...before,
+    .option("--node <nodes>", "names or a host range (default: all)", (range, before?: string[]) => [
+      ...(before ?? []),
       range,
     ])
     .option("--since <when>", "how long ago, such as 2h, or a time (default: 10m before --until)", time)
