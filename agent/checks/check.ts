@@ -24,7 +24,11 @@ export class Check {
     this.name = name;
     this.config = config;
     this.#changed = changed;
-    this.#try();
+  }
+
+  /** Does nothing if it has begun already. */
+  begin(): void {
+    if (!this.#cancel) this.#try();
   }
 
   /** A service that it may depend on has started, and needs up to `startTimeMs` to answer. */

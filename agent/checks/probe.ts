@@ -25,7 +25,10 @@ export class ChecksProbe implements Probe {
 
   read(): Reading {
     const problems: string[] = [];
-    this.#checks.forEach(({ name, up, last }, at) => {
+    this.#checks.forEach((check, at) => {
+      // A probe that the config leaves out is never read, and so sends no requests.
+      check.begin();
+      const { name, up, last } = check;
       const latencyUs = Math.round((last.latencyMs ?? NaN) * 1000);
       this.#values.set([Number(up), latencyUs, last.status ?? NaN], at * CHECK_SERIES.length);
       if (up === false || last.inconclusive) problems.push(`${name}: ${last.problem}`);

@@ -1,6 +1,6 @@
 import type { Action, Command } from "../../shared/action.ts";
 import type { ChecksProbe } from "../checks/probe.ts";
-import { DEFAULT_START_TIME_MS, type ServicesConfig } from "../services/config.ts";
+import { startTimeOf, type ServicesConfig } from "../services/config.ts";
 import type { ServiceWatch } from "../services/service-watch.ts";
 import { monotonicMs } from "../services/status.ts";
 import { forbidden } from "./allow-list.ts";
@@ -32,7 +32,7 @@ export function performer(
     const { service: name, type: verb } = action;
     const service = config.services[name]!;
     const status = services.status(name);
-    const startTimeMs = service.startTimeMs ?? DEFAULT_START_TIME_MS;
+    const startTimeMs = startTimeOf(service);
     const facts = { name, verb, status, startTimeMs, checks: checks.concerning(name), now: monotonicMs() };
     const reason = automatic ? reasonToHold(facts) : undefined;
     if (reason) return outcome("refused", reason);

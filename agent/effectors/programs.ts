@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { formatDuration } from "../../shared/duration.ts";
-import { DEFAULT_START_TIME_MS, type NamedCommand, type PidService } from "../services/config.ts";
+import { startTimeOf, type NamedCommand, type PidService } from "../services/config.ts";
 import { liveProcess, readPidFile } from "../services/pid-file.ts";
 import type { Launcher } from "./launcher.ts";
 import { outcome, type Outcome } from "./outcome.ts";
@@ -84,7 +84,7 @@ export async function launchService(
   launcher: Launcher,
 ): Promise<Outcome> {
   const before = runningPid(service.pidFile);
-  const allowedMs = service.startTimeMs ?? DEFAULT_START_TIME_MS;
+  const allowedMs = startTimeOf(service);
   const deadline = performance.now() + allowedMs;
   // With no pipe to its starter, the service does not get SIGPIPE when that ends.
   const child = start(launcher(name, service[verb]), service[verb].folder, "ignore");

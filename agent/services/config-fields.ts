@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { duration } from "../../shared/config/fields.ts";
 
-const MOST_ENTRIES = 1000;
+/** The system bus lets a connection have 512 match rules, and each unit takes two. */
+const MOST_ENTRIES = 250;
 const DAY_MS = 86_400_000;
 
 export const entryName = z.string().regex(/^\w[\w.@:-]{0,63}$/, "must be up to 64 letters, digits and _ . @ : -");

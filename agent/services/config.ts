@@ -39,7 +39,9 @@ export interface ServicesConfig {
   allowReboot: boolean;
 }
 
-export const DEFAULT_START_TIME_MS = 30_000;
+export function startTimeOf(service: ServiceBase): number {
+  return service.startTimeMs ?? 30_000;
+}
 
 const UNIT_TYPES = /\.(service|socket|mount|automount|swap|timer|path|target|scope|slice|device)$/;
 

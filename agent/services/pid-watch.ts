@@ -34,10 +34,12 @@ export class PidWatch {
   #startingUntil = -Infinity;
   #following: { run: string; cancel(): void } | undefined;
 
-  constructor(path: string, known: KnownProcess | undefined, events: PidEvents) {
+  constructor(path: string, known: KnownProcess | undefined, startTimeMs: number, events: PidEvents) {
     this.#path = path;
     this.#known = known;
     this.#events = events;
+    // After a boot the agent may be up first, and whatever starts the service at boot would then start a second copy.
+    if (known && !known.run.startsWith(`${this.#boot}/`)) this.allowStart(startTimeMs);
   }
 
   /** Until a new process shows, or for this long, having none means that the service is starting. */

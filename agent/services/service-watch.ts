@@ -1,7 +1,7 @@
 import { UP_IN_STATE } from "../../shared/facts/services.ts";
 import type { Command } from "../../shared/action.ts";
 import type { Outcome } from "../effectors/outcome.ts";
-import { DEFAULT_START_TIME_MS, type ServicesConfig } from "./config.ts";
+import { startTimeOf, type ServicesConfig } from "./config.ts";
 import type { ServiceNotes, Stop } from "./notes.ts";
 import { PidWatch } from "./pid-watch.ts";
 import type { ServiceStatus } from "./status.ts";
@@ -33,7 +33,7 @@ export class ServiceWatch {
     for (const [name, service] of Object.entries(services)) {
       if ("unit" in service) this.#sources.set(name, () => this.#units.status(service.unit));
       else {
-        const watch = new PidWatch(service.pidFile, notes.get(name).process, {
+        const watch = new PidWatch(service.pidFile, notes.get(name).process, startTimeOf(service), {
           changed,
           identified: (process) => notes.update(name, { process }),
         });
@@ -55,7 +55,9 @@ export class ServiceWatch {
     const { stop } = this.#notes.get(name);
     const order = this.#pidFiles.has(name) ? this.#underWay.get(name) : undefined;
     let { state } = status;
-    if (stop && state && UP_IN_STATE[state] === false) state = "stopped";
+    // A pid file's "starting" is only a grace, which a service that was stopped has no use for.
+    const idle = state === "starting" ? this.#pidFiles.has(name) && !order : state && UP_IN_STATE[state] === false;
+    if (stop && idle) state = "stopped";
     else if (state === "running" && order?.run === status.run) state = order.verb === "stop" ? "stopping" : "starting";
     return { ...status, state, stop };
   }
@@ -66,7 +68,7 @@ export class ServiceWatch {
     const pidFile = this.#pidFiles.get(name);
     this.#underWay.set(name, { verb, run });
     if (verb === "stop") this.#notes.update(name, { stop: { run, automatic } });
-    pidFile?.allowStart(verb === "stop" ? 0 : (this.#services[name]!.startTimeMs ?? DEFAULT_START_TIME_MS));
+    pidFile?.allowStart(verb === "stop" ? 0 : startTimeOf(this.#services[name]!));
     this.#changed();
 
     const outcome = await act();

@@ -11,7 +11,7 @@ import type { Order, Outcome } from "../effectors/outcome.ts";
 import { performer } from "../effectors/performer.ts";
 import { askRootEffector } from "../effectors/root-client.ts";
 import type { Probe } from "../probes/probe.ts";
-import { DEFAULT_START_TIME_MS, type ServicesConfig } from "./config.ts";
+import { startTimeOf, type ServicesConfig } from "./config.ts";
 import { ServiceNotes } from "./notes.ts";
 import { ServicesProbe } from "./probe.ts";
 import { ServiceWatch } from "./service-watch.ts";
@@ -54,7 +54,7 @@ export function startServices(config: ServicesConfig, { dataDir, intervalMs, log
   const checks = new ChecksProbe(config.checks, intervalMs);
   const watch = new ServiceWatch(config.services, notes, () => closing.signal.aborted || probe.pushChanges());
   const probe: ServicesProbe = new ServicesProbe(Object.keys(config.services), watch, intervalMs, (name) => {
-    const startTimeMs = config.services[name]!.startTimeMs ?? DEFAULT_START_TIME_MS;
+    const startTimeMs = startTimeOf(config.services[name]!);
     for (const check of checks.concerning(name)) check.serviceStarted(startTimeMs);
   });
 

@@ -13,7 +13,6 @@ const PROPERTIES = [
   "Result",
   "NRestarts",
   "RemainAfterExit",
-  "ExecMainCode",
   "ExecMainStatus",
   "ExecMainExitTimestampMonotonic",
   "InactiveExitTimestampMonotonic",
@@ -55,9 +54,9 @@ function stateAtRest(unit: Properties): ServiceState {
     Number(unit.ActiveExitTimestampMonotonic) > 0 &&
     Number(unit.ActiveExitTimestampMonotonic) >= Number(unit.InactiveExitTimestampMonotonic);
   if (unit.ActiveState === "failed") {
-    // Where systemd never knew a main process, as for a mount, the order says nothing.
-    const hadProcess = Number(unit.ExecMainCode) > 0;
-    const badStop = hadProcess && lastStartSucceeded && RESULTS_OF_A_BAD_STOP.has(unit.Result ?? "");
+    // Only a service has a main process to go by.
+    const isService = unit.ExecMainStatus !== undefined;
+    const badStop = isService && lastStartSucceeded && RESULTS_OF_A_BAD_STOP.has(unit.Result ?? "");
     return badStop && !diedWhileActive(unit) ? "stopped" : "failed";
   }
   // `systemctl reset-failed` changes the state once more, and a stop between automatic restarts follows a new start.
