@@ -5,6 +5,8 @@ export interface ActionJson {
   id: string;
   /** When it was asked for, in ISO 8601. */
   time: string;
+  /** When its outcome or reason last changed. */
+  updated?: string;
   /** `null` if a person asked. */
   rule: string | null;
   /** Who or what asked. */
@@ -19,4 +21,11 @@ export interface ActionJson {
   code: string;
   reason: string;
   facts: readonly Evidence[];
+  /** The end of what a named command printed. */
+  output?: string;
+}
+
+/** Whether its outcome is still to come. */
+export function isOpen({ outcome }: ActionJson): boolean {
+  return outcome === "proposed" || outcome === "pending";
 }

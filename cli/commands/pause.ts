@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import type { GateJson } from "../../collector/actions/gate-routes.ts";
+import { durationText } from "../actions/ask.ts";
+import { printGate } from "../actions/print-gate.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+
+export function define(command: Command): void {
+  withCollector(command)
+    .option("--for <duration>", "how long (default: until `wakeherd resume`)", durationText)
+    .option("--reason <text>", "why, for the log")
+    .action(async (options: ClientOptions & { for?: string; reason?: string }) => {
+      const body = { for: options.for, reason: options.reason };
+      printGate(await callCollector<GateJson>(options, "/gate/pause", { body }), options);
+    });
+}

@@ -1,0 +1,157 @@
+import type { Action } from "../../shared/action.ts";
+import type { NodeId } from "../../shared/node.ts";
+import { selects } from "../../shared/selector.ts";
+import type { Budget } from "./config.ts";
+import { kindOf, serviceOf } from "./kinds/list.ts";
+import { hasFailed, isStopped, type GateNode, type World } from "./world.ts";
+
+/** A try in flight. Its node counts as unavailable from before the command is sent until its effect has shown. */
+export interface Claim {
+  node: NodeId;
+  actions: readonly Action[];
+}
+
+export interface Tally {
+  name: string;
+  members: number;
+  /** How many must stay available. */
+  keep: number;
+  available: Set<NodeId>;
+  inFlight: Set<NodeId>;
+}
+
+/** A count, or a percentage rounded up. */
+function countOf(amount: number | string, members: number): number {
+  return typeof amount === "number" ? amount : Math.ceil((Number.parseInt(amount) * members) / 100);
+}
+
+function isMember({ select, service }: Budget, node: GateNode): boolean {
+  return (
+    node.approved && selects(select, node) && (!service || node.offer.services.some(({ name }) => name === service))
+  );
+}
+
+/** A reboot or a named command may disturb any service of its node. */
+function touches({ service }: Budget, actions: readonly Action[]): boolean {
+  return !service || actions.some((action) => (serviceOf(action) ?? service) === service);
+}
+
+/** Disruption budgets: how much of a group of nodes or services actions may take away at one time. */
+export class Budgets {
+  readonly #budgets: [name: string, budget: Budget][];
+  readonly #world: World;
+  readonly #claims = new Set<Claim>();
+  readonly #tallies = new Map<string, Tally>();
+  /** The tallies that were counted in this turn. An older one is good for saying "wait", but never for "go". */
+  readonly #fresh = new Set<string>();
+
+  constructor(budgets: Record<string, Budget>, world: World) {
+    this.#budgets = Object.entries(budgets);
+    this.#world = world;
+  }
+
+  /** `recount` drops the old tallies, so that what has come back since is seen. */
+  newTurn(recount: boolean): void {
+    this.#fresh.clear();
+    if (recount) this.#tallies.clear();
+  }
+
+  cover(node: GateNode, actions: readonly Action[]): boolean {
+    return this.#over(node, actions).length > 0;
+  }
+
+  /** Why a try must wait, if it must. */
+  objection(node: GateNode, actions: readonly Action[]): string | undefined {
+    for (const [name, budget] of this.#over(node, actions)) {
+      const older = this.#tallies.get(name);
+      const objection =
+        (older && this.#objection(budget, older, node, actions)) ??
+        this.#objection(budget, this.#tally(name, budget), node, actions);
+      if (objection) return objection;
+    }
+    return undefined;
+  }
+
+  claim(claim: Claim): void {
+    this.#claims.add(claim);
+    const node = this.#world.node(claim.node);
+    for (const [name] of node ? this.#over(node, claim.actions) : []) {
+      this.#tallies.get(name)?.available.delete(claim.node);
+      this.#tallies.get(name)?.inFlight.add(claim.node);
+    }
+  }
+
+  /** Says whether that may have made room. */
+  release(claim: Claim): boolean {
+    this.#claims.delete(claim);
+    const node = this.#world.node(claim.node);
+    const budgets = node ? this.#over(node, claim.actions) : this.#budgets;
+    for (const [name] of budgets) this.#tallies.delete(name);
+    return budgets.length > 0;
+  }
+
+  tallies(): Tally[] {
+    this.newTurn(true);
+    return this.#budgets.map(([name, budget]) => this.#tally(name, budget));
+  }
+
+  #over(node: GateNode, actions: readonly Action[]): [name: string, budget: Budget][] {
+    return this.#budgets.filter(([, budget]) => touches(budget, actions) && isMember(budget, node));
+  }
+
+  #objection(budget: Budget, tally: Tally, node: GateNode, actions: readonly Action[]): string | undefined {
+    const { name, members, keep, available, inFlight } = tally;
+    if (this.#isRepair(budget, node, actions)) {
+      // Waiting for room would deadlock, since only repairs can make it. They still go no faster than disruptions.
+      const others = inFlight.size - Number(inFlight.has(node.id));
+      if (others < Math.max(1, members - keep)) return undefined;
+      return `the budget "${name}" has no room beside the actions in flight on ${others} of its ${members} nodes`;
+    }
+    const left = available.size - Number(available.has(node.id));
+    if (left >= keep) return undefined;
+    return `the budget "${name}" keeps ${keep} of ${members} available, and this would leave ${left}`;
+  }
+
+  /** Whether the actions take away nothing that works. A missing reading is no proof that something is broken. */
+  #isRepair(budget: Budget, node: GateNode, actions: readonly Action[]): boolean {
+    return actions.every((action) => {
+      if (kindOf(action).restores) return true;
+      const service = budget.service ?? serviceOf(action);
+      if (!service) return node.offer.services.some(({ name }) => hasFailed(this.#world.service(node.id, name)));
+      const reading = this.#world.service(node.id, service);
+      return hasFailed(reading) || isStopped(reading);
+    });
+  }
+
+  /** A node counts by its services, so that a rolling restart halts at the first one that does not come back. */
+  #isAvailable({ service }: Budget, node: GateNode): boolean {
+    if (node.state !== "up") return false;
+    return (service ? [{ name: service }] : node.offer.services).every(({ name }) => {
+      const reading = this.#world.service(node.id, name);
+      return (reading?.up === true && !reading.checkFails) || (!service && isStopped(reading));
+    });
+  }
+
+  #tally(name: string, budget: Budget): Tally {
+    const known = this.#tallies.get(name);
+    if (known && this.#fresh.has(name)) return known;
+    const tally: Tally = { name, members: 0, keep: 0, available: new Set(), inFlight: new Set() };
+    const claimed = new Set(
+      [...this.#claims].filter(({ actions }) => touches(budget, actions)).map(({ node }) => node),
+    );
+    for (const node of this.#world.nodes()) {
+      if (!isMember(budget, node)) continue;
+      tally.members++;
+      if (claimed.has(node.id)) tally.inFlight.add(node.id);
+      else if (this.#isAvailable(budget, node)) tally.available.add(node.id);
+    }
+    const { minAvailable, maxUnavailable = 0 } = budget;
+    tally.keep =
+      minAvailable === undefined
+        ? Math.max(0, tally.members - countOf(maxUnavailable, tally.members))
+        : countOf(minAvailable, tally.members);
+    this.#tallies.set(name, tally);
+    this.#fresh.add(name);
+    return tally;
+  }
+}

@@ -1,0 +1,127 @@
+import type { Action } from "../../shared/action.ts";
+import type { Budgets } from "./budgets.ts";
+import type { GateConfig } from "./config.ts";
+import type { Flights } from "./flights.ts";
+import type { Job } from "./job.ts";
+import { describe, kindOf, servicesIn } from "./kinds/list.ts";
+import type { Silences } from "./silences.ts";
+import type { StormBrake } from "./storm.ts";
+import type { TryBook } from "./try-book.ts";
+import type { Note, Turn } from "./turn.ts";
+import { isStarting, type GateNode, type World } from "./world.ts";
+
+export interface Pause {
+  by: string;
+  reason: string;
+  /** Unix ms by the wall clock. Without `until` it lasts until someone resumes. */
+  since: number;
+  until?: number;
+}
+
+/** What decisions rest on. */
+export interface Ground {
+  readonly config: GateConfig;
+  readonly world: World;
+  readonly silences: Silences;
+  readonly storm: StormBrake;
+  readonly budgets: Budgets;
+  readonly tries: TryBook;
+  readonly flights: Flights;
+  pause: Pause | undefined;
+  /** A key that no command has had. */
+  newKey(): string;
+}
+
+/** A try that is asking to pass. */
+export interface Ask {
+  ground: Ground;
+  turn: Turn;
+  job: Job;
+  node: GateNode;
+  actions: readonly Action[];
+}
+
+/** A check's objection: `refused` until something is changed, or `pending` for what passes by itself. */
+export type Check = (ask: Ask) => Note | undefined;
+
+export const refuse = (code: string, reason: string): Note => ({ outcome: "refused", code, reason });
+export const wait = (code: string, reason: string): Note => ({ outcome: "pending", code, reason });
+
+export function firstObjection(checks: readonly Check[], ask: Ask): Note | undefined {
+  for (const check of checks) {
+    const objection = check(ask);
+    if (objection) return objection;
+  }
+  return undefined;
+}
+
+export const untouchable: Check = ({ node }) => {
+  if (!node.approved) return refuse("unapproved", "the node is not approved; see `wakeherd node approve`");
+  return node.protected ? refuse("protected", "the collector's config protects the node") : undefined;
+};
+
+export const impossible: Check = ({ node, actions }) => {
+  for (const action of actions) {
+    const kind = kindOf(action);
+    if (kind.power && node.hostsCollector) return refuse("collector-host", "the collector runs on this machine");
+    const unoffered = kind.unoffered(action, node);
+    if (unoffered) return refuse("not-offered", unoffered);
+  }
+  return undefined;
+};
+
+export const paused: Check = ({ ground: { pause }, job }) =>
+  pause && !job.person?.force
+    ? refuse("paused", `${pause.by} has paused all actions${pause.reason && `: ${pause.reason}`}`)
+    : undefined;
+
+export const silenced: Check = ({ ground, turn, job, node }) => {
+  const cover = job.person ? undefined : ground.silences.covering(turn.wall, job.cause?.rule, node);
+  return cover && refuse(cover.code, cover.reason);
+};
+
+export const storm: Check = ({ ground, job, node }) => {
+  const brake = job.person ? undefined : ground.storm.on(node.domain);
+  if (!brake) return undefined;
+  return brake.phase === "doubt"
+    ? wait("doubt", brake.reason)
+    : refuse("storm", `the storm brake holds: ${brake.reason}`);
+};
+
+/** A person hears at once that a node is out of reach, but a request that already waits outlasts a collector restart. */
+export const notUp: Check = ({ job, node: { state } }) => {
+  if (state === "up") return undefined;
+  const passing = state === "suspect" || (state === "unknown" && job.entry !== undefined);
+  return (passing ? wait : refuse)("not-up", `the node is ${state}`);
+};
+
+export const busy: Check = ({ ground, node, actions }) => {
+  const other = ground.flights.inTheWayOf(node.id, actions);
+  return other && wait("busy", `"${describe(other)}" is in flight on the node`);
+};
+
+export const starting: Check = ({ ground, job, node, actions }) => {
+  const services = job.person ? [] : servicesIn(actions);
+  const service = services.find((name) => isStarting(ground.world.service(node.id, name)));
+  return service === undefined ? undefined : wait("starting", `${service} is still starting`);
+};
+
+export const crowded: Check = ({ ground: { flights, config } }) =>
+  flights.size >= config.concurrency
+    ? wait("queued", `${config.concurrency} actions are in flight already`)
+    : undefined;
+
+export const overBudget: Check = ({ ground, job, node, actions }) => {
+  const objection = job.person?.force ? undefined : ground.budgets.objection(node, actions);
+  return objection === undefined ? undefined : wait("budget", objection);
+};
+
+export const dryRun: Check = ({ ground, actions }) =>
+  ground.config.dryRun
+    ? refuse("dry-run", `would ${actions.map(describe).join(", then ")}, but the gate's config says dryRun`)
+    : undefined;
+
+export const unjournalled: Check = ({ ground }) => {
+  const fault = ground.world.journalFault();
+  return fault === undefined ? undefined : wait("journal", `the journal cannot be written: ${fault}`);
+};

@@ -1,0 +1,141 @@
+import * as z from "zod";
+import { duration } from "../../shared/config/fields.ts";
+import { formatDuration } from "../../shared/duration.ts";
+import { Refusal } from "../../shared/refusal.ts";
+import { suggest } from "../../shared/suggest.ts";
+import { bodyOf, newRoutes, type Routes } from "../api/routes.ts";
+import type { Core } from "../core.ts";
+import type { Driver } from "./driver.ts";
+import type { Silence } from "./silences.ts";
+
+const MOST_SILENCES = 1000;
+
+export type SilenceJson = Omit<Silence, "until"> & { until: string };
+
+/** All that is holding actions back, or will. Times are ISO 8601. */
+export interface GateJson {
+  dryRun: boolean;
+  pause: { by: string; reason: string; since: string; until: string | null } | null;
+  storms: { phase: string; reason: string; until: string | null }[];
+  silences: SilenceJson[];
+  maintenance: { name: string; open: boolean; start: string; end: string }[];
+  budgets: { name: string; members: number; available: number; keep: number; inFlight: number }[];
+  inFlight: number;
+  concurrency: number;
+  waiting: number;
+  proposed: number;
+}
+
+const iso = (time: number): string => new Date(time).toISOString();
+const silenceJson = (silence: Silence): SilenceJson => ({ ...silence, until: iso(silence.until) });
+
+const reason = z.string().max(500).default("");
+const length = duration.refine((ms) => ms > 0, "must be longer than 0s");
+const silenceBody = z
+  .strictObject({
+    nodes: z.string().optional(),
+    domain: z.string().min(1).optional(),
+    labels: z.record(z.string(), z.string()).optional(),
+    rule: z.string().min(1).max(500).optional(),
+    all: z.boolean().default(false),
+    for: length.prefault("1h"),
+    reason,
+  })
+  .refine(
+    ({ all, nodes, domain, labels = {}, rule }) =>
+      all !== Boolean(nodes || domain || rule || Object.keys(labels).length),
+    'give either "all", or some of "nodes", "domain", "labels" and "rule"',
+  );
+
+function gateJson(driver: Driver): GateJson {
+  const { config, pause, storm, silences, budgets, flights, jobs } = driver.gate;
+  const { now, wall } = driver.moment();
+  const listed = silences.list(wall);
+  const outcomes = [...jobs.all()].map(({ entry }) => entry?.outcome);
+  return {
+    dryRun: config.dryRun,
+    pause: pause ? { ...pause, since: iso(pause.since), until: pause.until ? iso(pause.until) : null } : null,
+    storms: storm.all().map((brake) => ({ ...brake, until: brake.until ? iso(brake.until - now + wall) : null })),
+    silences: listed.silences.map(silenceJson),
+    maintenance: listed.openings.map(({ name, start, end }) => ({
+      name,
+      open: start <= wall,
+      start: iso(start),
+      end: iso(end),
+    })),
+    budgets: budgets
+      .tallies()
+      .map((tally) => ({ ...tally, available: tally.available.size, inFlight: tally.inFlight.size })),
+    inFlight: flights.size,
+    concurrency: config.concurrency,
+    waiting: outcomes.filter((outcome) => outcome === "pending").length,
+    proposed: outcomes.filter((outcome) => outcome === "proposed").length,
+  };
+}
+
+/** The pause, the silences, and the state of the gate. */
+export function gateRoutes({ fleet, database, events }: Core, driver: Driver): Routes {
+  const { gate } = driver;
+  /** A hold takes effect also while the disk is full, since that is the safe side, but its author has to know. */
+  const commit = (message: string): void => {
+    events.record({ kind: "gate", message });
+    driver.decide();
+    if (!database.flush()) {
+      throw new Refusal(
+        `that is in force, but would not outlast a restart: cannot write the database (${database.fault})`,
+      );
+    }
+  };
+
+  return newRoutes()
+    .get("/gate", (context) => {
+      driver.decide();
+      return context.json(gateJson(driver));
+    })
+    .post("/gate/pause", async (context) => {
+      const body = await bodyOf(context, z.strictObject({ for: length.optional(), reason }));
+      const [by, since] = [context.get("actor"), Date.now()];
+      gate.setPause({ by, reason: body.reason, since, until: body.for && since + body.for });
+      commit(
+        `${by} paused all actions${body.for ? ` for ${formatDuration(body.for)}` : ""}${body.reason && `: ${body.reason}`}`,
+      );
+      return context.json(gateJson(driver));
+    })
+    .post("/gate/resume", (context) => {
+      if (gate.pause) {
+        gate.setPause(undefined);
+        commit(`${context.get("actor")} ended the pause of all actions`);
+      }
+      return context.json(gateJson(driver));
+    })
+    .get("/silences", (context) => context.json(gate.silences.list(Date.now()).silences.map(silenceJson)))
+    .post("/silences", async (context) => {
+      const { nodes, domain, labels, rule, reason: why, for: ms } = await bodyOf(context, silenceBody);
+      const domains = [...new Set([...fleet.all()].map((node) => node.domain))];
+      if (domain && !domains.includes(domain))
+        throw new Refusal(`no domain is named "${domain}"${suggest(domain, domains)}`);
+      if (gate.silences.list(Date.now()).silences.length >= MOST_SILENCES) {
+        throw new Refusal(`there are ${MOST_SILENCES} silences already; end some, or cover more nodes with one`);
+      }
+      const names = nodes ? fleet.inRange(nodes).map(({ name }) => name) : undefined;
+      const by = context.get("actor");
+      const silence = gate.silences.add({
+        nodes: names,
+        domain,
+        labels,
+        rule,
+        until: Date.now() + ms,
+        by,
+        reason: why,
+      });
+      commit(`${by} began silence ${silence.id} for ${formatDuration(ms)}${why && `: ${why}`}`);
+      return context.json(silenceJson(silence));
+    })
+    .delete("/silences/:id", (context) => {
+      const id = context.req.param("id");
+      const silence = gate.silences.end(id);
+      if (!silence) throw new Refusal(`there is no silence ${id}; \`wakeherd silence --list\` shows those in force`);
+      commit(`${context.get("actor")} ended silence ${id}`);
+      return context.json(silenceJson(silence));
+    });
+}

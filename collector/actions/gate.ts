@@ -1,0 +1,208 @@
+import type { CommandResult } from "../../shared/action.ts";
+import type { Alert, AlertEnding } from "../../shared/alert.ts";
+import type { NodeId } from "../../shared/node.ts";
+import { admit } from "./admit.ts";
+import { Budgets } from "./budgets.ts";
+import type { Ground, Pause } from "./checks.ts";
+import type { GateConfig } from "./config.ts";
+import { Flights } from "./flights.ts";
+import { fly, newFlight, SILENCE_MS } from "./fly.ts";
+import { newJob, type Job } from "./job.ts";
+import { Jobs } from "./jobs.ts";
+import { land } from "./land.ts";
+import { Silences } from "./silences.ts";
+import { StormBrake } from "./storm.ts";
+import { TryBook } from "./try-book.ts";
+import { Effects, endAlarm, Turn } from "./turn.ts";
+import { savedAs, type Moment, type Save, type Saved, type World } from "./world.ts";
+
+export const SWEEP_MS = 1000;
+/** The time that agents get to find a collector that has restarted. */
+const RECONNECT_MS = 60_000;
+/** How long a command may go on saying that it is running, beyond its own time limit. */
+const LONGEST_RUN_MS = 3_600_000;
+
+export interface GateSetup {
+  config: GateConfig;
+  timeZone: string;
+  world: World;
+  /** What earlier runs saved, and the alerts that they left open. */
+  saved: Saved;
+  alerts: Iterable<Alert>;
+  /** Starts each command's key. No other run may have used it, not even one whose database was lost. */
+  run: string;
+  now: number;
+}
+
+/**
+ * The decider for every action. It has no clock, disk or socket: tell it what happened, call `decide`, and carry out
+ * the effects that it returns.
+ */
+export class Gate implements Ground {
+  readonly config: GateConfig;
+  readonly world: World;
+  readonly silences: Silences;
+  readonly storm: StormBrake;
+  readonly budgets: Budgets;
+  readonly tries: TryBook;
+  readonly flights: Flights;
+  readonly jobs = new Jobs();
+  pause: Pause | undefined;
+  readonly #run: string;
+  #effects = new Effects();
+  #lastKey = 0;
+  #lastEntry: number;
+  #sweepAt = 0;
+
+  constructor({ config, timeZone, world, saved, alerts, run, now }: GateSetup) {
+    const save: Save = (key, value) => this.#effects.saves.set(key, value);
+    this.config = config;
+    this.world = world;
+    this.silences = new Silences(config.maintenance, timeZone, saved, save);
+    this.storm = new StormBrake(config.stormBrake, saved, save);
+    this.budgets = new Budgets(config.budgets, world);
+    this.tries = new TryBook(saved, save, now);
+    this.flights = new Flights(this.budgets);
+    this.pause = saved.get("pause") as Pause | undefined;
+    this.#run = run;
+    this.#lastEntry = (saved.get("last-entry") as number | undefined) ?? 0;
+    for (const node of world.nodes()) this.storm.nodeChanged(node.id, node, now);
+    const open = new Map([...alerts].map((alert) => [alert.key, alert]));
+    for (const alert of open.values()) this.storm.alertChanged(alert, true);
+    for (const [, job] of savedAs<Job>(saved, "job")) this.#restore(job, open, now);
+  }
+
+  newKey(): string {
+    return `${this.#run}-${++this.#lastKey}`;
+  }
+
+  /** The means to decide something outside `decide`, which hands the effects on with its own. */
+  turn(moment: Moment): Turn {
+    return new Turn(moment, this.#effects, () => {
+      this.#effects.saves.set("last-entry", ++this.#lastEntry);
+      return String(this.#lastEntry);
+    });
+  }
+
+  alertChanged(alert: Alert): void {
+    this.storm.alertChanged(alert, true);
+    const { key, rule, firedAt, level, message, evidence, plan } = alert;
+    const confirmed = alert.state === "firing";
+    const job = this.jobs.ofAlert(key);
+    if (job?.cause) {
+      const isSame = job.cause.firedAt === firedAt && job.cause.level === level;
+      if (isSame && JSON.stringify(job.plan) === JSON.stringify(plan)) {
+        Object.assign(job.cause, { confirmed, message, evidence });
+        return this.jobs.wake([job]);
+      }
+      this.#endCause(job, "withdrawn");
+    }
+    const node = alert.node === undefined ? undefined : this.world.node(alert.node);
+    if (!confirmed || !node || !plan?.steps.length || (level !== "act" && level !== "advise")) return;
+    const cause = { key, rule, firedAt, level, message, evidence, confirmed };
+    this.jobs.add(newJob({ id: this.newKey(), node: node.id, nodeName: node.name, plan, cause }));
+  }
+
+  alertEnded(alert: Alert, ending: AlertEnding): void {
+    this.storm.alertChanged(alert, false);
+    const job = this.jobs.ofAlert(alert.key);
+    if (job) this.#endCause(job, ending);
+  }
+
+  /** A node was added or removed, or changed in anything but its readings. */
+  nodeChanged(id: NodeId, now: number): void {
+    const node = this.world.node(id);
+    this.storm.nodeChanged(id, node, now);
+    for (const job of this.jobs.on(id)) job.nodeName = node?.name ?? job.nodeName;
+    this.jobs.wake(this.jobs.on(id));
+  }
+
+  /** Says whether any try is waiting for this node's readings. */
+  readingsCame(id: NodeId): boolean {
+    const flying = this.flights.on(id);
+    if (flying) this.jobs.wake(flying);
+    return flying !== undefined;
+  }
+
+  answered(id: NodeId, result: CommandResult, now: number): void {
+    for (const job of this.flights.on(id) ?? []) {
+      const flight = job.flight!;
+      if (flight.phase !== "sent" || flight.key !== result.key) continue;
+      if (result.status === "running") {
+        const limits = this.world.node(id)?.offer.commands.map(({ timeoutMs }) => timeoutMs) ?? [];
+        flight.deadline = Math.min(now + SILENCE_MS, flight.since + Math.max(0, ...limits) + LONGEST_RUN_MS);
+      } else flight.answer ??= result;
+      this.jobs.wake([job]);
+    }
+  }
+
+  setPause(pause: Pause | undefined): void {
+    this.pause = pause;
+    this.#effects.saves.set("pause", pause);
+    this.#sweepAt = 0;
+  }
+
+  decide(moment: Moment): Effects {
+    const turn = this.turn(moment);
+    const effects = this.#effects;
+    if (moment.wall >= (this.pause?.until ?? Infinity)) {
+      this.setPause(undefined);
+      effects.news.push("the pause of all actions has run out");
+    }
+    effects.hush = this.silences.changed(moment.wall);
+    const released = this.storm.update(moment.now, effects.news);
+    const sweep = released || effects.hush || moment.now >= this.#sweepAt;
+    this.budgets.newTurn(sweep);
+    if (sweep) {
+      this.#sweepAt = moment.now + SWEEP_MS;
+      this.jobs.wake(this.jobs.all());
+    }
+    for (const job of this.jobs.due(() => this.flights.size < this.config.concurrency)) this.#advance(turn, job);
+    this.#effects = new Effects();
+    return effects;
+  }
+
+  #advance(turn: Turn, job: Job): void {
+    if (!job.flight && admit(this, turn, job)) {
+      job.flight = newFlight(job, turn.now);
+      this.flights.add(job);
+    }
+    const node = this.world.node(job.node);
+    const landing = job.flight && (node ? fly({ ground: this, turn, job, flight: job.flight, node }) : lose(turn, job));
+    if (landing) {
+      if (this.flights.remove(job)) this.jobs.wakeOverBudget();
+      land(this, turn, job, landing, this.jobs.on(job.node));
+      this.jobs.wake(this.jobs.on(job.node));
+    }
+    this.jobs.file(job);
+    if (job.flight || !job.over || (job.cause && !job.cause.ended)) return;
+    this.jobs.remove(job);
+    turn.effects.saves.set(`job ${job.id}`, undefined);
+  }
+
+  #endCause(job: Job, ending: AlertEnding): void {
+    job.cause!.ended = ending;
+    endAlarm(this.#effects, job.cause!.key, ending);
+    this.#effects.saves.set(`job ${job.id}`, job);
+    this.jobs.wake([job]);
+  }
+
+  #restore(job: Job, open: ReadonlyMap<string, Alert>, now: number): void {
+    const { cause, flight } = job;
+    this.jobs.add(job);
+    if (cause) cause.confirmed = false;
+    if (cause && !cause.ended && !open.has(cause.key)) this.#endCause(job, "withdrawn");
+    if (!flight) return;
+    // What was decided before is only asked about, never sent anew, and the time that nobody watched does not count.
+    const deadline = now + Math.max(flight.deadline - flight.since, RECONNECT_MS);
+    Object.assign(flight, { since: now, deadline, expiresAt: 0, askAt: 0, doneAt: Math.min(flight.doneAt, now) });
+    this.flights.add(job);
+  }
+}
+
+function lose(turn: Turn, job: Job): "ran" {
+  for (const entry of job.flight!.entries.filter(({ outcome }) => outcome === "pending")) {
+    turn.note(job, entry, { outcome: "failed", code: "removed", reason: "the node was removed" });
+  }
+  return "ran";
+}

@@ -1,0 +1,74 @@
+import type { NodeId } from "../../shared/node.ts";
+import type { Job } from "./job.ts";
+
+/** The open jobs, oldest first, and which of them need a decision. An event wakes only those that it can affect. */
+export class Jobs {
+  readonly #all = new Set<Job>();
+  readonly #byNode = new Map<NodeId, Set<Job>>();
+  readonly #byAlert = new Map<string, Job>();
+  readonly #due = new Set<Job>();
+  /** Those that wait for a place in flight, and for room in a budget, in the order of their coming. */
+  readonly #queued = new Set<Job>();
+  readonly #overBudget = new Set<Job>();
+
+  get size(): number {
+    return this.#all.size;
+  }
+
+  all(): Iterable<Job> {
+    return this.#all;
+  }
+
+  on(node: NodeId): Iterable<Job> {
+    return this.#byNode.get(node) ?? [];
+  }
+
+  /** The job of an alert's present episode. */
+  ofAlert(key: string): Job | undefined {
+    const job = this.#byAlert.get(key);
+    return job?.cause?.ended ? undefined : job;
+  }
+
+  add(job: Job): void {
+    this.#all.add(job);
+    this.#byNode.set(job.node, (this.#byNode.get(job.node) ?? new Set<Job>()).add(job));
+    if (job.cause && !job.cause.ended) this.#byAlert.set(job.cause.key, job);
+    this.#due.add(job);
+  }
+
+  remove(job: Job): void {
+    const siblings = this.#byNode.get(job.node)!;
+    for (const set of [this.#all, siblings, this.#due, this.#queued, this.#overBudget]) set.delete(job);
+    if (siblings.size === 0) this.#byNode.delete(job.node);
+    if (job.cause && this.#byAlert.get(job.cause.key) === job) this.#byAlert.delete(job.cause.key);
+  }
+
+  wake(jobs: Iterable<Job>): void {
+    for (const job of jobs) this.#due.add(job);
+  }
+
+  wakeOverBudget(): void {
+    this.wake(this.#overBudget);
+  }
+
+  /** Files a job that has just been decided on under what it waits for. */
+  file(job: Job): void {
+    const code = job.flight ? undefined : job.entry?.code;
+    if (code === "queued") this.#queued.add(job);
+    else this.#queued.delete(job);
+    if (code === "budget") this.#overBudget.add(job);
+    else this.#overBudget.delete(job);
+  }
+
+  /** The jobs to decide on, those that are woken meanwhile included. While there is room, the queue goes first. */
+  *due(hasRoom: () => boolean): Generator<Job> {
+    const queue = this.#queued.values();
+    const due = this.#due.values();
+    while (this.#due.size > 0 || (this.#queued.size > 0 && hasRoom())) {
+      const from = this.#queued.size > 0 && hasRoom() ? queue : due;
+      const job = from.next().value!;
+      (from === queue ? this.#queued : this.#due).delete(job);
+      yield job;
+    }
+  }
+}

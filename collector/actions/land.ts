@@ -1,0 +1,47 @@
+import { escalate, escalationKey } from "./admit.ts";
+import type { Ground } from "./checks.ts";
+import { collide } from "./flights.ts";
+import type { Landing } from "./fly.ts";
+import { stepsOf, type Job } from "./job.ts";
+import { actionsIn, targetKey } from "./kinds/list.ts";
+import type { Turn } from "./turn.ts";
+import { patienceFor } from "./verdict.ts";
+
+/** The calm before an agent that refused is asked again. */
+const ASK_AGAIN_MS = 30_000;
+
+/** Books a try that has ended, for its own job and for the `others` on its node. */
+export function land(ground: Ground, turn: Turn, job: Job, landing: Landing, others: Iterable<Job>): void {
+  const flight = job.flight!;
+  job.flight = undefined;
+  turn.save(job);
+  if (landing === "expired") {
+    if (!flight.quiet) job.entry = flight.entries[flight.index];
+    return;
+  }
+  job.person = undefined;
+  job.over ||= !job.cause;
+  if (landing === "refused") {
+    job.notBefore = turn.now + ASK_AGAIN_MS;
+    job.told = ["agent-refused"];
+    return;
+  }
+
+  // Another rule's alert about the same fault may be slower to clear, and must not cut this try's time short.
+  const actions = actionsIn(flight.steps);
+  const node = ground.world.node(job.node);
+  for (const other of others) {
+    if (!node || other.cause?.key === job.cause?.key) continue;
+    if (!actionsIn(stepsOf(other)).some((wanted) => actions.some((done) => collide(wanted, done)))) continue;
+    other.notBefore = Math.max(other.notBefore, flight.since + patienceFor(ground, node, actions));
+    turn.save(other);
+  }
+
+  // A person's own restarts, as while looking into a fault, leave the automatic tries as they were.
+  if (!job.cause) return;
+  const keys = [...actions.map(targetKey), ...(job.stage > 0 ? actions.map(escalationKey) : [])];
+  for (const key of new Set(keys)) ground.tries.add(job.node, key, turn.now, turn.now);
+  job.told = [];
+  if (job.stage === 0) job.tries++;
+  else escalate(turn, job);
+}

@@ -1,0 +1,36 @@
+import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";
+import type { FactValue } from "../../shared/facts/fact.ts";
+import { freshForMs } from "../../shared/series.ts";
+import type { Core } from "../core.ts";
+import type { FleetNode } from "../fleet/fleet.ts";
+import type { World } from "./world.ts";
+
+function read(node: FleetNode, factName: string, name: string): { value?: FactValue; at: number } | undefined {
+  const fact = probeFacts.get(factName);
+  const latest = fact && node.latest.get(fact.probe);
+  if (!latest || performance.now() - latest.arrivedAt > freshForMs(latest.sample.layout)) return undefined;
+  const instance = instancesOf(fact, latest.sample.layout).find(({ params }) => params.name === name);
+  return instance && { value: instance.read(latest.sample), at: latest.arrivedAt };
+}
+
+/** The running collector as the gate sees it. The gate's clock is `origin` plus `performance.now()`. */
+export function liveWorld({ fleet, database }: Core, origin: number): World {
+  return {
+    node: (id) => fleet.get(id),
+    nodes: () => fleet.all(),
+    journalFault: () => database.fault,
+    service(id, name) {
+      const node = fleet.get(id);
+      const state = node && read(node, "service.state", name);
+      if (!state) return undefined;
+      return {
+        up: read(node, "service.up", name)?.value as boolean | undefined,
+        state: state.value as string | undefined,
+        checkFails: node.offer.checks.some(
+          (check) => check.service === name && read(node, "check.up", check.name)?.value === false,
+        ),
+        at: origin + state.at,
+      };
+    },
+  };
+}

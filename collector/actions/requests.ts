@@ -1,0 +1,88 @@
+import type { Action } from "../../shared/action.ts";
+import { Refusal } from "../../shared/refusal.ts";
+import { callOff, objectionTo } from "./admit.ts";
+import { refuse } from "./checks.ts";
+import type { Gate } from "./gate.ts";
+import { newJob, type Job, type Person } from "./job.ts";
+import { describe } from "./kinds/list.ts";
+import type { ActionJson } from "./record.ts";
+import { Effects, Turn } from "./turn.ts";
+import type { GateNode, Moment } from "./world.ts";
+
+function jobFor(gate: Gate, node: GateNode, action: Action, person: Person): Job {
+  const plan = { steps: [action], escalation: [] };
+  return newJob({ id: gate.newKey(), node: node.id, nodeName: node.name, plan, person });
+}
+
+/** A person's request. It returns the ids of the log entries, which the next `decide` fills in. */
+export function request(
+  gate: Gate,
+  moment: Moment,
+  nodes: readonly GateNode[],
+  action: Action,
+  person: Person,
+): string[] {
+  const turn = gate.turn(moment);
+  return nodes.map((node) => {
+    const job = jobFor(gate, node, action, person);
+    job.entry = turn.newEntry(job, action);
+    gate.jobs.add(job);
+    return job.entry.id;
+  });
+}
+
+/** What a request would meet now. It changes nothing, and its entries are not in the log. */
+export function preview(
+  gate: Gate,
+  moment: Moment,
+  nodes: readonly GateNode[],
+  action: Action,
+  person: Person,
+): ActionJson[] {
+  const turn = new Turn(moment, new Effects(), () => "");
+  const going: Job[] = [];
+  gate.budgets.newTurn(true);
+  const entries = nodes.map((node): ActionJson => {
+    const job = jobFor(gate, node, action, person);
+    const objection = objectionTo(gate, turn, job);
+    const entry = turn.newEntry(job, action);
+    if (objection?.outcome === "refused") return { ...entry, ...objection };
+    if (objection)
+      return { ...entry, outcome: "proposed", code: objection.code, reason: `would wait: ${objection.reason}` };
+    going.push(job);
+    gate.flights.add(job, [action]);
+    return { ...entry, outcome: "proposed", code: "dry-run", reason: `would ${describe(action)} now` };
+  });
+  for (const job of going) gate.flights.remove(job);
+  return entries;
+}
+
+/** The jobs of some log entries. One id that does not fit refuses them all, so that a slip never acts on a part. */
+function jobsOf(gate: Gate, ids: readonly string[], fits: (entry: ActionJson) => boolean, fault: string): Job[] {
+  const open = new Map<string, Job>();
+  for (const job of gate.jobs.all()) if (job.entry && !job.flight && fits(job.entry)) open.set(job.entry.id, job);
+  return [...new Set(ids)].map((id) => {
+    const job = open.get(id);
+    if (!job) throw new Refusal(`action ${id} ${fault}; \`wakeherd actions --open\` lists those that are`);
+    return job;
+  });
+}
+
+export function approve(gate: Gate, moment: Moment, ids: readonly string[], person: Person): void {
+  const turn = gate.turn(moment);
+  const jobs = jobsOf(gate, ids, ({ outcome }) => outcome === "proposed", "is not waiting for approval");
+  for (const job of jobs) {
+    Object.assign(job, { person, notBefore: 0 });
+    job.entry!.by = `rule ${job.cause!.rule}, approved by ${person.name}`;
+    turn.note(job, job.entry!, { outcome: "pending", code: "approved", reason: `${person.name} approved it` });
+  }
+  gate.jobs.wake(jobs);
+}
+
+/** Turns down a proposal, or calls off what is still waiting. The rule asks again only in its alert's next episode. */
+export function reject(gate: Gate, moment: Moment, ids: readonly string[], by: string, reason: string): void {
+  const turn = gate.turn(moment);
+  const jobs = jobsOf(gate, ids, () => true, "is not proposed or waiting");
+  for (const job of jobs) callOff(turn, job, refuse("rejected", `${by} rejected it${reason && `: ${reason}`}`));
+  gate.jobs.wake(jobs);
+}

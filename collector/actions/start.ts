@@ -1,0 +1,146 @@
+import { EventEmitter } from "node:events";
+import type { Action, CommandResult } from "../../shared/action.ts";
+import type { Alert, AlertEnding, Evidence } from "../../shared/alert.ts";
+import type { NodeId } from "../../shared/node.ts";
+import type { Routes } from "../api/routes.ts";
+import type { Core } from "../core.ts";
+import type { FleetNode } from "../fleet/fleet.ts";
+import { actionRoutes } from "./action-routes.ts";
+import { Driver, type ActionOptions } from "./driver.ts";
+import { SWEEP_MS } from "./gate.ts";
+import { gateRoutes } from "./gate-routes.ts";
+import { serviceOf, actionsIn, targetKey } from "./kinds/list.ts";
+import type { ActionJson } from "./record.ts";
+import { causeKeyOf } from "./turn.ts";
+
+/** A restart that an agent's local rule carried out while the collector was out of reach. */
+export interface LocalReport {
+  /** Unique on its node. */
+  key: string;
+  rule: string;
+  service: string;
+  /** Unix ms by the collector's clock. */
+  time: number;
+  outcome: "succeeded" | "failed" | "refused";
+  reason: string;
+  facts: readonly Evidence[];
+}
+
+const restartOf = (service: string): Action => ({ type: "restart", service });
+
+/** The gate and its journal in a running collector. `hush` says that a silence or window began or ended. */
+export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
+  readonly routes: Routes;
+  readonly #core: Core;
+  readonly #driver: Driver;
+  readonly #stop: () => void;
+
+  constructor(core: Core, options: ActionOptions) {
+    super();
+    this.#core = core;
+    this.#driver = new Driver(core, options, {
+      change: (entry) => this.emit("change", entry),
+      hush: () => this.emit("hush"),
+    });
+    this.routes = actionRoutes(core, this.#driver).route("/", gateRoutes(core, this.#driver));
+    this.#stop = listen(core, options, this.#driver);
+  }
+
+  /** The latest entries of the action log, oldest first. */
+  recent(limit: number): ActionJson[] {
+    return this.#driver.journal.list({ limit });
+  }
+
+  /** Whether a silence or maintenance window covers an alert. One on a rule also covers the alarms that it leads to. */
+  silenced(alert: Alert): boolean {
+    const { fleet, alerts } = this.#core;
+    const node = alert.node === undefined ? undefined : fleet.get(alert.node);
+    const covers = (rule: string | undefined): boolean =>
+      this.#driver.gate.silences.covering(Date.now(), rule, node, alert.domain) !== undefined;
+    return covers(alert.rule) || covers(alerts.get(causeKeyOf(alert))?.rule ?? alert.rule);
+  }
+
+  underBudget(node: FleetNode, service: string): boolean {
+    return this.#driver.gate.budgets.cover(node, [restartOf(service)]);
+  }
+
+  /** When rules tried to mend a service in the last hour, in Unix ms. A try in flight counts as now. */
+  triesOf(node: FleetNode, service: string): number[] {
+    const { tries, flights } = this.#driver.gate;
+    const { now, wall } = this.#driver.moment();
+    const flying = [...(flights.on(node.id) ?? [])].filter(
+      ({ cause, flight }) => cause && actionsIn(flight!.steps).some((action) => serviceOf(action) === service),
+    );
+    const times = [...tries.of(node.id, targetKey(restartOf(service)), now), ...flying.map(() => now)];
+    return times.map((time) => Math.round(time - now + wall));
+  }
+
+  /** Whether a node's agent may apply local rules while it cannot ask. Name a rule to heed the silences on it too. */
+  mayActAlone(node: FleetNode, rule?: string): boolean {
+    const { pause, config, silences } = this.#driver.gate;
+    return node.approved && !node.protected && !pause && !config.dryRun && !silences.covering(Date.now(), rule, node);
+  }
+
+  /** Logs a local restart, once for each key, and says whether it is on disk, so that the agent may forget it. */
+  recordLocal(node: FleetNode, { key, rule, service, time, outcome, reason, facts }: LocalReport): boolean {
+    const { gate, journal } = this.#driver;
+    const { database } = this.#core;
+    if (!database.flush()) return false;
+    if (journal.hasLocal(node.id, key)) return true;
+    const moment = this.#driver.moment();
+    const turn = gate.turn(moment);
+    const id = turn.newId();
+    const asked = { id, time: new Date(time).toISOString(), rule, by: `rule ${rule}, on the node`, node: node.name };
+    turn.effects.entries.add({ ...asked, action: "restart", target: service, outcome, code: "local", reason, facts });
+    if (outcome !== "refused") {
+      gate.tries.add(node.id, targetKey(restartOf(service)), time - moment.wall + moment.now, moment.now);
+    }
+    journal.keepLocal(node.id, key, id);
+    this.#driver.decide();
+    return database.flush();
+  }
+
+  close(): void {
+    this.#stop();
+    this.#driver.close();
+  }
+}
+
+/** Tells the gate what happens in the collector, until the function that it returns is called. */
+function listen({ alerts, fleet }: Core, { commands }: ActionOptions, driver: Driver): () => void {
+  const { gate } = driver;
+  const onAlert = (alert: Alert): void => {
+    gate.alertChanged(alert);
+    driver.decideSoon();
+  };
+  const onEnd = (alert: Alert, ending: AlertEnding): void => {
+    gate.alertEnded(alert, ending);
+    driver.decideSoon();
+  };
+  const onNode = (node: FleetNode): void => {
+    gate.nodeChanged(node.id, driver.moment().now);
+    driver.decideSoon();
+  };
+  const onSamples = (node: FleetNode): void => {
+    if (gate.readingsCame(node.id)) driver.decideSoon();
+  };
+  const onResult = (node: NodeId, result: CommandResult): void => {
+    gate.answered(node, result, driver.moment().now);
+    driver.decideSoon();
+  };
+  alerts.on("change", onAlert).on("end", onEnd);
+  fleet.on("change", onNode).on("state", onNode).on("remove", onNode).on("samples", onSamples);
+  commands.on("result", onResult);
+  const timer = setInterval(() => driver.decide(), SWEEP_MS / 4).unref();
+  return () => {
+    clearInterval(timer);
+    alerts.off("change", onAlert).off("end", onEnd);
+    fleet.off("change", onNode).off("state", onNode).off("remove", onNode).off("samples", onSamples);
+    commands.off("result", onResult);
+  };
+}
+
+/** Start it after the roster has filled the fleet, or the journal's jobs would find their nodes gone. */
+export function startActions(core: Core, options: ActionOptions): Actions {
+  return new Actions(core, options);
+}

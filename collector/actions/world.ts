@@ -1,0 +1,60 @@
+import type { NodeId } from "../../shared/node.ts";
+import type { FleetNode } from "../fleet/fleet.ts";
+
+export type GateNode = Pick<
+  FleetNode,
+  "id" | "name" | "domain" | "labels" | "approved" | "protected" | "hostsCollector" | "state" | "machineBoot" | "offer"
+>;
+
+export interface ServiceReading {
+  /** The facts `service.up` and `service.state`. */
+  up?: boolean;
+  state?: string;
+  /** A check that watches it is failing. */
+  checkFails?: boolean;
+  /** When it arrived, on the gate's clock. */
+  at: number;
+}
+
+/** It is on its way up, by our doing or by systemd's. */
+export function isStarting(reading: ServiceReading | undefined): boolean {
+  return reading?.state === "starting" || reading?.state === "restarting";
+}
+
+/** Somebody wants it to be off. */
+export function isStopped(reading: ServiceReading | undefined): boolean {
+  return reading?.state === "stopped" || reading?.state === "masked";
+}
+
+/** It has died, or fails its check while it is meant to run. */
+export function hasFailed(reading: ServiceReading | undefined): boolean {
+  return !isStopped(reading) && (reading?.up === false || reading?.checkFails === true);
+}
+
+/** What the gate can see, live or in a rehearsal. */
+export interface World {
+  node(id: NodeId): GateNode | undefined;
+  nodes(): Iterable<GateNode>;
+  /** `undefined` if there is no fresh reading. */
+  service(node: NodeId, name: string): ServiceReading | undefined;
+  /** Why the journal cannot be written, if it cannot. */
+  journalFault(): string | undefined;
+}
+
+export interface Moment {
+  /** Unix ms on a clock that never steps, for waits and deadlines. */
+  now: number;
+  /** Unix ms by the wall clock, for calendars and the log. */
+  wall: number;
+}
+
+/**
+ * What must outlive the collector, as plain JSON by key. Keys start with the name of their kind, and `undefined`
+ * forgets one. A value is read when it is stored, so that its later changes in the same turn are stored too.
+ */
+export type Save = (key: string, value: unknown) => void;
+export type Saved = ReadonlyMap<string, unknown>;
+
+export function* savedAs<Value>(saved: Saved, kind: string): Generator<[name: string, value: Value]> {
+  for (const [key, value] of saved) if (key.startsWith(`${kind} `)) yield [key.slice(kind.length + 1), value as Value];
+}
