@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { CsvError, parse } from "csv-parse/sync";
 import { CsvTable, type CsvRow } from "./csv-table.ts";
-import { isMissing, readNumber } from "./number-text.ts";
+import { isMissing, isNumber } from "./number-text.ts";
 import { messageOf, Refusal } from "./refusal.ts";
 import { readTime } from "./time-text.ts";
 
@@ -14,7 +14,6 @@ const SEPARATORS = ["\t", ";", "|", ","];
 /** Stands for the separator of a file with one column. */
 const NO_SEPARATOR = "\u001f";
 
-const isNumber = (cell: string): boolean => (readNumber(cell, ".") ?? readNumber(cell, ",")) !== undefined;
 const isValue = (cell: string): boolean =>
   isNumber(cell) || (readTime(cell, "day-first") ?? readTime(cell, "month-first")) !== undefined;
 const isNoValue = (cell: string): boolean => cell !== "" && isMissing(cell);

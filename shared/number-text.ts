@@ -21,3 +21,7 @@ export function readNumber(cell: string, mark: DecimalMark): number | undefined 
   );
   return Number.isFinite(number) ? number : undefined;
 }
+
+export function isNumber(cell: string): boolean {
+  return (readNumber(cell, ".") ?? readNumber(cell, ",")) !== undefined;
+}

@@ -2,7 +2,9 @@ import type { Command } from "commander";
 import type { CsvTable } from "../../shared/csv-table.ts";
 import { readCsv } from "../../shared/csv.ts";
 import { forecast } from "../../shared/forecast.ts";
+import { isNumber } from "../../shared/number-text.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { suggest } from "../../shared/suggest.ts";
 import { readTime } from "../../shared/time-text.ts";
 import { printJson, printLine } from "../output.ts";
 
@@ -17,16 +19,31 @@ function isNewestFirst({ rows }: CsvTable): boolean {
   return readings.length > 0 && readings.every(falls);
 }
 
+function columnOf(table: CsvTable, name: string | undefined): number {
+  const names = table.header?.cells ?? [];
+  if (name !== undefined) {
+    const column = names.findIndex((each) => each.toLowerCase() === name.toLowerCase());
+    if (column < 0) throw new Refusal(`${table.file}: no column is named "${name}"${suggest(name, names)}`);
+    return column;
+  }
+  const last = (table.rows[0]?.cells.length ?? 0) - 1;
+  if (names.length > 1 && table.rows.length > 0 && !table.rows.some(({ cells }) => isNumber(cells[last]!))) {
+    const cause = `the last column, "${names[last]}", has no numbers; name the right one with --column`;
+    throw table.fault(table.header!.line, cause);
+  }
+  return last;
+}
+
 const rounded = (number: number): number => Number(number.toPrecision(6));
 
 export function define(command: Command): void {
   command
     .argument("<file>", "one number a line, or a CSV file whose last column has them")
+    .option("--column <name>", "read this column and not the last")
     .option("--json", "print JSON")
-    .action((file: string, options: { json?: boolean }) => {
+    .action((file: string, options: { column?: string; json?: boolean }) => {
       const table = readCsv(file);
-      const column = (table.rows[0]?.cells.length ?? 0) - 1;
-      const values = table.numbers(column).filter((value) => value !== undefined);
+      const values = table.numbers(columnOf(table, options.column)).filter((value) => value !== undefined);
       const result = forecast(values.length > 1 && isNewestFirst(table) ? values.reverse() : values);
       if (!result) throw new Refusal(`${file}: there is no number in it; write one a line, or in the last column`);
       if (!Number.isFinite(result.mse))
