@@ -78,10 +78,12 @@ export class GuardedStatfs {
     const child = spawn(program, args, { detached: true, stdio: ["ignore", "pipe", "ignore"] });
     this.#children.add(child);
     child.unref();
-    return new Promise((resolve, reject) => {
+    return new Promise((resolve) => {
       // After a stall of this process, answers that arrived meanwhile are read before the deadline counts.
       const timer = setTimeout(() => setImmediate(resolve, child), PATIENCE_MS);
-      child.on("error", reject).on("close", () => {
+      // A program that cannot start gives no line, which costs only these mounts their figures.
+      child.on("error", () => {});
+      child.on("close", () => {
         clearTimeout(timer);
         this.#children.delete(child);
         onEnd?.();

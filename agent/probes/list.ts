@@ -58,7 +58,8 @@ export function machineProbes(
   const stat = new ProcFile(join(procfs, "stat"));
   return MACHINE_PROBES.flatMap((name): Probe[] => {
     if (config.probes && !config.probes.includes(entries[name].group)) return [];
-    const periodMs = periodOf(name, config);
+    // systeminformation repeats its last answer when it is asked again within half a second.
+    const periodMs = Math.max(periodOf(name, config), hasProcfs ? 0 : 1000);
     const setting = { name, periodMs, config, procfs, stat };
     if (hasProcfs) return [{ name, periodMs, ...entries[name].make(setting) }];
     return name === "scheduler" ? [] : [{ name, periodMs, ...portableReader(name, setting) }];

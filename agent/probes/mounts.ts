@@ -3,6 +3,10 @@ import type { ProbesConfig } from "./config.ts";
 import { isChosen } from "./name-choice.ts";
 
 export interface Mount {
+  id: string;
+  parentId: string;
+  /** Its line in the table, which lists later mounts further down. */
+  order: number;
   path: string;
   type: string;
   source: string;
@@ -42,20 +46,35 @@ function unescape(field: string): string {
   return field.replaceAll(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 }
 
-/** The mounts of a `mountinfo` file by path. Of several at one path only the last can be reached. */
+/** Whether a later mount on a folder above hides it. Its path would then give the figures of that one. */
+function isCovered(mount: Mount, byPath: ReadonlyMap<string, Mount>, byId: ReadonlyMap<string, Mount>): boolean {
+  const supports = new Set<Mount>();
+  for (let each = byId.get(mount.parentId); each && !supports.has(each); each = byId.get(each.parentId)) {
+    supports.add(each);
+  }
+  for (let folder = dirname(mount.path); folder.length > 1; folder = dirname(folder)) {
+    const above = byPath.get(folder);
+    if (above && above.order > mount.order && !supports.has(above)) return true;
+  }
+  return false;
+}
+
+/** The mounts of a `mountinfo` file that can be reached, by path. */
 export function parseMounts(text: string): Map<string, Mount> {
-  const mounts = new Map<string, Mount>();
+  const mounts: Mount[] = [];
   for (const line of text.split("\n")) {
     const fields = line.split(" ");
     const separator = fields.indexOf("-", 6);
     if (separator < 0) continue;
-    const [, , device = "", root = "", path = "", options = ""] = fields.map(unescape);
+    const [id = "", parentId = "", device = "", root = "", path = "", options = ""] = fields.map(unescape);
     const [type = "", source = "", sharedOptions = ""] = fields.slice(separator + 1).map(unescape);
     const mountedReadOnly = options.split(",").includes("ro");
     const readOnly = sharedOptions.split(",").some((option) => option === "ro" || option === "emergency_ro");
-    mounts.set(path, { path, type, source, device, root, mountedReadOnly, readOnly });
+    mounts.push({ id, parentId, order: mounts.length, path, type, source, device, root, mountedReadOnly, readOnly });
   }
-  return mounts;
+  const byId = new Map(mounts.map((mount) => [mount.id, mount]));
+  const byPath = new Map(mounts.map((mount) => [mount.path, mount]));
+  return new Map([...byPath].filter(([, mount]) => !isCovered(mount, byPath, byId)));
 }
 
 export function isWatched({ path, type }: Pick<Mount, "path" | "type">, config: ProbesConfig): boolean {

@@ -46,9 +46,13 @@ function several(names: readonly string[], read: (config: ProbesConfig) => Promi
   };
 }
 
+let loadUnderWay: ReturnType<typeof currentLoad> | undefined;
+
 /** Each core's milliseconds as ticks of 10 ms. */
 async function coreTicks(): Promise<Record<string, number>[]> {
-  return (await currentLoad()).cpus.map((core) => ({
+  // Two probes ask in the same tick, and a call that overlaps the library's first one throws.
+  loadUnderWay ??= currentLoad().finally(() => (loadUnderWay = undefined));
+  return (await loadUnderWay).cpus.map((core) => ({
     user: core.rawLoadUser / 10,
     nice: core.rawLoadNice / 10,
     system: core.rawLoadSystem / 10,
@@ -106,6 +110,8 @@ export const portableProbes = {
   ),
   network: several(NETWORK_SERIES, async (config) =>
     (await networkStats("*"))
+      // The library answers with zeros when its tool fails, and the next real figure would then be a spike.
+      .filter((each) => each.rx_bytes + each.tx_bytes > 0)
       .filter(({ iface }) => isChosen(config.interfaces, MINOR_INTERFACES, iface))
       .map((each) => [
         { device: each.iface },

@@ -73,6 +73,13 @@ export function level(series: string, times = 1): Formula {
   };
 }
 
+export function isMissing(series: string): Formula {
+  return (placeOf) => {
+    const place = placeOf(series);
+    return (sample) => Number(Number.isNaN(valueAt(sample, place)));
+  };
+}
+
 export function perSecond(series: string, times = 1): Formula {
   return (placeOf) => {
     const place = placeOf(series);

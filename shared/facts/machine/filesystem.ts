@@ -1,4 +1,4 @@
-import { combined, difference, factsOf, level, percent, type Formula } from "./derive.ts";
+import { combined, difference, factsOf, isMissing, level, percent, type Formula } from "./derive.ts";
 
 /** A filesystem that states no size, as another account's FUSE mount does, has not run out of space. */
 const ifSized = (formula: Formula): Formula =>
@@ -19,4 +19,5 @@ export const filesystemFacts = factsOf("filesystem", "mount", [
   ["filesystem.inodesUsedPercent", "percent", "Inodes in use; missing where they have no limit", inodesPercent],
   ["filesystem.readOnly", "boolean", "It is mounted read-only, or became so after an error", level("read_only")],
   ["filesystem.stuck", "boolean", "It does not answer, as when its server is gone", level("stuck")],
+  ["filesystem.unreadable", "boolean", "It is stuck, stale or closed to the agent's account", isMissing("size_kb")],
 ]);

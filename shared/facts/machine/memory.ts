@@ -1,4 +1,4 @@
-import { combined, difference, factsOf, level, percent, valueAt, type Formula } from "./derive.ts";
+import { combined, difference, factsOf, isMissing, level, percent, type Formula } from "./derive.ts";
 
 /** Lines of /proc/meminfo. The total comes first. */
 export const MEMORY_SERIES = [
@@ -36,11 +36,7 @@ const availableToKernel: Formula = (placeOf) => {
   };
 };
 
-const isEstimated: Formula = (placeOf) => {
-  const place = placeOf("MemAvailable_kb");
-  return (sample) => Number(Number.isNaN(valueAt(sample, place)));
-};
-
+const isEstimated = isMissing("MemAvailable_kb");
 const zfsSurplus = difference(level("zfs_arc_size"), level("zfs_arc_c_min"));
 const available = combined(plus(availableToKernel, zfsSurplus), total, Math.min);
 const used = difference(total, available);

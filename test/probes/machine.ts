@@ -1,0 +1,73 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { defaultProbesConfig } from "../../agent/probes/defaults.ts";
+import { machineProbes } from "../../agent/probes/list.ts";
+import { ProbeRunner } from "../../agent/probes/runner.ts";
+import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";
+import { memoryLog, scratch } from "../support/core.ts";
+
+/** A fact's value, or its values by instance if it has a parameter. */
+export function factOf(samples, name) {
+  const fact = probeFacts.get(name);
+  const values = samples.flatMap((sample) =>
+    instancesOf(fact, sample.layout).map((instance) => [instance.params[fact.param], instance.read(sample)]),
+  );
+  return fact.param ? Object.fromEntries(values) : values[0]?.[1];
+}
+
+export function writeTree(root, files) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), text);
+  }
+  return root;
+}
+
+/** The real probes and runner over a folder that stands for /proc. Each `step` writes files and lets a second pass. */
+export function machine(probes, config = {}) {
+  const procfs = scratch();
+  const periods = { cores: 1000, scheduler: 1000, filesystem: 1000, uptime: 1000 };
+  const list = machineProbes({ ...defaultProbesConfig, periods, probes, ...config }, { procfs, sysfs: procfs });
+  const runner = new ProbeRunner(list, memoryLog(), () => {});
+  onTestFinished(() => runner.close());
+  let now = 0;
+  return {
+    procfs,
+    probes: list,
+    samples: [],
+    step(files = {}) {
+      writeTree(procfs, files);
+      this.samples = runner.collect((now += 1000));
+      return this;
+    },
+    fact(name) {
+      return factOf(this.samples, name);
+    },
+    health: (probe) => runner.health.find((each) => each.probe === probe),
+  };
+}
+
+/** /proc/net/dev with each device's received bytes. */
+export function netDev(devices) {
+  const lines = Object.entries(devices).map(
+    ([name, bytes]) => `${name.padStart(6)}:${String(bytes).padStart(8)} 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16\n`,
+  );
+  return { "net/dev": `Inter-|   Receive   |  Transmit\n face |bytes    packets errs drop\n${lines.join("")}` };
+}
+
+export function meminfo(kilobytes) {
+  const lines = Object.entries(kilobytes).map(([key, value]) => `${key}:${String(value).padStart(14)} kB\n`);
+  return { meminfo: lines.join("") };
+}
+
+/** A mount table of `[device, path, type]`, each with an optional `{ root, options, shared, parent }`. */
+export function mountinfo(mounts, process = "self") {
+  const lines = mounts.map(
+    ([device, path, type, { root = "/", options = "rw", shared = "rw", parent = 1 } = {}], row) =>
+      [100 + row, parent, device, root, path, options, "shared:1", "-", type, `/dev/d${device}`, `${shared}\n`].join(
+        " ",
+      ),
+  );
+  return { [`${process}/mountinfo`]: lines.join("") };
+}
