@@ -1,7 +1,6 @@
 import { createServer, type Server } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { Refusal } from "../../shared/refusal.ts";
-import type { ActionJson } from "../actions/record.ts";
 import type { Core } from "../core.ts";
 import { accessRoutes } from "./access-routes.ts";
 import { Access, LOCAL } from "./access.ts";
@@ -9,6 +8,7 @@ import { newApp, type App } from "./app.ts";
 import { viewKeyPair, type IssueCertificate, type KeyPair } from "./certificate.ts";
 import { usesTls, type ViewConfig } from "./config.ts";
 import { Doorman } from "./doorman.ts";
+import { LiveServer, type ActionSource } from "./live/live-server.ts";
 import { listenLocally } from "./local-listener.ts";
 import { newRoutes, type Routes } from "./routes.ts";
 import { siteApp } from "./site.ts";
@@ -19,10 +19,7 @@ export interface ApiOptions {
   /** The caller holds its lock. */
   dataDir: string;
   routes: Routes[];
-  actions: {
-    on(event: "change", listener: (action: ActionJson) => void): unknown;
-    recent(limit: number): ActionJson[];
-  };
+  actions: ActionSource;
   issueCertificate: IssueCertificate;
 }
 
@@ -60,6 +57,14 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
   const local = serve(createServer(), localApp.route("/api", api));
   serve(view.server, siteApp(core, access, doorman, api));
 
+  const live = new LiveServer(core, options.actions);
+  live.attach(local, () => () => true);
+  live.attach(view.server, (request, key) => {
+    doorman.checkSite(request);
+    const credential = doorman.identify(request, key);
+    return () => access.isValid(credential);
+  });
+
   // The socket comes last: whoever waits for it may ask for a link at once.
   await view.listen();
   const closeLocal = await listenLocally(local, dataDir).catch(async (error: unknown) => {
@@ -69,6 +74,7 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
   return {
     loginLink: () => view.url && linkFor(LOCAL),
     async close() {
+      live.close();
       await Promise.all([view.close(), closeLocal()]);
     },
   };

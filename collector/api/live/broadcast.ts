@@ -1,0 +1,102 @@
+import type { Sample } from "../../../shared/series.ts";
+import type { ActionJson } from "../../actions/record.ts";
+import type { Core } from "../../core.ts";
+import type { FleetEvent } from "../../events.ts";
+import type { FleetNode } from "../../fleet/fleet.ts";
+import { noChanges, type Changes, type Feed, type Send } from "./feed.ts";
+import { FleetOrder } from "./fleet-order.ts";
+import { actionsFeed, alertsFeed, eventsFeed, fleetFeed } from "./list-feeds.ts";
+import { nodeFeed, type Followers } from "./node-feed.ts";
+import type { Summary, Topic, Wish } from "./protocol.ts";
+import { Scene } from "./scene.ts";
+
+/** Changes are gathered this long, so that a burst costs one message. */
+const GATHER_MS = 40;
+const TICK_MS = 1000;
+/** In a storm, updates are spaced out so that they take at most about a tenth of the collector's time. */
+const REST_PER_WORK = 9;
+
+/** Follows the collector on behalf of all viewers. There is none while nobody watches, so that costs nothing. */
+export class Broadcast {
+  readonly #scene: Scene;
+  readonly #order: FleetOrder;
+  readonly #followers: Followers = new Map();
+  readonly #onUpdate: (changes: Changes, summary: Summary | undefined) => void;
+  readonly #ticker: NodeJS.Timeout;
+  #changes = noChanges();
+  #timer: NodeJS.Timeout | undefined;
+  #restMs = 0;
+
+  readonly #feeds: { [Name in Topic]: (wish: Wish<Name>, send: Send) => Feed } = {
+    fleet: (wish, send) => fleetFeed(wish, this.#scene, this.#order, send),
+    node: (wish, send) => nodeFeed(wish, this.#scene.core.fleet, this.#followers, send),
+    alerts: (wish, send) => alertsFeed(wish, this.#scene, send),
+    proposals: (wish, send) => actionsFeed("proposals", wish, this.#scene, send),
+    actions: (wish, send) => actionsFeed("actions", wish, this.#scene, send),
+    events: (wish, send) => eventsFeed(wish, this.#scene, send),
+  };
+
+  constructor(core: Core, actions: ActionJson[], onUpdate: (changes: Changes, summary: Summary | undefined) => void) {
+    this.#scene = new Scene(core, actions);
+    this.#order = new FleetOrder(this.#scene);
+    this.#onUpdate = onUpdate;
+    this.#listen("on");
+    this.#ticker = setInterval(() => (this.#pending().tick = true), TICK_MS);
+  }
+
+  feed<Name extends Topic>(topic: Name, wish: Wish<Name>, send: Send): Feed {
+    return this.#feeds[topic](wish, send);
+  }
+
+  summary(): Summary {
+    return this.#scene.summary();
+  }
+
+  noteAction(action: ActionJson): void {
+    this.#scene.noteAction(action);
+    this.#pending().actions = true;
+  }
+
+  stop(): void {
+    this.#listen("off");
+    clearInterval(this.#ticker);
+    clearTimeout(this.#timer);
+  }
+
+  #listen(how: "on" | "off"): void {
+    const { fleet, alerts, events } = this.#scene.core;
+    fleet[how]("samples", this.#onSamples);
+    for (const event of ["change", "state", "remove"] as const) fleet[how](event, this.#onNode);
+    for (const event of ["change", "end"] as const) alerts[how](event, this.#onAlert);
+    events[how]("event", this.#onEvent);
+  }
+
+  readonly #onSamples = (node: FleetNode, samples: readonly Sample[], time: number): void => {
+    this.#pending().sampled.add(node.id);
+    const listeners = this.#followers.get(node.name);
+    if (listeners) for (const listener of listeners) listener(samples, time);
+  };
+  readonly #onNode = (): void => void (this.#pending().nodes = true);
+  readonly #onAlert = (): void => void (this.#pending().alerts = true);
+  readonly #onEvent = (event: FleetEvent): void => void this.#pending().events.push(event);
+
+  #pending(): Changes {
+    this.#timer ??= setTimeout(() => this.#update(), Math.max(GATHER_MS, this.#restMs));
+    return this.#changes;
+  }
+
+  #update(): void {
+    const started = performance.now();
+    const changes = this.#changes;
+    this.#changes = noChanges();
+    this.#timer = undefined;
+    if (changes.alerts) this.#scene.sortAlerts();
+    if (changes.actions) this.#scene.sortActions();
+    if (changes.alerts || changes.nodes) this.#order.outdate();
+    const counted = changes.tick || changes.nodes || changes.alerts || changes.actions;
+    this.#onUpdate(changes, counted ? this.summary() : undefined);
+    this.#order.forgetBefore(started);
+    // A running mean, so that one slow round does not delay the next reading.
+    this.#restMs += (Math.min(TICK_MS, (performance.now() - started) * REST_PER_WORK) - this.#restMs) / 8;
+  }
+}

@@ -1,0 +1,87 @@
+import { alertJson } from "../../alerts/alert-json.ts";
+import type { FleetEvent } from "../../events.ts";
+import { ListWindow, type Feed, type Send } from "./feed.ts";
+import type { FleetOrder } from "./fleet-order.ts";
+import { fleetRow } from "./fleet-row.ts";
+import type { EventRow, Wish } from "./protocol.ts";
+import type { Scene } from "./scene.ts";
+
+export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, send: Send): Feed {
+  const window = new ListWindow("fleet", send);
+  return {
+    update({ tick, nodes, alerts, sampled }) {
+      const now = performance.now();
+      const all = order.of(wish, now);
+      window.show(
+        { total: all.length, offset: wish.offset, items: all.slice(wish.offset, wish.offset + wish.limit) },
+        (node) => String(node.id),
+        (node) => fleetRow(node, scene, wish.facts, now),
+        (node) => tick || nodes || alerts || sampled.has(node.id),
+      );
+    },
+  };
+}
+
+export function alertsFeed({ node, limit }: Wish<"alerts">, scene: Scene, send: Send): Feed {
+  const window = new ListWindow("alerts", send);
+  const { fleet } = scene.core;
+  return {
+    update({ tick, alerts }) {
+      if (!tick && !alerts) return;
+      const id = node === undefined ? undefined : (fleet.named(node)?.id ?? NaN);
+      const all = id === undefined ? scene.alerts : scene.alerts.filter((alert) => alert.node === id);
+      window.show(
+        { total: all.length, items: all.slice(0, limit) },
+        (alert) => alert.key,
+        (alert) => alertJson(alert, fleet),
+      );
+    },
+  };
+}
+
+export function actionsFeed(topic: "actions" | "proposals", wish: Wish<"actions">, scene: Scene, send: Send): Feed {
+  const window = new ListWindow(topic, send);
+  let shown: unknown;
+  return {
+    update() {
+      if (shown === scene[topic]) return;
+      shown = scene[topic];
+      const all = scene[topic].filter((action) => wish.node === undefined || action.node === wish.node);
+      window.show(
+        { total: all.length, items: all.slice(0, wish.limit) },
+        (action) => action.id,
+        (action) => action,
+      );
+    },
+  };
+}
+
+export function eventsFeed({ node, kind, limit }: Wish<"events">, scene: Scene, send: Send): Feed {
+  const window = new ListWindow("events", send);
+  const { fleet, events } = scene.core;
+  const nameOf = (event: FleetEvent): string | null =>
+    event.node === undefined ? null : (fleet.get(event.node)?.name ?? null);
+  const rowOf = (event: FleetEvent): EventRow => ({
+    ...event,
+    time: new Date(event.time).toISOString(),
+    node: nameOf(event),
+  });
+  const isWanted = (event: FleetEvent): boolean => (!kind || event.kind === kind) && (!node || nameOf(event) === node);
+  const id = node ? fleet.named(node)?.id : undefined;
+  const stored =
+    node && id === undefined ? [] : events.list({ kind, nodes: id === undefined ? undefined : [id], limit });
+  let items = stored.reverse();
+  return {
+    update(changes) {
+      const fresh = changes.events.filter((event) => event.id > (items[0]?.id ?? 0) && isWanted(event));
+      if (!changes.tick && fresh.length === 0) return;
+      items = [...fresh.reverse(), ...items].slice(0, limit);
+      window.show(
+        { total: items.length, items },
+        (event) => String(event.id),
+        rowOf,
+        () => false,
+      );
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import { STATUS_CODES, type IncomingMessage, type Server } from "node:http";
+import type { Duplex } from "node:stream";
+import { HTTPException } from "hono/http-exception";
+import { WebSocketServer, type WebSocket } from "ws";
+import type { ActionJson } from "../../actions/record.ts";
+import type { Core } from "../../core.ts";
+import { Broadcast } from "./broadcast.ts";
+import { MOST_ACTIONS } from "./scene.ts";
+import { Viewer } from "./viewer.ts";
+
+const MOST_VIEWERS = 500;
+const MOST_FRAME_BYTES = 16 * 1024;
+
+export interface ActionSource {
+  on(event: "change", listener: (action: ActionJson) => void): unknown;
+  recent(limit: number): ActionJson[];
+}
+
+/** Throws an `HTTPException`, or gives a test of whether the caller is still allowed in. */
+export type Admit = (request: IncomingMessage, key: string | undefined) => () => boolean;
+
+function refuse(socket: Duplex, { status, message }: HTTPException): void {
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: application/json`;
+  socket.on("error", () => {}).end(`${head}\r\n\r\n${JSON.stringify({ error: message })}`, () => socket.destroy());
+}
+
+/** The WebSocket at /api/live. */
+export class LiveServer {
+  readonly #core: Core;
+  readonly #actions: ActionSource;
+  readonly #sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_FRAME_BYTES });
+  readonly #viewers = new Set<Viewer>();
+  #broadcast: Broadcast | undefined;
+
+  constructor(core: Core, actions: ActionSource) {
+    this.#core = core;
+    this.#actions = actions;
+    actions.on("change", (action) => this.#broadcast?.noteAction(action));
+  }
+
+  attach(server: Server, admit: Admit): void {
+    server.on("upgrade", (request, socket, head) => {
+      try {
+        const url = URL.parse(request.url ?? "", "http://collector");
+        if (url?.pathname !== "/api/live") throw new HTTPException(404, { message: "the WebSocket is at /api/live" });
+        const isAllowed = admit(request, url.searchParams.get("key") ?? undefined);
+        if (this.#viewers.size >= MOST_VIEWERS) {
+          throw new HTTPException(503, { message: `the limit is ${MOST_VIEWERS} viewers at once` });
+        }
+        this.#sockets.handleUpgrade(request, socket, head, (webSocket) => this.#welcome(webSocket, isAllowed));
+      } catch (error) {
+        if (!(error instanceof HTTPException)) throw error;
+        refuse(socket, error);
+      }
+    });
+  }
+
+  close(): void {
+    this.#stopBroadcast();
+    this.#sockets.close();
+    for (const socket of this.#sockets.clients) socket.terminate();
+  }
+
+  #welcome(socket: WebSocket, isAllowed: () => boolean): void {
+    this.#broadcast ??= new Broadcast(this.#core, this.#actions.recent(MOST_ACTIONS), (changes, summary) => {
+      for (const viewer of this.#viewers) viewer.update(changes, summary);
+    });
+    const viewer = new Viewer(socket, this.#broadcast, isAllowed);
+    this.#viewers.add(viewer);
+    socket.on("close", () => {
+      this.#viewers.delete(viewer);
+      if (this.#viewers.size === 0) this.#stopBroadcast();
+    });
+  }
+
+  #stopBroadcast(): void {
+    this.#broadcast?.stop();
+    this.#broadcast = undefined;
+  }
+}

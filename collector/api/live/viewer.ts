@@ -1,0 +1,87 @@
+import type { WebSocket } from "ws";
+import * as z from "zod";
+import type { Broadcast } from "./broadcast.ts";
+import { noChanges, type Changes, type Feed } from "./feed.ts";
+import { subscription, type LiveMessage, type Summary, type Topic } from "./protocol.ts";
+
+/** A viewer that falls this far behind is dropped. The page reconnects and is sent the present. */
+export const MOST_WAITING_BYTES = 4 * 1024 * 1024;
+const PING_EVERY_MS = 30_000;
+const MOST_MESSAGES_PER_TICK = 100;
+const POLICY_VIOLATION = 1008;
+const LOGGED_OUT = 4001;
+
+const topics = subscription.keyof().options;
+
+/** One WebSocket and what it has subscribed to. */
+export class Viewer {
+  readonly #socket: WebSocket;
+  readonly #broadcast: Broadcast;
+  readonly #isAllowed: () => boolean;
+  readonly #feeds = new Map<Topic, { wish: string; feed: Feed }>();
+  #messages = 0;
+  #answered = true;
+
+  constructor(socket: WebSocket, broadcast: Broadcast, isAllowed: () => boolean) {
+    this.#socket = socket;
+    this.#broadcast = broadcast;
+    this.#isAllowed = isAllowed;
+    const pinger = setInterval(() => {
+      if (!this.#answered) return socket.terminate();
+      this.#answered = false;
+      socket.ping();
+    }, PING_EVERY_MS);
+    socket.on("pong", () => (this.#answered = true));
+    socket.on("message", (data: Buffer) => this.#receive(data.toString()));
+    // ws has already closed with the fitting code, such as 1009 for an oversize frame.
+    socket.on("error", () => {});
+    socket.on("close", () => {
+      clearInterval(pinger);
+      for (const { feed } of this.#feeds.values()) feed.stop?.();
+    });
+    this.#send({ topic: "summary", ...broadcast.summary() });
+  }
+
+  update(changes: Changes, summary: Summary | undefined): void {
+    if (changes.tick) this.#messages = 0;
+    if (summary) this.#send({ topic: "summary", ...summary });
+    for (const { feed } of this.#feeds.values()) feed.update(changes);
+  }
+
+  readonly #send = (message: LiveMessage): void => {
+    if (this.#socket.readyState !== this.#socket.OPEN) return;
+    if (!this.#isAllowed()) this.#socket.close(LOGGED_OUT, "the session or token has ended");
+    else if (this.#socket.bufferedAmount > MOST_WAITING_BYTES) this.#socket.terminate();
+    else this.#socket.send(JSON.stringify(message));
+  };
+
+  #receive(text: string): void {
+    if (this.#socket.readyState !== this.#socket.OPEN) return;
+    if (++this.#messages > MOST_MESSAGES_PER_TICK)
+      return this.#refuse(`over ${MOST_MESSAGES_PER_TICK} messages a second`);
+    let input: unknown;
+    try {
+      input = JSON.parse(text);
+    } catch {
+      return this.#refuse("a subscription is a JSON object");
+    }
+    const { data: wishes, error } = subscription.safeParse(input);
+    if (error) return this.#refuse(`${z.core.toDotPath(error.issues[0]!.path)}: ${error.issues[0]!.message}`);
+    for (const topic of topics) {
+      const wish = wishes[topic];
+      const running = this.#feeds.get(topic);
+      if (running?.wish === JSON.stringify(wish)) continue;
+      running?.feed.stop?.();
+      this.#feeds.delete(topic);
+      if (!wish) continue;
+      const feed = this.#broadcast.feed(topic, wish, this.#send);
+      this.#feeds.set(topic, { wish: JSON.stringify(wish), feed });
+      feed.update({ ...noChanges(), tick: true });
+    }
+  }
+
+  /** A close frame has room for 123 bytes. */
+  #refuse(reason: string): void {
+    this.#socket.close(POLICY_VIOLATION, reason.replaceAll(/[^ -~]/g, "?").slice(0, 123));
+  }
+}
