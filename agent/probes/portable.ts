@@ -1,6 +1,5 @@
 // The same series as from /proc, for systems that have none. What a system does not count is a missing reading.
 import { cpus, loadavg, uptime } from "node:os";
-import { currentLoad } from "systeminformation/cpu-current-load";
 import { disksIO } from "systeminformation/disks-io";
 import { fsSize } from "systeminformation/fs-size";
 import { mem } from "systeminformation/mem";
@@ -46,29 +45,24 @@ function several(names: readonly string[], read: (config: ProbesConfig) => Promi
   };
 }
 
-let loadUnderWay: ReturnType<typeof currentLoad> | undefined;
-
-/** Each core's milliseconds as ticks of 10 ms. */
-async function coreTicks(): Promise<Record<string, number>[]> {
-  // Two probes ask in the same tick, and a call that overlaps the library's first one throws.
-  loadUnderWay ??= currentLoad().finally(() => (loadUnderWay = undefined));
-  return (await loadUnderWay).cpus.map((core) => ({
-    user: core.rawLoadUser / 10,
-    nice: core.rawLoadNice / 10,
-    system: core.rawLoadSystem / 10,
-    idle: core.rawLoadIdle / 10,
-    iowait: core.rawLoadIowait / 10,
-    irq: core.rawLoadIrq / 10,
+/** systeminformation has only the change since its last call, whoever made it, so this reads its source. */
+function coreTicks(): Record<string, number>[] {
+  return cpus().map(({ times: ms }) => ({
+    user: ms.user / 10,
+    nice: ms.nice / 10,
+    system: ms.sys / 10,
+    idle: ms.idle / 10,
+    irq: ms.irq / 10,
   }));
 }
 
 export const portableProbes = {
-  cpu: single(CPU_SERIES, async () => {
-    const cores = await coreTicks();
+  cpu: single(CPU_SERIES, () => {
+    const cores = coreTicks();
     const total = (mode: string): number => cores.reduce((sum, core) => sum + (core[mode] ?? NaN), 0);
     return { ...Object.fromEntries(CPU_MODES.map((mode) => [mode, total(mode)])), cores: cores.length };
   }),
-  cores: several(CPU_MODES, async () => (await coreTicks()).map((ticks, core) => [{ core: String(core) }, ticks])),
+  cores: several(CPU_MODES, async () => coreTicks().map((ticks, core) => [{ core: String(core) }, ticks])),
   memory: single(MEMORY_SERIES, async () => {
     const { total, free, available, swaptotal, swapfree } = await mem();
     return {

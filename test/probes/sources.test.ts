@@ -81,7 +81,10 @@ test("without /proc, systeminformation gives the same series and figures", async
     onTestFinished(() => probes.forEach((probe) => probe.close?.()));
     return Promise.all(probes.map(async (probe) => new Baseline().advance(await probe.read(), 0)));
   };
-  const [before, portable, after] = [await readAll("linux"), await readAll("darwin"), await readAll("linux")];
+  const before = await readAll("linux");
+  // Only a second read tells a counter from a change since the last call.
+  await readAll("darwin");
+  const [portable, after] = [await readAll("darwin"), await readAll("linux")];
   const names = ({ layout }) => [layout.probe, new Set(layout.series.map(({ name }) => name))];
   const present = (_, index) => portable[index].values.length > 0;
   expect(portable.filter(present).map(names)).toEqual(before.filter(present).map(names));
