@@ -2,14 +2,15 @@
 // pass through the same evaluator as live ones.
 import { probeFacts } from "../../shared/facts/catalogue.ts";
 import type { Fact, FactValue } from "../../shared/facts/fact.ts";
-import type { NodeState, ProbeHealth } from "../../shared/node.ts";
+import type { NodeState } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { UNHEARD, type Evaluator } from "../../shared/rules/evaluator.ts";
 import { ruleFacts, type RuleFact, type RuleNode } from "../../shared/rules/facts.ts";
 import type { Binder } from "../../shared/rules/profile.ts";
 import { unknownFact } from "../../shared/rules/schema.ts";
 import type { Sample } from "../../shared/series.ts";
 
-export const STATE_FACT = "node.state";
+const STATE_FACT = "node.state";
 
 export interface GivenFact {
   fact: string;
@@ -44,12 +45,18 @@ export const bindGiven: Binder = (fact, layout) =>
     name === fact.name ? { params: labels, read: ({ values }: Sample) => decode(fact, values[index]!) } : [],
   );
 
-/** One node's samples, holding whatever each fact was last set to. */
-export class GivenSamples {
-  readonly samples: Sample[] = [];
-  readonly #cells = new Map<string, { values: Float64Array; index: number }>();
+export function keyOf({ fact, instance = "" }: GivenFact): string {
+  return `${fact} ${instance}`;
+}
 
-  constructor(given: readonly GivenFact[], periodMs: number) {
+/** A node whose facts keep whatever value they were last given. */
+export class GivenNode {
+  readonly node: RuleNode & { state: NodeState };
+  readonly #samples: Sample[] = [];
+  readonly #cells = new Map<string, { values: Float64Array; index: number }>();
+  #playedState: NodeState | undefined;
+
+  constructor(about: Pick<RuleNode, "id" | "name"> & Partial<RuleNode>, given: readonly GivenFact[], periodMs: number) {
     const byProbe = new Map<string, Map<string, GivenFact>>();
     for (const each of given) {
       const probe = probeFacts.get(each.fact)?.probe;
@@ -62,33 +69,34 @@ export class GivenSamples {
         const { param } = probeFacts.get(fact)!;
         return { name: fact, labels: param ? { [param]: instance } : {} };
       });
-      this.samples.push({ layout: { probe, periodMs, series }, values, deltas: values, elapsedMs: 0 });
+      this.#samples.push({ layout: { probe, periodMs, series }, values, deltas: values, elapsedMs: 0 });
     }
+    const health = ["agent", ...byProbe.keys()].map((probe) => ({ probe, status: "ok" as const, detail: "" }));
+    const offer = { services: [], checks: [], commands: [], reboot: false };
+    const usual = { domain: "default", labels: {}, approved: true, addresses: [], offer, inventory: undefined };
+    this.node = { state: "up", role: "member", ...usual, health, ...about };
   }
 
-  /** As an agent would report it: its own probe, and those that the facts come from. */
-  get health(): ProbeHealth[] {
-    return ["agent", ...this.samples.map(({ layout }) => layout.probe)].map((probe) => ({
-      probe,
-      status: "ok",
-      detail: "",
-    }));
-  }
-
+  /** `undefined` is a missing reading. */
   set(given: GivenFact, value: FactValue | undefined): void {
-    const { values, index } = this.#cells.get(keyOf(given))!;
-    values[index] = typeof value === "string" ? probeFacts.get(given.fact)!.values!.indexOf(value) : Number(value);
+    const cell = this.#cells.get(keyOf(given));
+    if (!cell) this.node.state = (value ?? "unknown") as NodeState;
+    else if (typeof value === "string") cell.values[cell.index] = probeFacts.get(given.fact)!.values!.indexOf(value);
+    else cell.values[cell.index] = Number(value);
   }
-}
 
-export function keyOf({ fact, instance = "" }: GivenFact): string {
-  return `${fact} ${instance}`;
-}
+  get(given: GivenFact): FactValue | undefined {
+    const cell = this.#cells.get(keyOf(given));
+    return cell && decode(probeFacts.get(given.fact)!, cell.values[cell.index]!);
+  }
 
-export type GivenNode = RuleNode & { state: NodeState };
-
-export function givenNode(id: number, name: string, changes: Partial<RuleNode>): GivenNode {
-  const offer = { services: [], checks: [], commands: [], reboot: false };
-  const plain = { domain: "test", labels: {}, approved: true, addresses: [], offer, inventory: undefined, health: [] };
-  return { id, name, state: "up", role: "member", ...plain, ...changes };
+  /** Sends the present values, as the samples of one moment. */
+  play(evaluator: Evaluator, now: number, elapsedMs: number): void {
+    const { node } = this;
+    if (this.#playedState === undefined) evaluator.update(node, now);
+    for (const sample of this.#samples) sample.elapsedMs = elapsedMs;
+    if (!UNHEARD.has(node.state)) evaluator.observe(node.id, this.#samples, now);
+    if (node.state !== this.#playedState) evaluator.update(node, now);
+    this.#playedState = node.state;
+  }
 }

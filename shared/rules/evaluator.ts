@@ -1,5 +1,5 @@
 import type { Alert } from "../alert.ts";
-import type { NodeId } from "../node.ts";
+import type { NodeId, NodeState } from "../node.ts";
 import type { Sample } from "../series.ts";
 import { Agenda } from "./agenda.ts";
 import { Backlog } from "./backlog.ts";
@@ -14,7 +14,7 @@ import { fingerprint, type Grouping, type Rule } from "./rule.ts";
 import type { Subject } from "./subject.ts";
 
 /** In these states a node's last samples, however recent, no longer speak for it. */
-const UNHEARD = new Set(["silent", "down", "unknown", "off"]);
+export const UNHEARD: ReadonlySet<NodeState> = new Set(["silent", "down", "unknown", "off"]);
 
 export interface EvaluatorOptions {
   sink: AlertSink;

@@ -15,6 +15,10 @@ export function testedFile(testFile: string): string {
   return testFile.replace(TEST_ENDING, "$1");
 }
 
+export function testFileOf(ruleFile: string): string {
+  return ruleFile.replace(/(\.jsonc?)?$/i, ".test$1");
+}
+
 /** What a rule with no name is called: its file's path from the rules folder, without the ending. */
 export function stemOf(file: string, folder: string): string {
   return relative(folder, file).replace(JSON_ENDING, "");

@@ -8,6 +8,7 @@ const SLICES = 30;
 const CAPACITY = SLICES + 3;
 const [END, VALUE, WEIGHT, FIELDS] = [0, 1, 2, 3];
 const LEAST_COVER = 2 / 3;
+const RECENT_SLICES = 5;
 const YEAR_SECONDS = 365 * 86_400;
 
 type Fold = "sum" | "least" | "most" | "last";
@@ -171,6 +172,11 @@ export class Window {
           ? Array.from({ length: this.#count }, (_, index) => this.#at(index, VALUE) / this.#at(index, WEIGHT))
           : Array.from({ length: this.#count - 1 }, (_, index) => (1000 * step(index, VALUE)) / step(index, END));
       this.#trend = forecast(series)?.forecast ?? NaN;
+      if (this.#kind === "untilFull") {
+        // Smoothing is slow to forget one large copy, and growth that has stopped fills nothing.
+        const recent = series.slice(-RECENT_SLICES);
+        this.#trend = Math.min(this.#trend, recent.reduce((sum, rate) => sum + rate, 0) / recent.length);
+      }
     }
     return this.#trend;
   }

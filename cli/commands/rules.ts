@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import type { Command } from "commander";
+import type { ExplanationJson, RulesJson } from "../../collector/alerts/routes.ts";
+import { FileRefusal, JsonFile } from "../../shared/config/json-file.ts";
+import { readCsv } from "../../shared/csv.ts";
+import { formatDuration, parseDuration } from "../../shared/duration.ts";
+import { transitionJson, type TransitionJson } from "../../shared/rules/replay.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { printJson, printLine, printTable } from "../output.ts";
+import { argument } from "../program.ts";
+import { checkRules } from "../rules/check.ts";
+import { loadRules, ruleFilesAt } from "../rules/load.ts";
+import { printExplanation, printTransitions } from "../rules/print.ts";
+import { replayCsv } from "../rules/replay-csv.ts";
+import { testRules } from "../rules/test.ts";
+
+interface ReplayOptions extends ClientOptions {
+  since?: number;
+  until?: number;
+  nodes?: string;
+}
+
+async function overCsv(path: string, csv: string): Promise<TransitionJson[]> {
+  const { transitions, lacking } = await replayCsv(loadRules([path]), readCsv(csv));
+  if (lacking.length > 0) process.stderr.write(`The table has no column for ${lacking.join(", ")}.\n`);
+  return transitions.map((transition) => transitionJson(transition, undefined));
+}
+
+function overHistory(rules: string, options: ReplayOptions): Promise<TransitionJson[]> {
+  const [since, until] = [options.since, options.until].map((ms) => (ms === undefined ? ms : `${ms}ms`));
+  const range = { since, until, nodes: options.nodes };
+  if (!existsSync(rules) && !/\.jsonc?$/i.test(rules)) {
+    return callCollector(options, "/rules/replay", { body: { ...range, rule: rules } });
+  }
+  // Checked here first, so that faults are placed in the files as they are written.
+  loadRules([rules]);
+  const files = ruleFilesAt([rules]).map(({ file, stem }) => ({
+    name: stem,
+    text: JSON.stringify(JsonFile.read(file).value),
+  }));
+  return callCollector(options, "/rules/replay", { body: { ...range, files } });
+}
+
+async function list(options: ClientOptions): Promise<void> {
+  const loaded = await callCollector<RulesJson>(options, "/rules");
+  if (options.json) return printJson(loaded);
+  printTable(
+    loaded.rules,
+    {
+      RULE: ({ name }) => name,
+      LEVEL: ({ level, local }) => (local ? `${level}, local` : level),
+      FOR: ({ forMs }) => formatDuration(forMs),
+      NODES: ({ nodes }) => nodes,
+      FILE: ({ file }) => file,
+    },
+    "No rule is loaded.",
+  );
+  for (const fault of loaded.faults) printLine(new FileRefusal([fault]).message);
+}
+
+export function define(command: Command): void {
+  withCollector(command.command("list").description("list the rules in force, and files with faults")).action(list);
+
+  command
+    .command("check")
+    .description("report the faults in rule files and their tests")
+    .argument("<paths...>", "files or folders")
+    .option("--json", "print JSON")
+    .action((paths: string[], options: { json?: boolean }) => checkRules(paths, options.json === true));
+
+  command
+    .command("test")
+    .description("run rule tests: facts over time, with the alerts and actions that they should cause")
+    .argument("<paths...>", "NAME.test.json files, the rule files beside them, or folders")
+    .option("--json", "print JSON")
+    .action((paths: string[], options: { json?: boolean }) => testRules(paths, options.json === true));
+
+  withCollector(command.command("replay").description("show what rules would have done, over a CSV or stored history"))
+    .argument("<rules>", "a rule file or folder; over history, also the name of a loaded rule")
+    .argument("[csv]", "a time column, then columns named by fact (default: the collector's history)")
+    .option("--since <duration>", "start this long ago (default: 1d)", argument(parseDuration))
+    .option("--until <duration>", "end this long ago (default: now)", argument(parseDuration))
+    .option("--nodes <nodes>", "names or a host range (default: all)")
+    .action(async (rules: string, csv: string | undefined, options: ReplayOptions, replay: Command) => {
+      if (csv !== undefined && (options.since ?? options.until ?? options.nodes) !== undefined) {
+        replay.error("error: --since, --until and --nodes choose from stored history, and cannot go with a CSV");
+      }
+      const transitions = await (csv === undefined ? overHistory(rules, options) : overCsv(rules, csv));
+      (options.json ? printJson : printTransitions)(transitions);
+    });
+
+  withCollector(command.command("explain").description("show why a rule is or is not firing on nodes now"))
+    .argument("<rule>", "the rule's name")
+    .argument("<nodes>", "names or a host range")
+    .action(async (rule: string, node: string, options: ClientOptions) => {
+      const explanations = await callCollector<ExplanationJson[]>(options, "/rules/explain", { query: { rule, node } });
+      if (options.json) return printJson(explanations);
+      explanations.forEach(printExplanation);
+    });
+}
