@@ -1,30 +1,12 @@
 import type { ProbesConfig } from "./config.ts";
 
+const BESIDE_CPU = ["memory", "load", "disk", "filesystem", "network", "uptime"] as const;
+
 /** The names that `probes` in the config may list. */
-export const PROBE_NAMES = [
-  "cpu",
-  "memory",
-  "load",
-  "disk",
-  "filesystem",
-  "network",
-  "uptime",
-  "services",
-  "checks",
-] as const;
+export const PROBE_NAMES = ["cpu", ...BESIDE_CPU, "services", "checks"] as const;
 
 /** The probes of the machine itself. `cores` and `scheduler` are the slower parts of `cpu`. */
-export const MACHINE_PROBES = [
-  "cpu",
-  "cores",
-  "scheduler",
-  "memory",
-  "load",
-  "disk",
-  "filesystem",
-  "network",
-  "uptime",
-] as const;
+export const MACHINE_PROBES = ["cpu", "cores", "scheduler", ...BESIDE_CPU] as const;
 
 export const defaultProbesConfig: ProbesConfig = {
   interval: 1000,

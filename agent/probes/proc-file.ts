@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync, statfsSync } from "node:fs";
+import { dirname } from "node:path";
 
 const PROCFS_TYPE = 0x9fa0;
 const MOST_BYTES = 64 * 1024 * 1024;
@@ -45,8 +46,8 @@ export class ProcFile {
     try {
       if (this.#descriptor < 0) {
         this.#descriptor = openSync(this.path, "r");
-        // An ordinary file may be replaced by a rename, which a kept descriptor would never see.
-        this.#staysOpen = statfsSync(this.path).type === PROCFS_TYPE;
+        // In an ordinary folder a rename may replace the file, which a kept descriptor would never see.
+        this.#staysOpen = statfsSync(dirname(this.path)).type === PROCFS_TYPE;
       }
       this.end = this.#fill();
     } catch (error) {

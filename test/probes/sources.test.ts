@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync, renameSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { cpus, hostname, networkInterfaces, totalmem } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -47,6 +47,14 @@ test("a file may be missing, rewritten, replaced by a rename or caught empty, at
   expect(host.step({ loadavg: "3.00 0 0\n" }).fact("load.one")).toBe(3);
   rmSync(join(host.procfs, "loadavg"));
   expect(host.step().fact("load.one")).toBeUndefined();
+});
+
+test("a link into the real /proc may be replaced too", () => {
+  const host = machine(["uptime"]);
+  symlinkSync("/proc/uptime", join(host.procfs, "uptime"));
+  expect(host.step().fact("uptime.seconds")).toBeGreaterThan(0);
+  rmSync(join(host.procfs, "uptime"));
+  expect(host.step({ uptime: "0.42 0.00\n" }).fact("uptime.seconds")).toBe(0);
 });
 
 test("a file of the real /proc stays open until it is closed", () => {
