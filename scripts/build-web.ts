@@ -9,12 +9,13 @@ export async function buildWeb(): Promise<void> {
   const { metafile } = await build({
     entryPoints: ["collector/web/main.tsx", "collector/web/styles/page.css", "collector/web/icon.svg"],
     entryNames: "[name]-[hash]",
+    assetNames: "[name]-[hash]",
     loader: { ".svg": "copy" },
     outdir,
     bundle: true,
     minify: true,
     format: "esm",
-    target: ["chrome123", "firefox120", "safari17.5"],
+    target: ["chrome113", "firefox115", "safari17"],
     metafile: true,
     logLevel: "warning",
   });

@@ -99,7 +99,7 @@ test("alerts, proposals, actions and events follow the collector", async () => {
   await expect.poll(() => viewer.list("proposals")).toEqual([proposal]);
 
   server.fire(1, "alarm");
-  server.actions.emit("change", { ...proposal, outcome: "pending" });
+  server.actions.emit("change", Object.assign(proposal, { outcome: "pending" }));
   server.events.record({ kind: "state", node: 2, message: "another node's" });
   server.events.record({ kind: "state", node: 1, message: "after" });
   await expect.poll(() => viewer.list("events")?.map(({ message }) => message)).toEqual(["after", "before"]);

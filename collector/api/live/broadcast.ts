@@ -8,7 +8,7 @@ import { FleetOrder } from "./fleet-order.ts";
 import { actionsFeed, alertsFeed, eventsFeed, fleetFeed } from "./list-feeds.ts";
 import { nodeFeed, type Followers } from "./node-feed.ts";
 import type { Summary, Topic, Wish } from "./protocol.ts";
-import { Scene } from "./scene.ts";
+import { Scene, type ActionSource } from "./scene.ts";
 
 /** Changes are gathered this long, so that a burst costs one message. */
 const GATHER_MS = 40;
@@ -36,7 +36,7 @@ export class Broadcast {
     events: (wish, send) => eventsFeed(wish, this.#scene, send),
   };
 
-  constructor(core: Core, actions: ActionJson[], onUpdate: (changes: Changes, summary: Summary | undefined) => void) {
+  constructor(core: Core, actions: ActionSource, onUpdate: (changes: Changes, summary: Summary | undefined) => void) {
     this.#scene = new Scene(core, actions);
     this.#order = new FleetOrder(this.#scene);
     this.#onUpdate = onUpdate;
@@ -54,7 +54,7 @@ export class Broadcast {
 
   noteAction(action: ActionJson): void {
     this.#scene.noteAction(action);
-    this.#pending().actions = true;
+    this.#pending().actedOn.add(action.node);
   }
 
   stop(): void {
@@ -91,10 +91,10 @@ export class Broadcast {
     this.#changes = noChanges();
     this.#timer = undefined;
     if (changes.alerts) this.#scene.sortAlerts();
-    if (changes.actions) this.#scene.sortActions();
     if (changes.alerts || changes.nodes) this.#order.outdate();
-    const counted = changes.tick || changes.nodes || changes.alerts || changes.actions;
+    const counted = changes.tick || changes.nodes || changes.alerts || changes.actedOn.size > 0;
     this.#onUpdate(changes, counted ? this.summary() : undefined);
+    this.#scene.forgetLogs();
     this.#order.forgetBefore(started);
     // A running mean, so that one slow round does not delay the next reading.
     this.#restMs += (Math.min(TICK_MS, (performance.now() - started) * REST_PER_WORK) - this.#restMs) / 8;

@@ -11,12 +11,13 @@ export interface Changes {
   /** Whether a node came, went or changed. */
   nodes: boolean;
   alerts: boolean;
-  actions: boolean;
+  /** The names of nodes with a new or changed action. */
+  actedOn: Set<string>;
   events: FleetEvent[];
 }
 
 export function noChanges(): Changes {
-  return { tick: false, sampled: new Set(), nodes: false, alerts: false, actions: false, events: [] };
+  return { tick: false, sampled: new Set(), nodes: false, alerts: false, actedOn: new Set(), events: [] };
 }
 
 export type Send = (message: LiveMessage) => void;
@@ -62,6 +63,7 @@ export class ListWindow<Name extends keyof ListRows> {
     const shape = [total, offset, ...keys].join("\n");
     const change: ListChange<Name> = { topic: this.#topic, total, offset, rows: Object.fromEntries(differing) };
     if (shape !== this.#shape) change.keys = keys;
+    if (!this.#shape) change.first = true;
     this.#sent = sent;
     this.#shape = shape;
     if (change.keys || differing.length > 0) this.#send(change);

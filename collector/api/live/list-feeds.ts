@@ -40,15 +40,17 @@ export function alertsFeed({ node, limit }: Wish<"alerts">, scene: Scene, send: 
 }
 
 export function actionsFeed(topic: "actions" | "proposals", wish: Wish<"actions">, scene: Scene, send: Send): Feed {
+  const { node, limit } = wish;
   const window = new ListWindow(topic, send);
-  let shown: unknown;
+  let isShown = false;
   return {
-    update() {
-      if (shown === scene[topic]) return;
-      shown = scene[topic];
-      const all = scene[topic].filter((action) => wish.node === undefined || action.node === wish.node);
+    update({ actedOn }) {
+      if (isShown && !(node ? actedOn.has(node) : actedOn.size > 0)) return;
+      isShown = true;
+      const source = topic === "actions" ? scene.actionLog(limit, node) : [...scene.proposals.values()];
+      const all = source.filter((action) => !node || action.node === node);
       window.show(
-        { total: all.length, items: all.slice(0, wish.limit) },
+        { total: all.length, items: all.slice(0, limit) },
         (action) => action.id,
         (action) => action,
       );

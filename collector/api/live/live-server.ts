@@ -2,19 +2,13 @@ import { STATUS_CODES, type IncomingMessage, type Server } from "node:http";
 import type { Duplex } from "node:stream";
 import { HTTPException } from "hono/http-exception";
 import { WebSocketServer, type WebSocket } from "ws";
-import type { ActionJson } from "../../actions/record.ts";
 import type { Core } from "../../core.ts";
 import { Broadcast } from "./broadcast.ts";
-import { MOST_ACTIONS } from "./scene.ts";
+import type { ActionSource } from "./scene.ts";
 import { Viewer } from "./viewer.ts";
 
 const MOST_VIEWERS = 500;
 const MOST_FRAME_BYTES = 16 * 1024;
-
-export interface ActionSource {
-  on(event: "change", listener: (action: ActionJson) => void): unknown;
-  recent(limit: number): ActionJson[];
-}
 
 /** Throws an `HTTPException`, or gives a test of whether the caller is still allowed in. */
 export type Admit = (request: IncomingMessage, key: string | undefined) => () => boolean;
@@ -62,7 +56,7 @@ export class LiveServer {
   }
 
   #welcome(socket: WebSocket, isAllowed: () => boolean): void {
-    this.#broadcast ??= new Broadcast(this.#core, this.#actions.recent(MOST_ACTIONS), (changes, summary) => {
+    this.#broadcast ??= new Broadcast(this.#core, this.#actions, (changes, summary) => {
       for (const viewer of this.#viewers) viewer.update(changes, summary);
     });
     const viewer = new Viewer(socket, this.#broadcast, isAllowed);

@@ -23,7 +23,8 @@ export function nodeFeed({ name, facts }: Wish<"node">, fleet: Fleet, followers:
         value: instance.read(sample) ?? null,
       }));
     }
-    send({ topic: "readings", node: name, time, freshForMs: freshForMs(sample.layout), facts: readings });
+    const { periodMs } = sample.layout;
+    send({ topic: "readings", node: name, time, periodMs, freshForMs: freshForMs(sample.layout), facts: readings });
   };
   const sendFreshSamples = (node: FleetNode): void => {
     for (const { sample, arrivedAt } of node.latest.values()) {

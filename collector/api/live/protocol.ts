@@ -85,6 +85,8 @@ export interface ListRows {
 /** A change to the window on a list. `keys` is its new order, if that changed; `rows` are those that are new or differ. */
 export interface ListChange<Name extends keyof ListRows = keyof ListRows> {
   topic: Name;
+  /** Marks the answer to a new subscription, which holds every row. */
+  first?: true;
   total: number;
   offset: number;
   keys?: string[];
@@ -95,6 +97,7 @@ export interface Readings {
   node: string;
   /** Unix ms. */
   time: number;
+  periodMs: number;
   /** After this long without newer ones, they are stale. */
   freshForMs: number;
   facts: Record<string, Reading[]>;

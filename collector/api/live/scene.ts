@@ -4,8 +4,13 @@ import type { ActionJson } from "../../actions/record.ts";
 import type { Core } from "../../core.ts";
 import type { Summary } from "./protocol.ts";
 
-/** As many as a viewer can ask for. Open proposals are kept beyond it. */
-export const MOST_ACTIONS = 1000;
+const MOST_OPEN_ACTIONS = 100_000;
+
+export interface ActionSource {
+  on(event: "change", listener: (action: ActionJson) => void): unknown;
+  /** The latest entries of the action log, oldest first. */
+  recent(limit: number, filter?: { open?: boolean; nodes?: string[] }): ActionJson[];
+}
 
 /** An alert that a person should see: it has fired, at a level that does more than record. */
 export function callsForAttention(alert: Alert): boolean {
@@ -20,27 +25,41 @@ function byUrgency(a: Alert, b: Alert): number {
   );
 }
 
-/** The sorted alerts and actions, worked out once for all viewers. It exists only while somebody watches. */
+/** The alerts and actions, worked out once for all viewers. It exists only while somebody watches. */
 export class Scene {
   readonly core: Core;
   /** The most urgent first. */
   alerts: Alert[] = [];
   /** Those that call for attention, in the same order. */
   alertsByNode = new Map<NodeId | undefined, Alert[]>();
-  /** The newest first, like `proposals`. */
-  actions: ActionJson[] = [];
-  proposals: ActionJson[] = [];
-  readonly #actionsById = new Map<string, ActionJson>();
+  /** By id, the oldest first. */
+  readonly proposals = new Map<string, ActionJson>();
+  readonly #actions: ActionSource;
+  readonly #logs = new Map<string, ActionJson[]>();
 
-  constructor(core: Core, recentActions: readonly ActionJson[]) {
+  constructor(core: Core, actions: ActionSource) {
     this.core = core;
-    for (const action of recentActions) this.noteAction(action);
+    this.#actions = actions;
+    for (const action of actions.recent(MOST_OPEN_ACTIONS, { open: true })) this.noteAction(action);
     this.sortAlerts();
-    this.sortActions();
   }
 
   noteAction(action: ActionJson): void {
-    this.#actionsById.set(action.id, action);
+    if (action.outcome === "proposed") this.proposals.set(action.id, action);
+    else this.proposals.delete(action.id);
+    this.forgetLogs();
+  }
+
+  /** The end of the action log, newest first. Viewers who ask for the same share one query. */
+  actionLog(limit: number, node: string | undefined): ActionJson[] {
+    const key = JSON.stringify([limit, node]);
+    const log = this.#logs.get(key) ?? this.#actions.recent(limit, { nodes: node ? [node] : undefined }).toReversed();
+    this.#logs.set(key, log);
+    return log;
+  }
+
+  forgetLogs(): void {
+    this.#logs.clear();
   }
 
   sortAlerts(): void {
@@ -53,22 +72,11 @@ export class Scene {
     }
   }
 
-  sortActions(): void {
-    const all = [...this.#actionsById.values()].map((action) => ({ action, time: Date.parse(action.time) }));
-    const sorted = all
-      .sort((a, b) => a.time - b.time)
-      .map(({ action }) => action)
-      .reverse();
-    this.proposals = sorted.filter(({ outcome }) => outcome === "proposed");
-    this.actions = sorted.filter(({ outcome }) => outcome !== "proposed");
-    for (const { id } of this.actions.splice(MOST_ACTIONS)) this.#actionsById.delete(id);
-  }
-
   summary(): Summary {
     const nodes: Summary["nodes"] = {};
     for (const { state } of this.core.fleet.all()) nodes[state] = (nodes[state] ?? 0) + 1;
     let alerts = 0;
     for (const { length } of this.alertsByNode.values()) alerts += length;
-    return { time: Date.now(), nodes, alerts, proposals: this.proposals.length };
+    return { time: Date.now(), nodes, alerts, proposals: this.proposals.size };
   }
 }

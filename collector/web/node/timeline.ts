@@ -1,0 +1,61 @@
+export type Point = [time: number, value: number];
+
+/** Points further apart than this many periods have a reading missing between them. */
+const GAP_PERIODS = 1.75;
+/** With fewer, the usual spacing cannot be told from a gap. */
+const LEAST_FOR_SPACING = 5;
+
+/** One line of a chart: history first, then live readings, averaged into steps as history's are. */
+export class Timeline {
+  readonly #stepMs: number;
+  #points: Point[] = [];
+  #inLastStep = 1;
+  #periodMs = 0;
+
+  /** With a step of 0, every reading is a point. */
+  constructor(stepMs: number) {
+    this.#stepMs = stepMs;
+  }
+
+  get mean(): number {
+    return this.#points.reduce((sum, [, value]) => sum + value, 0) / (this.#points.length || 1);
+  }
+
+  /** Live readings that came while history was being fetched are kept. */
+  seed(history: readonly Point[]): void {
+    const end = history.at(-1)?.[0] ?? -Infinity;
+    this.#points = [...history, ...this.#points.filter(([time]) => time > end)];
+  }
+
+  add(at: number, value: number, periodMs: number): void {
+    this.#periodMs = periodMs;
+    const time = this.#stepMs ? at - (at % this.#stepMs) : at;
+    const last = this.#points.at(-1);
+    if (last && time === last[0]) last[1] += (value - last[1]) / ++this.#inLastStep;
+    else if (!last || time > last[0]) {
+      this.#points.push([time, value]);
+      this.#inLastStep = 1;
+    }
+  }
+
+  /** Drops what is older, and says whether anything is left. */
+  keepFrom(time: number): boolean {
+    const first = this.#points.findIndex((point) => point[0] >= time);
+    this.#points.splice(0, first < 0 ? Infinity : first);
+    return first >= 0;
+  }
+
+  /** Times and values, with a `null` in each gap so that no line is drawn across it. */
+  columns(): [times: number[], values: (number | null)[]] {
+    const points = this.#points;
+    const spacings = points.slice(1).map(([time], index) => time - points[index]![0]);
+    const isKnown = this.#periodMs > 0 && points.length < LEAST_FOR_SPACING;
+    const usual = isKnown ? 0 : (spacings.toSorted((a, b) => a - b)[(spacings.length - 1) >> 1] ?? 0);
+    const widest = GAP_PERIODS * Math.max(this.#stepMs, this.#periodMs, usual);
+    const drawn = points.flatMap(([time, value], index): [number, number | null][] => {
+      const gap: [number, null][] = (spacings[index] ?? 0) > widest ? [[time + 1, null]] : [];
+      return [[time, value], ...gap];
+    });
+    return [drawn.map(([time]) => time), drawn.map(([, value]) => value)];
+  }
+}

@@ -1,0 +1,47 @@
+import { signal } from "@preact/signals";
+
+export interface Route {
+  /** Such as `["nodes", "lab07"]`. */
+  path: string[];
+  params: URLSearchParams;
+}
+
+type Params = Record<string, string | undefined>;
+
+function decode(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+function current(): Route {
+  const [, path = "", query] = /^#\/([^?]*)\??(.*)/.exec(location.hash) ?? [];
+  return { path: path.split("/").filter(Boolean).map(decode), params: new URLSearchParams(query) };
+}
+
+/** The view lives in the URL's fragment, so the page needs no knowledge of a proxy's path prefix. */
+export const route = signal(current());
+
+addEventListener("hashchange", () => {
+  const next = current();
+  if (next.path.join("/") !== route.value.path.join("/")) scrollTo(0, 0);
+  route.value = next;
+});
+
+export function href(path: string[], params: Params = {}): string {
+  const query = new URLSearchParams(Object.entries(params).filter((pair): pair is [string, string] => !!pair[1]));
+  return `#/${path.map(encodeURIComponent).join("/")}${query.size > 0 ? `?${query.toString()}` : ""}`;
+}
+
+/** This view with some parameters changed. An empty one is left out. */
+export function hrefWith(changes: Params): string {
+  return href(route.value.path, { ...Object.fromEntries(route.value.params), ...changes });
+}
+
+/** Goes there without adding to the browser's history, as while typing. */
+export function replaceUrl(url: string): void {
+  history.replaceState(null, "", url);
+  route.value = current();
+}
