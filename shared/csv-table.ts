@@ -1,4 +1,4 @@
-import { isMissing, readNumber, type DecimalMark } from "./number-text.ts";
+import { isMissing, isNumber, readNumber, type DecimalMark } from "./number-text.ts";
 import { messageOf, Refusal } from "./refusal.ts";
 import { parseTime, readTime, type DateOrder } from "./time-text.ts";
 
@@ -42,15 +42,15 @@ export class CsvTable {
   numbers(column: number): (number | undefined)[] {
     const marks: [DecimalMark, DecimalMark] = [".", ","];
     const cells = this.#column(column);
-    const isGrouped = (cell: string): boolean => readNumber(cell, ".") !== readNumber(cell, ",");
+    const hasMark = (cell: string): boolean => /[.,]/.test(cell) && isNumber(cell);
     const mark =
       settle(cells, marks, readNumber) ??
-      (cells.some(isGrouped) ? settle(this.#allCells(), marks, readNumber) : undefined);
+      (cells.some(hasMark) ? settle(this.#allCells(), marks, readNumber) : undefined);
     return this.rows.map(({ line }, row) => {
       const cell = cells[row]!;
       if (isMissing(cell)) return undefined;
       // Only where semicolons part the cells is 1.234 likely to be a thousand and more.
-      if (!mark && isGrouped(cell) && (cell.includes(",") || this.#separator === ";")) {
+      if (!mark && hasMark(cell) && (cell.includes(",") || this.#separator === ";")) {
         throw this.fault(line, `"${cell}" could have decimals or thousands; write 1234 or 1.2340, without separators`);
       }
       const number = readNumber(cell, mark ?? ".");

@@ -1,11 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
 import { CsvError, parse } from "csv-parse/sync";
 import { CsvTable, type CsvRow } from "./csv-table.ts";
-import { isMissing, isNumber } from "./number-text.ts";
+import { isNumber } from "./number-text.ts";
 import { messageOf, Refusal } from "./refusal.ts";
 import { readTime } from "./time-text.ts";
 
 const MOST_BYTES = 64 * 1024 * 1024;
+const LONGEST_LINE_BYTES = 256 * 1024;
 const MOST_COLUMNS = 10_000;
 /** The separator and the header are looked for in this many rows. */
 const HEAD_ROWS = 100;
@@ -13,10 +14,11 @@ const HEAD_ROWS = 100;
 const SEPARATORS = ["\t", ";", "|", ","];
 /** Stands for the separator of a file with one column. */
 const NO_SEPARATOR = "\u001f";
+/** A cell of a row of units, which some programs put under the header. */
+const UNIT = /^(\(.*\)|\[.*]|%|-|m?s|utc|percent|seconds|[kmg]?i?b(\/s)?|bytes(\/s)?)$/i;
 
 const isValue = (cell: string): boolean =>
   isNumber(cell) || (readTime(cell, "day-first") ?? readTime(cell, "month-first")) !== undefined;
-const isNoValue = (cell: string): boolean => cell !== "" && isMissing(cell);
 const filled = ({ cells }: CsvRow): string[] => cells.filter(Boolean);
 
 /** The rows that hold anything. A trial reads only the first few, and passes over faults. */
@@ -46,12 +48,16 @@ function separatorOf(file: string, bytes: Buffer): string {
   const first = lines.findIndex(({ cells }) => isNumber(cells[0]!));
   const body = lines.slice(Math.max(0, first));
   if (first >= 0 && body.every(({ cells }) => isNumber(cells[0]!) || !/[\t;|,]/.test(cells[0]!))) {
-    // Every line could be one number. With a comma in each, it could as well be two.
+    // Every line could be one number. With a comma or a space in each, it could as well be two.
+    const gap = [",", " "].find((mark) => body.every(({ cells }) => cells[0]!.includes(mark)));
     const above = lines[first - 1]?.cells[0];
-    if (!body.every(({ cells }) => cells[0]!.includes(",")) || above?.includes(",") === false) return NO_SEPARATOR;
-    if (above === undefined && body.every(({ cells }) => isNumber(cells[0]!))) {
-      const cause = `"${body[0]!.cells[0]}" could be one number or two; add a first line that names the column or columns`;
-      throw new Refusal(`${file}:${body[0]!.line}: ${cause}`);
+    if (gap === undefined || above?.includes(gap) === false) return NO_SEPARATOR;
+    if ((above === undefined || gap === " ") && body.every(({ cells }) => isNumber(cells[0]!))) {
+      const remedy =
+        gap === " "
+          ? "remove the spaces, or part columns with commas"
+          : "add a first line that names the column or columns";
+      throw new Refusal(`${file}:${body[0]!.line}: "${body[0]!.cells[0]}" could be one number or two; ${remedy}`);
     }
   }
   const scores = SEPARATORS.map((separator) => split(bytes, separator, true).filter(({ cells }) => cells.length > 1));
@@ -71,7 +77,15 @@ function bodyStart(head: readonly CsvRow[]): number {
   const header = head.findIndex((row, index) => !hasValues[index] && filled(row).length >= Math.max(2, widest - 1));
   const firstValues = hasValues.indexOf(true);
   if (firstValues < 0) return Math.max(0, header) + 1;
-  return header >= 0 && header <= firstValues + 1 && !head[header]!.cells.some(isNoValue) ? header + 1 : firstValues;
+  return header >= 0 && header < firstValues ? header + 1 : firstValues;
+}
+
+function hasLongLine(bytes: Buffer): boolean {
+  for (let at = 0, start = 0; at < bytes.length; at++) {
+    if (bytes[at] === 0x0a || bytes[at] === 0x0d) start = at;
+    else if (at - start > LONGEST_LINE_BYTES) return true;
+  }
+  return false;
 }
 
 function readRows(file: string): { separator: string; rows: CsvRow[] } {
@@ -79,6 +93,8 @@ function readRows(file: string): { separator: string; rows: CsvRow[] } {
   try {
     if (statSync(file).size > MOST_BYTES) throw new Error("it is over the limit of 64 MiB; split it");
     const bytes = readFileSync(file);
+    if (hasLongLine(bytes))
+      throw new Error("a line is over the limit of 256 KiB; it must be text, with one row a line");
     const separator = separatorOf(file, bytes);
     return { separator, rows: split(bytes, separator, false, rows) };
   } catch (error) {
@@ -94,7 +110,13 @@ function readRows(file: string): { separator: string; rows: CsvRow[] } {
 export function readCsv(file: string): CsvTable {
   const { separator, rows: all } = readRows(file);
   const start = bodyStart(all.slice(0, HEAD_ROWS));
-  let header = all[start - 1];
+  const [above, last] = [all[start - 2], all[start - 1]];
+  const isUnits =
+    above &&
+    last &&
+    filled(above).length >= Math.max(2, filled(last).length) &&
+    filled(last).every((cell) => UNIT.test(cell));
+  let header = isUnits ? above : last;
   const first = all[start];
   // A title above a table that has no header.
   if (header && first && filled(header).length === 1 && header.cells.length < filled(first).length) header = undefined;

@@ -14,6 +14,7 @@ export function isMissing(cell: string): boolean {
 
 /** The number in a cell, or `undefined` if it is none with this decimal mark. `12%` is 12. */
 export function readNumber(cell: string, mark: DecimalMark): number | undefined {
+  if (mark === "." && /^-?\d{1,20}(\.\d+)?$/.test(cell)) return Number(cell);
   const text = cell.replace(/\s?%$/, "").replace("−", "-").replaceAll(/\s/g, " ");
   if (!patterns[mark].test(text)) return undefined;
   const number = Number(

@@ -5,18 +5,18 @@ import { forecast } from "../../shared/forecast.ts";
 import { isNumber } from "../../shared/number-text.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { readTime } from "../../shared/time-text.ts";
+import { readTime, type DateOrder } from "../../shared/time-text.ts";
 import { printJson, printLine } from "../output.ts";
 
 /** Whether the first column has times that only fall. Dates such as 01/02/2027 must do so whichever way they are read. */
 function isNewestFirst({ rows }: CsvTable): boolean {
   if (rows[0]!.cells.length < 2) return false;
-  const readings = (["day-first", "month-first"] as const)
-    .map((order) => rows.map(({ cells }) => readTime(cells[0]!, order) ?? NaN))
-    .filter((times) => !times.includes(NaN));
-  const falls = (times: number[]): boolean =>
-    times[0]! > times.at(-1)! && times.every((time, row) => time <= (times[row - 1] ?? time));
-  return readings.length > 0 && readings.every(falls);
+  const timeAt = (row: number, order: DateOrder): number => readTime(rows.at(row)!.cells[0]!, order) ?? NaN;
+  const orders = (["day-first", "month-first"] as const).filter((order) => timeAt(0, order) + timeAt(-1, order) >= 0);
+  const falls = (order: DateOrder): boolean =>
+    timeAt(0, order) > timeAt(-1, order) &&
+    rows.every((_, row) => row === 0 || !(timeAt(row, order) > timeAt(row - 1, order)));
+  return orders.length > 0 && orders.every(falls);
 }
 
 function columnOf(table: CsvTable, name: string | undefined): number {

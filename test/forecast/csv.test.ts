@@ -19,6 +19,7 @@ test.each([
   ["quotes and spaces", '"time", "load"\n"3/1/27 9:00 AM", "1,5"\n"3/13/27 2:30 PM", "1 200"\n'],
   ["titles", "Load; lab, B12\nExported,2027-04-01\n\ntime,load\n01/03/2027 09:00,1.5\n13/03/2027 14:30,1200\n"],
   ["margins and empty rows", ",Load,,\n,,,\n,time,load,\n,1803891600,1.5,\n,,,\n,1804948200000,1200,\n\n"],
+  ["a row of units", "time,load\n(UTC),%\n2027-03-01 09:00,1.5\n2027-03-13 14:30,1200\n"],
   ["comments", "# made by cron\ntime,load\n2027-03-01T10:00+01:00,1.5\n# gap\n20270313T143000Z,1.2e3\n"],
   ["two files joined, and a total", "time,load\n2027/03/01 09:00,1.5\ntime,load\n2027/03/13 14:30,1200\nTotal,1201.5"],
 ])("%s", (_, text) => {
@@ -58,6 +59,8 @@ test.each([
   ["a;b\n1;1.5\n2;2,5\n", /data.csv:3: "2,5" does not have "." as its decimal mark/],
   ["a,b\n1,2\n2,2,5\n", /data.csv:3: this row has more cells than the header/],
   ["1.5,2\n3\n4.5,5\n", /data.csv:2: this row has not as many cells as line 1/],
+  ["a,1\nb,oops\nc,3\n", /data.csv:2: "oops" is not a number/],
+  ["10 200\n11 300\n", /data.csv:1: "10 200" could be one number or two; remove the spaces/],
   ["1\noops\n2\n", /data.csv:2: "oops" is not a number/],
   ["a,b\n1,0x10\n2,1e999\n", /data.csv:2: "0x10" is not a number/],
   ['a,b\n1,"2\n3,4\n', /data.csv:2: a quote is never closed/],
@@ -66,6 +69,10 @@ test.each([
     const table = tableOf(text);
     table.numbers(table.rows[0].cells.length - 1);
   }).toThrow(message);
+});
+
+test("a line past the limit is refused", () => {
+  expect(() => tableOf(",".repeat(300_000))).toThrow("a line is over the limit of 256 KiB");
 });
 
 test("dates that could have the day or the month first are refused", () => {
