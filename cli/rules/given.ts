@@ -6,9 +6,9 @@ import type { NodeState } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { UNHEARD, type Evaluator } from "../../shared/rules/evaluator.ts";
 import { ruleFacts, type RuleFact, type RuleNode } from "../../shared/rules/facts.ts";
-import type { Binder } from "../../shared/rules/profile.ts";
 import { unknownFact } from "../../shared/rules/schema.ts";
 import type { Sample } from "../../shared/series.ts";
+import type { Binder } from "../../shared/rules/wiring.ts";
 
 const STATE_FACT = "node.state";
 

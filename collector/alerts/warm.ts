@@ -1,15 +1,17 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { Log } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
-import { weightOf, type Feed } from "../../shared/rules/feed.ts";
+import { weightOf } from "../../shared/rules/feed.ts";
 import type { NodeSubject } from "../../shared/rules/node-subject.ts";
-import { Window } from "../../shared/rules/window.ts";
+import { loneWindow } from "../../shared/rules/window.ts";
+import { tapOf, type Tap } from "../../shared/rules/wiring.ts";
+import { freshForMs } from "../../shared/series.ts";
 import type { PastSamples } from "./past.ts";
 
 interface Cold {
   subject: NodeSubject;
-  feed: Feed;
-  cold: Feed["coldWindows"];
+  probe: string;
+  taps: readonly Tap[];
 }
 
 /** Fills new windows from history, one node at a time, so that a restart or a new rule need not wait out their length. */
@@ -26,8 +28,9 @@ export class Warmer {
   }
 
   consider(subject: NodeSubject): void {
-    for (const feed of subject.feeds.values()) {
-      if (feed.coldWindows.length > 0) this.#queue.push({ subject, feed, cold: feed.coldWindows.splice(0) });
+    for (const feed of subject.feeds) {
+      if (feed.cold) this.#queue.push({ subject, probe: feed.layout.probe, taps: feed.cold });
+      feed.cold = undefined;
     }
     if (!this.#isWorking && this.#queue.length > 0) void this.#work();
   }
@@ -50,29 +53,34 @@ export class Warmer {
     this.#isWorking = false;
   }
 
-  async #warm({ subject, feed, cold }: Cold): Promise<void> {
+  async #warm({ subject, probe, taps }: Cold): Promise<void> {
     const { profile } = subject;
+    const first = subject.feedOf(probe)!;
     const now = performance.now();
     const toUnix = Date.now() - now;
-    const windows = cold.map(({ tap, window }) => ({ tap, window, past: new Window(tap.signal.window!) }));
-    const longestMs = cold.reduce((longest, { tap }) => Math.max(longest, tap.signal.window!.ms), 0);
-    const from = Math.floor(now + toUnix - 1.1 * longestMs - feed.freshForMs);
-    for await (const { time, samples } of this.#history.samples(
-      subject.node.id,
-      new Set([feed.layout.probe]),
-      from,
-      Date.now(),
-    )) {
+    const windows = taps.map(({ signal, instance, window }) => {
+      const live = tapOf(first.wiring, signal.key, instance);
+      // Half a period allows for the delay between a sample's stored time and its arrival.
+      const until = live ? window!.beganAt(first.state, first.windowOf(live)) + first.layout.periodMs / 2 : NaN;
+      const past = loneWindow();
+      return { key: signal.key, instance, window: window!, until: Number.isNaN(until) ? now : until, past };
+    });
+    const longestMs = windows.reduce((longest, { window }) => Math.max(longest, window.ms), 0);
+    const from = Math.floor(now + toUnix - 1.1 * longestMs - freshForMs(first.layout));
+    for await (const { time, samples } of this.#history.samples(subject.node.id, new Set([probe]), from, Date.now())) {
       for (const sample of samples) {
-        const { taps, positions } = profile.wiring(sample.layout);
-        for (const { tap, window, past } of windows) {
-          // Half a period allows for the delay between a sample's stored time and its arrival.
-          if (time - toUnix > window.firstAt - sample.layout.periodMs / 2) continue;
-          const value = taps[positions.get(tap.signal.key)?.get(tap.instance) ?? -1]?.reader.read(sample);
-          if (typeof value === "number" && Number.isFinite(value)) past.record(time - toUnix, value, weightOf(sample));
+        const wiring = profile.wiring(sample.layout);
+        for (const { key, instance, window, until, past } of windows) {
+          const value = time - toUnix < until ? tapOf(wiring, key, instance)?.reader.read(sample) : undefined;
+          if (typeof value === "number") window.add(past, 0, time - toUnix, value, weightOf(sample));
         }
       }
     }
-    for (const { window, past } of windows) window.precedeWith(past);
+    // The rules or the layout may have changed meanwhile.
+    const feed = subject.feedOf(probe)!;
+    for (const { key, instance, window, past } of windows) {
+      const live = tapOf(feed.wiring, key, instance);
+      if (live) window.precede(feed.state, feed.windowOf(live), past);
+    }
   }
 }

@@ -1,26 +1,33 @@
 import type { NodeWaker } from "./node-subject.ts";
-import type { LoadedRule, Profile, Use } from "./profile.ts";
+import type { Profile } from "./profile.ts";
+import type { LoadedRule, Use } from "./wiring.ts";
 
-/** The instances of a rule that need judging; `null` is all of them. */
-type Instances = Set<string> | null;
+export interface Item {
+  readonly loaded: LoadedRule;
+  /** The instances that need judging; `undefined` is all of them. */
+  instances: Set<string> | undefined;
+}
 
 /** The rules that one frame has woken. They are judged once all of its samples are in, and each only once. */
 export class Agenda implements NodeWaker {
-  readonly #woken = new Map<LoadedRule, Instances>();
+  #items: Item[] = [];
+  readonly #byOrder: (Item | undefined)[] = [];
 
   get isEmpty(): boolean {
-    return this.#woken.size === 0;
+    return this.#items.length === 0;
   }
 
   wake({ loaded, instance: named }: Use, instance: string): void {
-    if (named !== undefined) return this.wakeRule(loaded);
-    const instances = this.#woken.get(loaded);
-    if (instances === undefined) this.#woken.set(loaded, new Set([instance]));
-    else instances?.add(instance);
+    const item = this.#byOrder[loaded.order];
+    if (named !== undefined) this.wakeRule(loaded);
+    else if (item) item.instances?.add(instance);
+    else this.#items.push((this.#byOrder[loaded.order] = { loaded, instances: new Set<string>().add(instance) }));
   }
 
   wakeRule(loaded: LoadedRule): void {
-    this.#woken.set(loaded, null);
+    const item = this.#byOrder[loaded.order];
+    if (item) item.instances = undefined;
+    else this.#items.push((this.#byOrder[loaded.order] = { loaded, instances: undefined }));
   }
 
   wakeProbe(probe: string, profile: Profile): void {
@@ -28,9 +35,10 @@ export class Agenda implements NodeWaker {
   }
 
   /** Empties it, and gives what it held by priority. */
-  take(): [LoadedRule, Instances][] {
-    const woken = [...this.#woken];
-    this.#woken.clear();
-    return woken.length > 1 ? woken.sort((a, b) => a[0].order - b[0].order) : woken;
+  take(): Item[] {
+    const items = this.#items;
+    this.#items = [];
+    for (const { loaded } of items) this.#byOrder[loaded.order] = undefined;
+    return items.length > 1 ? items.sort((a, b) => a.loaded.order - b.loaded.order) : items;
   }
 }

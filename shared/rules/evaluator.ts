@@ -8,10 +8,10 @@ import { groupOf, Groups, GroupSubject } from "./groups.ts";
 import { heldMs } from "./hold.ts";
 import { alertKey, Ledger, type AlertSink } from "./ledger.ts";
 import { NodeSubject } from "./node-subject.ts";
-import type { Binder, LoadedRule } from "./profile.ts";
 import { RuleSet, type Selects } from "./rule-set.ts";
 import { fingerprint, type Grouping, type Rule } from "./rule.ts";
 import type { Subject } from "./subject.ts";
+import type { Binder, LoadedRule } from "./wiring.ts";
 
 /** In these states a node's last samples, however recent, no longer speak for it. */
 export const UNHEARD: ReadonlySet<NodeState> = new Set(["silent", "down", "unknown", "off"]);
@@ -231,7 +231,7 @@ export class Evaluator {
   }
 
   #judgeAgenda(subject: NodeSubject, now: number): void {
-    for (const [loaded, instances] of this.#agenda.take()) {
+    for (const { loaded, instances } of this.#agenda.take()) {
       for (const instance of instances ?? subject.instancesOf(loaded.rule)) this.#judge(loaded, subject, instance, now);
     }
   }

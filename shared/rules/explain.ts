@@ -32,7 +32,7 @@ function whyMissing(input: Input, reading: Reading, subject: Subject): string | 
   if (reading !== undefined) return null;
   if (input.kind === "group") return "too many of the group's nodes have no data";
   if (!(subject instanceof NodeSubject) || input.kind === "node") return "the collector does not know it now";
-  if (!subject.feeds.get(input.probe)?.sample) {
+  if (!subject.feedOf(input.probe)?.sample) {
     return `no fresh sample from the ${input.probe} probe; the node is ${subject.node.state}`;
   }
   const noValue = "the last sample has no value for it";

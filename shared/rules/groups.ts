@@ -1,9 +1,9 @@
 import type { RuleNode } from "./facts.ts";
 import { bandOf, Judge } from "./judge.ts";
-import type { LoadedRule } from "./profile.ts";
 import type { Grouping, GroupInput, Input, Rule } from "./rule.ts";
 import type { About, OpenAlert, Subject } from "./subject.ts";
 import { ABSENT, type Reading, type Verdict } from "./verdict.ts";
+import type { LoadedRule } from "./wiring.ts";
 
 const LEAST_COVER = 2 / 3;
 /** A node in one of these states is known to have no readings, which is not the same as their being lost. */

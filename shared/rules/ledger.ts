@@ -2,11 +2,11 @@ import type { Alert, AlertEnding } from "../alert.ts";
 import type { Labels } from "../node.ts";
 import { advance, restoredHold, type Hold } from "./hold.ts";
 import { evidenceOf, messageFor } from "./message.ts";
-import type { LoadedRule } from "./profile.ts";
 import { EVERY_INSTANCE, fingerprint, type Rule } from "./rule.ts";
 import { planFor } from "./steps.ts";
 import type { OpenAlert, Subject } from "./subject.ts";
 import { ABSENT, type Reading, type Verdict } from "./verdict.ts";
+import type { LoadedRule } from "./wiring.ts";
 
 /** How long an instance must stay away to be gone for good, and how long an alert that never fired stays unknown. */
 const GONE_AFTER_MS = 300_000;

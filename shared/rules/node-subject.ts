@@ -1,4 +1,4 @@
-import type { Sample } from "../series.ts";
+import { freshForMs, type Sample } from "../series.ts";
 import { nodeFacts, type RuleNode } from "./facts.ts";
 import { Feed, type Waker } from "./feed.ts";
 import type { Groups } from "./groups.ts";
@@ -8,6 +8,7 @@ import { EVERY_INSTANCE, type Input, type NodeInput, type ProbeInput, type Rule 
 import type { Assignment } from "./rule-set.ts";
 import type { About, OpenAlert, Subject } from "./subject.ts";
 import { ABSENT, type Reading } from "./verdict.ts";
+import type { Tap } from "./wiring.ts";
 
 /** Told, besides, of rules that must be judged for all their instances. */
 export interface NodeWaker extends Waker {
@@ -19,13 +20,13 @@ export class NodeSubject implements Subject {
   readonly id: string;
   readonly node: RuleNode;
   readonly open = new Map<string, OpenAlert>();
-  /** By probe. */
-  readonly feeds = new Map<string, Feed>();
   dueAt = Infinity;
   /** No sample goes stale before this time. */
   staleAt = Infinity;
   assignment: Assignment;
   readonly #groups: Groups;
+  /** One for each probe. */
+  #feeds: Feed[] = [];
 
   constructor(node: RuleNode, assignment: Assignment, groups: Groups) {
     this.id = String(node.id);
@@ -45,35 +46,51 @@ export class NodeSubject implements Subject {
 
   assign(assignment: Assignment): void {
     const { profile } = (this.assignment = assignment);
-    for (const [probe, feed] of this.feeds)
-      this.feeds.set(probe, new Feed(feed.layout, profile.wiring(feed.layout), feed));
+    this.#feeds = this.#feeds.map((feed) => new Feed(feed.layout, profile.wiring(feed.layout), feed));
+    Feed.pack(this.#feeds);
+  }
+
+  get feeds(): readonly Feed[] {
+    return this.#feeds;
+  }
+
+  feedOf(probe: string): Feed | undefined {
+    for (const feed of this.#feeds) if (feed.layout.probe === probe) return feed;
+    return undefined;
   }
 
   /** Says whether a layout has changed. */
   take(samples: readonly Sample[], now: number, waker: NodeWaker): boolean {
+    const feeds = this.#feeds;
     let rewired = false;
+    // Frames list their probes in much the same order each time, so the search goes on from the last find.
+    let index = -1;
     for (const sample of samples) {
       const { layout } = sample;
-      let feed = this.feeds.get(layout.probe);
-      if (feed?.layout !== layout) {
-        this.feeds.set(layout.probe, (feed = new Feed(layout, this.profile.wiring(layout), feed)));
-        waker.wakeProbe(layout.probe, this.profile);
-        rewired = true;
+      if (++index >= feeds.length || feeds[index]!.layout !== layout) {
+        index = feeds.findIndex((feed) => feed.layout.probe === layout.probe);
+        if (index < 0) index = feeds.length;
+        if (feeds[index]?.layout !== layout) {
+          feeds[index] = new Feed(layout, this.profile.wiring(layout), feeds[index]);
+          waker.wakeProbe(layout.probe, this.profile);
+          rewired = true;
+        }
       }
-      if (!feed.sample) this.staleAt = Math.min(this.staleAt, now + feed.freshForMs);
+      const feed = feeds[index]!;
+      if (!feed.sample) this.staleAt = Math.min(this.staleAt, now + freshForMs(layout));
       feed.take(sample, now, waker);
     }
+    if (rewired) Feed.pack(feeds);
     return rewired;
   }
 
   /** Forgets the samples that are too old at this time. */
   expire(now: number, waker: Waker): void {
     this.staleAt = Infinity;
-    for (const feed of this.feeds.values()) {
+    for (const feed of this.#feeds) {
       if (!feed.sample) continue;
-      const staleAt = feed.sampledAt + feed.freshForMs;
-      if (now > staleAt) feed.expire(waker);
-      else this.staleAt = Math.min(this.staleAt, staleAt);
+      if (now > feed.staleAt) feed.expire(waker);
+      else this.staleAt = Math.min(this.staleAt, feed.staleAt);
     }
   }
 
@@ -83,7 +100,7 @@ export class NodeSubject implements Subject {
     const instances = new Set<string>();
     for (const input of inputs) {
       if (input.kind !== "probe" || input.instance !== undefined) continue;
-      for (const instance of this.#positionsOf(input)?.keys() ?? []) instances.add(instance);
+      for (const instance of this.#tapsOf(input)?.keys() ?? []) instances.add(instance);
     }
     for (const open of this.open.values()) if (open.loaded.rule.name === name) instances.add(open.instance);
     return instances;
@@ -103,24 +120,24 @@ export class NodeSubject implements Subject {
     return latest === -Infinity ? now : latest;
   }
 
-  #positionsOf({ probe, signal }: ProbeInput): ReadonlyMap<string, number> | undefined {
-    return this.feeds.get(probe)?.wiring.positions.get(signal);
+  #tapsOf({ probe, signal }: ProbeInput): ReadonlyMap<string, Tap> | undefined {
+    return this.feedOf(probe)?.wiring.bySignal.get(signal);
   }
 
   #freshFeed({ probe }: ProbeInput, now: number): Feed | undefined {
-    const feed = this.feeds.get(probe);
-    return feed?.sample && now - feed.sampledAt <= feed.freshForMs ? feed : undefined;
+    const feed = this.feedOf(probe);
+    return feed?.sample && now <= feed.staleAt ? feed : undefined;
   }
 
   #readProbe(input: ProbeInput, instance: string, now: number): Reading {
     const feed = this.#freshFeed(input, now);
     if (!feed) return this.#lacks(input.probe) ? ABSENT : undefined;
-    const positions = feed.wiring.positions.get(input.signal);
+    const taps = feed.wiring.bySignal.get(input.signal);
     if (instance !== EVERY_INSTANCE) {
-      const position = positions?.get(instance);
-      if (position !== undefined) return feed.valueAt(position);
-    } else if (positions?.size) {
-      const values = Array.from(positions.values(), (position) => feed.valueAt(position));
+      const tap = taps?.get(instance);
+      if (tap) return feed.valueAt(tap);
+    } else if (taps?.size) {
+      const values = Array.from(taps.values(), (tap) => feed.valueAt(tap));
       return values.includes(undefined) ? undefined : values;
     }
     const isBroken = this.node.health.some(({ probe, status }) => probe === input.probe && status === "error");

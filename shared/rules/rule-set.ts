@@ -1,8 +1,9 @@
 import type { Selector } from "../selector.ts";
 import type { RuleNode } from "./facts.ts";
 import { Judge } from "./judge.ts";
-import { Profile, type Binder, type LoadedRule } from "./profile.ts";
+import { Profile } from "./profile.ts";
 import { memberInputs, type GroupInput, type Rule } from "./rule.ts";
+import type { Binder, LoadedRule } from "./wiring.ts";
 
 export type Selects = (selector: Selector, node: RuleNode) => boolean;
 

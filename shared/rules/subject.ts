@@ -2,9 +2,9 @@ import type { Alert } from "../alert.ts";
 import type { Labels, NodeId, Offer } from "../node.ts";
 import type { Hold } from "./hold.ts";
 import type { Topic } from "./message.ts";
-import type { LoadedRule } from "./profile.ts";
 import type { Input, Rule } from "./rule.ts";
 import type { Reading } from "./verdict.ts";
+import type { LoadedRule } from "./wiring.ts";
 
 export interface OpenAlert {
   loaded: LoadedRule;

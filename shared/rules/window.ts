@@ -1,183 +1,194 @@
 // A window is kept as a ring of slices, each summed up in one number. That bounds its memory and its cost per sample,
 // whatever its length. The price is that a reading can stay in it for up to one slice too long.
+//
+// A fleet has tens of thousands of windows, and reaching each one's memory costs more than its arithmetic. So a window's
+// state is a stretch of a Float64Array that it shares with its neighbours, and one `Window` serves all of a shape.
 import { forecast } from "../forecast.ts";
 import type { WindowShape } from "./rule.ts";
 
-const SLICES = 30;
+const SLICES = 20;
 /** A slice that straddles each edge, and the one before the window that a change starts from. */
 const CAPACITY = SLICES + 3;
-const [END, VALUE, WEIGHT, FIELDS] = [0, 1, 2, 3];
+const RECENT_SLICES = 3;
 const LEAST_COVER = 2 / 3;
-const RECENT_SLICES = 5;
 const YEAR_SECONDS = 365 * 86_400;
 
-type Fold = "sum" | "least" | "most" | "last";
+// The fields of a slice. The one that is still filling comes first in the state.
+const END = 0;
+const VALUE = 1;
+const WEIGHT = 2;
+const SLICE_SIZE = 3;
+// When that slice began, and the start of the time that the first reading speaks for.
+const STARTED = 3;
+const BEGAN = 4;
+// The fold of the ring's values, the sum of its weights, and what is forecast from it (NaN until asked).
+const TOTAL = 5;
+const COVERED = 6;
+const TREND = 7;
+// A change needs neither a fold nor a forecast, and keeps a copy of its oldest slice in their place.
+const BASE_VALUE = TOTAL;
+const BASE_END = TREND;
+// When the oldest slice leaves, where it lies, and how many there are.
+const DROP_AT = 8;
+const OLDEST = 9;
+const COUNT = 10;
+// How far on its ring lies. Rings are seldom touched, and are kept apart so that the rest lies close together.
+const RING = 11;
 
-const folds: Record<WindowShape["kind"], Fold> = {
-  average: "sum",
-  forecast: "sum",
-  minimum: "least",
-  maximum: "most",
-  change: "last",
-  untilFull: "last",
-};
+/** The numbers that a window's head and its ring take. */
+export const HEAD_SIZE = 12;
+export const RING_SIZE = CAPACITY * SLICE_SIZE;
 
-function fold(how: Fold, before: number, value: number): number {
-  if (how === "sum") return before + value;
-  return how === "least" ? Math.min(before, value) : how === "most" ? Math.max(before, value) : value;
+/** Puts a window at `at`, with its ring at `ring`. It starts empty, or as a copy of another. */
+export function placeWindow(state: Float64Array, at: number, ring: number, from?: Float64Array, fromAt = 0): void {
+  if (from) {
+    const fromRing = fromAt + from[fromAt + RING]!;
+    state.set(from.subarray(fromAt, fromAt + HEAD_SIZE), at);
+    state.set(from.subarray(fromRing, fromRing + RING_SIZE), ring);
+  } else state.fill(NaN, at, at + HEAD_SIZE);
+  state[at + RING] = ring - at;
 }
 
-function emptyOf(how: Fold): number {
-  return how === "least" ? Infinity : how === "most" ? -Infinity : 0;
+/** The state of one empty window, at 0. */
+export function loneWindow(): Float64Array {
+  const state = new Float64Array(HEAD_SIZE + RING_SIZE);
+  placeWindow(state, 0, HEAD_SIZE);
+  return state;
 }
 
-/** One quantity over a sliding stretch of time. Each reading speaks for the `weight` milliseconds before it. */
+type Slice = readonly [end: number, value: number, weight: number];
+
+function sliceAt(state: Float64Array, at: number, index: number): number {
+  const place = (state[at + OLDEST]! | 0) + index;
+  return at + (state[at + RING]! | 0) + (place < CAPACITY ? place : place - CAPACITY) * SLICE_SIZE;
+}
+
+function ringOf(state: Float64Array, at: number): Slice[] {
+  return Array.from({ length: state[at + COUNT]! }, (_, index) => {
+    const slice = sliceAt(state, at, index);
+    return [state[slice + END]!, state[slice + VALUE]!, state[slice + WEIGHT]!];
+  });
+}
+
+function slicesOf(state: Float64Array, at: number): Slice[] {
+  if (Number.isNaN(state[at + END])) return [];
+  return [...ringOf(state, at), [state[at + END]!, state[at + VALUE]!, state[at + WEIGHT]!]];
+}
+
+/** A quantity over a sliding stretch of time. Each reading speaks for the `weight` milliseconds before it. */
 export class Window {
-  /** When the first reading since its last long gap came, if there is one. */
-  firstAt = Infinity;
+  readonly ms: number;
   readonly #kind: WindowShape["kind"];
-  readonly #ms: number;
-  readonly #fold: Fold;
-  readonly #ring = new Float64Array(CAPACITY * FIELDS);
-  #oldest = 0;
-  #count = 0;
-  /** The fold of the ring's values, and the sum of its weights. */
-  #total = NaN;
-  #covered = NaN;
-  #dropAt = Infinity;
-  /** What is forecast from the ring, until it changes. */
-  #trend = NaN;
-  // The slice that is still filling.
-  #start = NaN;
-  #end = NaN;
-  #value = NaN;
-  #weight = NaN;
-  /** The start of the time that the first reading speaks for. */
-  #beganAt = NaN;
+  readonly #sums: boolean;
+  /** 1 for a maximum, -1 for a minimum. Without it or `sums`, a slice keeps its last reading. */
+  readonly #sign: number;
 
   constructor({ kind, ms }: WindowShape) {
+    this.ms = ms;
     this.#kind = kind;
-    this.#ms = ms;
-    this.#fold = folds[kind];
+    this.#sums = kind === "average" || kind === "forecast";
+    this.#sign = kind === "maximum" ? 1 : kind === "minimum" ? -1 : 0;
   }
 
   /** Takes a reading and gives the window's value, or NaN until it has run its length and is mostly covered. */
-  add(now: number, reading: number, weight: number): number {
-    this.record(now, reading, weight);
-    const covered = this.#covered + this.#weight;
-    if (now - this.#beganAt < this.#ms || covered < LEAST_COVER * this.#ms) return NaN;
-    switch (this.#kind) {
-      case "average":
-        return (this.#total + this.#value) / covered;
-      case "change": {
-        const age = this.#count > 0 ? now - this.#at(0, END) : NaN;
-        return age >= this.#ms && age <= this.#ms * 1.1 + 2 * weight ? reading - this.#at(0, VALUE) : NaN;
-      }
-      case "forecast":
-        return this.#forecast();
-      case "untilFull": {
-        const percentPerSecond = Math.max(0, this.#forecast());
-        return reading >= 100 ? 0 : Math.min(YEAR_SECONDS, (100 - reading) / percentPerSecond);
-      }
-      default:
-        return fold(this.#fold, this.#total, this.#value);
+  add(state: Float64Array, at: number, now: number, reading: number, weight: number): number {
+    const { ms } = this;
+    const counted = weight < ms ? weight : ms;
+    const value = this.#sums ? reading * counted : reading;
+    if ((now - state[at + STARTED]!) * SLICES < ms) {
+      state[at + VALUE] = this.#fold(state[at + VALUE]!, value);
+      state[at + WEIGHT] = state[at + WEIGHT]! + counted;
+      state[at + END] = now;
+    } else this.#openSlice(state, at, now, value, counted);
+    while (now >= state[at + DROP_AT]!) this.#dropOldest(state, at);
+
+    const covered = state[at + COVERED]! + state[at + WEIGHT]!;
+    if (now - state[at + BEGAN]! < ms || covered < LEAST_COVER * ms) return NaN;
+    if (this.#sign !== 0) return this.#fold(state[at + TOTAL]!, state[at + VALUE]!);
+    if (this.#kind === "average") return (state[at + TOTAL]! + state[at + VALUE]!) / covered;
+    if (this.#kind === "change") {
+      const age = now - state[at + BASE_END]!;
+      return age >= ms && age <= ms * 1.1 + 2 * weight ? reading - state[at + BASE_VALUE]! : NaN;
     }
+    if (Number.isNaN(state[at + TREND])) state[at + TREND] = this.#trend(ringOf(state, at));
+    if (this.#kind === "forecast") return state[at + TREND]!;
+    return reading >= 100 ? 0 : Math.min(YEAR_SECONDS, (100 - reading) / Math.max(0, state[at + TREND]!));
   }
 
-  record(now: number, reading: number, weight: number): void {
-    const counted = Math.min(weight, this.#ms);
-    this.#take(now, this.#fold === "sum" ? reading * counted : reading, counted);
+  /** The start of the time that its own readings speak for. */
+  beganAt(state: Float64Array, at: number): number {
+    return state[at + BEGAN]!;
   }
 
-  /** Puts the readings of an earlier window before its own. */
-  precedeWith(past: Window): void {
-    const slices = [...past.#slices(), ...this.#slices()];
-    this.#start = this.#end = NaN;
-    for (const [end, value, weight] of slices) this.#take(end, value, weight);
+  /** Puts the readings of an earlier window of this shape before its own. */
+  precede(state: Float64Array, at: number, past: Float64Array): void {
+    const slices = [...slicesOf(past, 0), ...slicesOf(state, at)];
+    placeWindow(state, at, at + state[at + RING]!);
+    for (const [end, value, weight] of slices) this.add(state, at, end, this.#sums ? value / weight : value, weight);
   }
 
-  *#slices(): Generator<[end: number, value: number, weight: number]> {
-    for (let index = 0; index < this.#count; index++) {
-      yield [this.#at(index, END), this.#at(index, VALUE), this.#at(index, WEIGHT)];
-    }
-    if (this.#weight > 0) yield [this.#end, this.#value, this.#weight];
+  #fold(before: number, value: number): number {
+    if (this.#sums) return before + value;
+    return this.#sign * before > this.#sign * value ? before : value;
   }
 
-  #at(index: number, field: number): number {
-    return this.#ring[((this.#oldest + index) % CAPACITY) * FIELDS + field]!;
+  get #nothing(): number {
+    return this.#sign === 0 ? 0 : -this.#sign * Infinity;
   }
 
-  #take(now: number, value: number, weight: number): void {
-    if (now - this.#start < this.#ms / SLICES) {
-      this.#value = fold(this.#fold, this.#value, value);
-      this.#weight += weight;
+  #openSlice(state: Float64Array, at: number, now: number, value: number, weight: number): void {
+    if (now - weight - state[at + END]! < this.ms) {
+      const slice = sliceAt(state, at, state[at + COUNT]!++ | 0);
+      for (let field = 0; field < SLICE_SIZE; field++) state[slice + field] = state[at + field]!;
+      state[at + TOTAL] = this.#fold(state[at + TOTAL]!, state[at + VALUE]!);
+      state[at + COVERED] = state[at + COVERED]! + state[at + WEIGHT]!;
     } else {
-      if (now - weight - this.#end < this.#ms) this.#closeSlice();
-      else this.#restart(now, weight);
-      this.#start = now;
-      this.#value = value;
-      this.#weight = weight;
+      state[at + BEGAN] = now - weight;
+      state[at + TOTAL] = this.#nothing;
+      state[at + COVERED] = state[at + OLDEST] = state[at + COUNT] = 0;
     }
-    this.#end = now;
-    while (now >= this.#dropAt) this.#dropOldest();
+    state[at + STARTED] = state[at + END] = now;
+    state[at + VALUE] = value;
+    state[at + WEIGHT] = weight;
+    this.#ringChanged(state, at);
   }
 
-  #restart(now: number, weight: number): void {
-    this.firstAt = now;
-    this.#beganAt = now - weight;
-    this.#count = this.#covered = 0;
-    this.#total = emptyOf(this.#fold);
-    this.#ringChanged();
+  #dropOldest(state: Float64Array, at: number): void {
+    const slice = sliceAt(state, at, 0);
+    const value = state[slice + VALUE]!;
+    const oldest = (state[at + OLDEST] = ((state[at + OLDEST]! | 0) + 1) % CAPACITY);
+    const count = --state[at + COUNT]!;
+    state[at + COVERED] = state[at + COVERED]! - state[slice + WEIGHT]!;
+    this.#ringChanged(state, at);
+    if (this.#sums) {
+      // A sum is added up afresh once a lap, and when a peak leaves, so that rounding errors do not stay behind in it.
+      const total = (state[at + TOTAL] = state[at + TOTAL]! - value);
+      if (oldest !== 0 && Math.abs(value) <= Math.abs(total)) return;
+    } else if (this.#sign === 0 || value !== state[at + TOTAL]) return;
+    // A steady quantity has the same extreme in the next slice.
+    else if (count > 0 && value === state[sliceAt(state, at, 0) + VALUE]) return;
+    let total = this.#nothing;
+    for (let index = 0; index < count; index++) total = this.#fold(total, state[sliceAt(state, at, index) + VALUE]!);
+    state[at + TOTAL] = total;
   }
 
-  #closeSlice(): void {
-    const offset = ((this.#oldest + this.#count++) % CAPACITY) * FIELDS;
-    this.#ring[offset + END] = this.#end;
-    this.#ring[offset + VALUE] = this.#value;
-    this.#ring[offset + WEIGHT] = this.#weight;
-    this.#total = fold(this.#fold, this.#total, this.#value);
-    this.#covered += this.#weight;
-    this.#ringChanged();
-  }
-
-  #dropOldest(): void {
-    const value = this.#at(0, VALUE);
-    this.#covered -= this.#at(0, WEIGHT);
-    this.#oldest = (this.#oldest + 1) % CAPACITY;
-    this.#count--;
-    this.#ringChanged();
-    if (this.#fold === "last") return;
-    if (this.#fold === "sum") this.#total -= value;
-    // A sum is added up afresh once a lap, and when a peak leaves, so that rounding errors do not stay behind in it.
-    const isStale =
-      this.#fold === "sum" ? this.#oldest === 0 || Math.abs(value) > Math.abs(this.#total) : value === this.#total;
-    if (!isStale) return;
-    let total = emptyOf(this.#fold);
-    for (let index = 0; index < this.#count; index++) total = fold(this.#fold, total, this.#at(index, VALUE));
-    this.#total = total;
-  }
-
-  #ringChanged(): void {
+  #ringChanged(state: Float64Array, at: number): void {
     const kept = this.#kind === "change" ? 1 : 0;
-    this.#dropAt = this.#count > kept ? this.#at(kept, END) + this.#ms : Infinity;
-    this.#trend = NaN;
+    state[at + DROP_AT] = state[at + COUNT]! > kept ? state[sliceAt(state, at, kept) + END]! + this.ms : Infinity;
+    state[at + TREND] = NaN;
+    if (kept === 0 || state[at + COUNT] === 0) return;
+    state[at + BASE_VALUE] = state[sliceAt(state, at, 0) + VALUE]!;
+    state[at + BASE_END] = state[sliceAt(state, at, 0) + END]!;
   }
 
-  /** Of the slices' means, or of the growth per second from each slice to the next. */
-  #forecast(): number {
-    if (Number.isNaN(this.#trend)) {
-      const step = (index: number, field: number): number => this.#at(index + 1, field) - this.#at(index, field);
-      const series =
-        this.#kind === "forecast"
-          ? Array.from({ length: this.#count }, (_, index) => this.#at(index, VALUE) / this.#at(index, WEIGHT))
-          : Array.from({ length: this.#count - 1 }, (_, index) => (1000 * step(index, VALUE)) / step(index, END));
-      this.#trend = forecast(series)?.forecast ?? NaN;
-      if (this.#kind === "untilFull") {
-        // Smoothing is slow to forget one large copy, and growth that has stopped fills nothing.
-        const recent = series.slice(-RECENT_SLICES);
-        this.#trend = Math.min(this.#trend, recent.reduce((sum, rate) => sum + rate, 0) / recent.length);
-      }
-    }
-    return this.#trend;
+  /** The forecast of the slices' means, or of the growth per second from each slice to the next. */
+  #trend(ring: readonly Slice[]): number {
+    if (this.#sums) return forecast(ring.map(([, value, weight]) => value / weight))?.forecast ?? NaN;
+    const rates = ring
+      .slice(1)
+      .map(([end, value], index) => (1000 * (value - ring[index]![VALUE])) / (end - ring[index]![END]));
+    // Smoothing is slow to forget one large copy, and growth that has stopped fills nothing.
+    const recent = rates.slice(-RECENT_SLICES);
+    return Math.min(forecast(rates)?.forecast ?? NaN, recent.reduce((sum, rate) => sum + rate, 0) / recent.length);
   }
 }

@@ -1,10 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Window } from "../../shared/rules/window.ts";
+import { loneWindow, Window } from "../../shared/rules/window.ts";
 
 function last(kind, seconds, values) {
   const window = new Window({ kind, ms: seconds * 1000 });
-  return values.map((value, second) => (value === undefined ? NaN : window.add(second * 1000, value, 1000))).at(-1);
+  const state = loneWindow();
+  return values
+    .map((value, second) => (value === undefined ? NaN : window.add(state, 0, second * 1000, value, 1000)))
+    .at(-1);
 }
 
 const repeat = (count, value?) =>
@@ -24,7 +27,7 @@ test("a window equals the plain calculation over its length, or over at most one
       fc.integer({ min: 1, max: 200 }),
       values,
       (kind, seconds, all) => {
-        const lengths = repeat(Math.ceil(seconds / 30), (extra) => seconds + extra);
+        const lengths = repeat(Math.ceil(seconds / 20), (extra) => seconds + extra);
         const allowed = lengths.map((length) => naive[kind](all.slice(-length), all.at(-length - 1)));
         expect(allowed).toContainEqual(expect.closeTo(last(kind, seconds, all), 6));
       },
