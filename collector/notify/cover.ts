@@ -54,8 +54,8 @@ class Causes {
     if (this.#filed.size === 0) return undefined;
     if (item.rule === LOST_SIGHT_RULE) return this.#find("fleet", item);
     const node = item.node === undefined ? undefined : this.#nodes.get(item.node);
-    // A built-in alert, such as that repair has given up, is news even when the fault is known.
-    if (!node || item.rule.startsWith("wakeherd.")) return undefined;
+    // The collector's own findings about a node do not follow from an outage.
+    if (!node || (item.rule.startsWith("wakeherd.") && item.failedRule === undefined)) return undefined;
     if (isAboutNode(item)) return this.#lostSight(node, item);
     const outage = this.#outage(node, item);
     if (outage) return outage;
@@ -66,7 +66,9 @@ class Causes {
   #ofPart(home: FleetNode, part: Evidence, item: Item): Item | undefined {
     const own = serviceOf(item, part, home);
     if (!own) return undefined;
-    const watched = part.fact.startsWith("check.") ? this.#find(`service ${home.id} ${own}`, item) : undefined;
+    // That repair has given up on a service is news even to those who know that it is down.
+    const follows = part.fact.startsWith("check.") && item.failedRule === undefined;
+    const watched = follows ? this.#find(`service ${home.id} ${own}`, item) : undefined;
     if (watched) return watched;
     const reached = new Map([[`${home.id} ${own}`, { node: home, name: own }]]);
     for (const { node, name } of reached.values()) {

@@ -1,10 +1,16 @@
 import type { AlertEnding } from "../../shared/alert.ts";
+import type { NodeState } from "../../shared/node.ts";
 import { findCovers, isAboutNode, type Nodes } from "./cover.ts";
 import { Flaps } from "./flaps.ts";
 import type { Entry, Item } from "./notice.ts";
 
-/** The longest extra wait for the verdict on a node that is not answering. */
-const VERDICT_WAIT_MS = 30_000;
+/** The longest extra wait for an alert on a node that is not answering. A silent agent is given a minute to return. */
+const VERDICT_WAIT_MS: Partial<Record<NodeState, number>> = {
+  suspect: 30_000,
+  down: 30_000,
+  unknown: 30_000,
+  silent: 90_000,
+};
 /** How soon an alert is offered again after the receiver refused it. */
 const AFTER_REFUSAL_MS = 5 * 60_000;
 const COVERED_NAMED = 5;
@@ -178,8 +184,8 @@ export class Ledger {
   /** A service often fails just before its node's death is confirmed. */
   #awaitsVerdict({ item, since }: Thread, now: number, nodes: Nodes): boolean {
     const state = item.node === undefined ? undefined : nodes.get(item.node)?.state;
-    const inDoubt = state === "suspect" || state === "silent" || state === "down" || state === "unknown";
-    return inDoubt && now - since! < this.#waitMs + VERDICT_WAIT_MS && !isAboutNode(item);
+    const extraMs = state && VERDICT_WAIT_MS[state];
+    return extraMs !== undefined && now - since! < this.#waitMs + extraMs && !isAboutNode(item);
   }
 
   #tell(thread: Thread, covered: Thread[], now: number): Entry[] {

@@ -10,6 +10,8 @@ export interface Item extends Alert {
   readonly firedAt: number;
   readonly nodeName?: string;
   readonly labels: Labels;
+  /** For the alarm that repair has given up: the rule whose alert it could not mend. */
+  readonly failedRule?: string;
 }
 
 export interface Entry {
@@ -40,20 +42,23 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
-export function itemOf(alert: Alert, firedAt: number, node: FleetNode | undefined): Item {
+/** An alarm about an `unmended` alert takes on its subject, so that it is routed and covered like that alert. */
+export function itemOf(alert: Alert, firedAt: number, node: FleetNode | undefined, unmended?: Alert): Item {
+  const { instance, evidence } = unmended ?? alert;
   // Written out, since a spread with added keys gives each item a shape of its own, which makes every pass slow.
   return {
     key: alert.key,
     rule: alert.rule,
     node: alert.node,
-    instance: alert.instance,
+    instance,
+    failedRule: unmended?.rule,
     level: alert.level,
     state: alert.state,
     since: alert.since,
     plan: alert.plan,
     firedAt,
     message: clip(alert.message, LONGEST_MESSAGE),
-    evidence: alert.evidence.slice(0, MOST_EVIDENCE),
+    evidence: evidence.slice(0, MOST_EVIDENCE),
     nodeName: node?.name ?? (alert.node === undefined ? undefined : `#${alert.node}`),
     domain: alert.domain ?? node?.domain,
     labels: node?.labels ?? {},

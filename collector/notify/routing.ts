@@ -35,7 +35,7 @@ function notifies(item: Item): boolean {
 function matches(route: Route, item: Item): boolean {
   return (
     (route.level?.includes(item.level) ?? notifies(item)) &&
-    (route.rule?.includes(item.rule) ?? true) &&
+    (route.rule?.some((rule) => rule === item.rule || rule === item.failedRule) ?? true) &&
     Object.entries(route.instance ?? {}).every(([key, value]) => item.instance[key] === value) &&
     selects(route, { name: item.nodeName ?? "", domain: item.domain ?? "", labels: item.labels })
   );

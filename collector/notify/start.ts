@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Alert, AlertEnding } from "../../shared/alert.ts";
+import { causeKeyOf } from "../actions/turn.ts";
 import { newRoutes, type Routes } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import { ackRoutes } from "./ack-routes.ts";
@@ -52,7 +53,8 @@ export function startNotify(core: Core, options: NotifyOptions): { routes: Route
   const onChange = (alert: Alert): void => {
     if (alert.firedAt === undefined || channels.length === 0) return;
     const node = alert.node === undefined ? undefined : fleet.get(alert.node);
-    const item = itemOf(alert, alert.firedAt, node);
+    const causeKey = causeKeyOf(alert);
+    const item = itemOf(alert, alert.firedAt, node, causeKey === alert.key ? undefined : alerts.get(causeKey));
     const chosen = receiversOf(item);
     // Without its node an alert cannot be routed afresh, so it stays where it was.
     const isOrphan = alert.node !== undefined && !node;

@@ -61,7 +61,8 @@ function linesOf(entry: Entry): string[] {
   const lasted = endedAt === undefined ? "" : `, lasted ${formatDuration(endedAt - item.firedAt)}`;
   const message = `${isOpen(entry) ? ":" : ", which said:"} ${item.message}`;
   const lines = [`[${headingOf(entry)}] ${clip(subjectOf(item), 300)}${message} (${fired}${lasted})`];
-  if (isOpen(entry) && item.level === "advise") lines.push("  An action waits for `wakeherd approve`.");
+  if (isOpen(entry) && item.level === "advise")
+    lines.push("  An action waits for `wakeherd approve ID`; `wakeherd actions --open` lists it.");
   if (isOpen(entry) && item.state === "unknown") lines.push("  Its data has since stopped.");
   if (entry.flapping) lines.push("  It keeps coming and going. The next notice comes when it has settled.");
   if (covers) {

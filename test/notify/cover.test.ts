@@ -84,12 +84,32 @@ test("a cover holds across a restart, and what still fires when it ends is sent"
   ]);
 });
 
-test("that repair has given up is news even on a dead node", () => {
-  const s = scene();
-  s.put(nodeDown(1));
+test("a service that fails as its agent falls silent waits for that alert's minute", () => {
+  const s = scene([{ state: "silent" }]);
+  s.put(serviceDown(1, "web"));
+  s.pass(70);
+  s.put(nodeDown(1, "silent"));
+  expect(s.pass(60)).toEqual([["firing node-down 1"]]);
+});
+
+const gaveUp = (unmended) => alarm("wakeherd.gave-up", unmended.node, { unmended });
+
+test.each([
+  ["that repair gave up on a dead node", nodeDown(1), gaveUp(nodeDown(1))],
+  ["that repair gave up on a failed service", serviceDown(1, "web"), gaveUp(checkDown(1, "shop"))],
+  ["a built-in alert on a dead node", nodeDown(1), alarm("wakeherd.conflict", 1)],
+])("%s is still news", (_, known, news) => {
+  const s = scene(shop());
+  s.put(known);
   s.pass(60);
-  s.put(alarm("wakeherd.gave-up", 1));
-  expect(s.pass(60)).toEqual([["firing wakeherd.gave-up 1"]]);
+  s.put(news);
+  expect(s.pass(60)).toEqual([[`firing ${news.key}`]]);
+});
+
+test("that repair gave up on a service covers what depends on it, failed repairs included", () => {
+  const s = scene(shop());
+  s.put(gaveUp(serviceDown(1, "api")), gaveUp(serviceDown(2, "db")), checkDown(1, "shop"));
+  expect(s.pass(60)).toEqual([["firing wakeherd.gave-up 2"]]);
 });
 
 test.each([

@@ -256,6 +256,16 @@ test("a node's new label moves its open alerts to the right receiver", async () 
   await expect.poll(() => [heard(db), heard(rest)]).toEqual([["firing cpu 1"], ["firing cpu 1", "withdrawn cpu 1"]]);
 });
 
+test("the alarm that repair gave up follows the route of the rule that tried", async () => {
+  const [team, rest] = [await httpServer(), await httpServer()];
+  const { alerts } = start({ team, rest }, { routes: [{ rule: "cpu", to: "team" }] });
+  const rule = "wakeherd.needs-a-person";
+  alerts.put({ ...cpu, level: "act" });
+  alerts.raise({ key: `${rule} ${cpu.key}`, rule, level: "alarm", node: 1, message: "n1 needs a person" });
+  await expect.poll(() => heard(team)).toEqual([`firing ${rule} cpu 1`]);
+  expect(heard(rest)).toEqual([]);
+});
+
 test("Alertmanager hears an open alert again and again under its first labels, and never after its end", async () => {
   const server = await httpServer();
   const { alerts, fleet } = start({ server }, { settings: { type: "alertmanager", resendEvery: "20ms" } });

@@ -32,7 +32,7 @@ export function scene(nodes = [{}, {}, {}], wishes = {}) {
     put(...alerts) {
       for (const alert of alerts) {
         board.set(alert.key, alert);
-        ledger.observe(itemOf(alert, alert.firedAt, fleet.get(alert.node)), now);
+        ledger.observe(itemOf(alert, alert.firedAt, fleet.get(alert.node), alert.unmended), now);
       }
       save();
     },
