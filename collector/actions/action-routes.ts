@@ -76,6 +76,7 @@ export function actionRoutes({ fleet, database }: Core, driver: Driver): Routes 
     })
     .post("/actions/approve", async (context) => {
       const body = await bodyOf(context, z.strictObject({ ids, ...terms }));
+      driver.decide();
       needJournal();
       approve(gate, driver.moment(), body.ids, personOf(context.get("actor"), body));
       return context.json(decided(body.ids));

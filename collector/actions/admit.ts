@@ -5,8 +5,11 @@ import * as checks from "./checks.ts";
 import { firstObjection, refuse, wait, type Ask, type Check, type Ground } from "./checks.ts";
 import { stepsOf, type Job } from "./job.ts";
 import { actionsIn, describe, servicesIn, targetKey } from "./kinds/list.ts";
+import { watchForStuck } from "./stuck.ts";
 import type { Note, Turn } from "./turn.ts";
 import { isStopped } from "./world.ts";
+
+const UNCONFIRMED = wait("unconfirmed", "no fresh data confirms the alert");
 
 /** The name under which the try book remembers that a step was escalated to. */
 export function escalationKey(action: Action): string {
@@ -139,11 +142,11 @@ export function admit(ground: Ground, turn: Turn, job: Job): boolean {
   }
   while (!job.over) {
     if (job.cause && !job.cause.confirmed) {
-      if (job.entry?.outcome === "pending") log(turn, job, wait("unconfirmed", "no fresh data confirms the alert"));
+      if (job.entry?.outcome === "pending") log(turn, job, UNCONFIRMED);
+      watchForStuck(ground, turn, job, UNCONFIRMED);
       return false;
     }
-    // The calm between two asks of an agent that refuses, which the log need not hear of again.
-    if (turn.now < job.notBefore && job.told.includes("agent-refused")) return false;
+    if (turn.now < job.restUntil) return false;
     if (actionsIn(stepsOf(job)).length === 0) {
       tellPerson(turn, job);
       continue;
@@ -152,6 +155,7 @@ export function admit(ground: Ground, turn: Turn, job: Job): boolean {
     if (!objection) return true;
     const wasApproved = job.cause && job.person;
     log(turn, job, objection);
+    watchForStuck(ground, turn, job, objection);
     const isDeadEnd = job.stage > 0 && ["not-offered", "collector-host"].includes(objection.code);
     if (objection.code === "tries-used-up" || isDeadEnd) escalate(turn, job);
     else if (!wasApproved || job.person) return false;

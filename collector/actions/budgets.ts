@@ -3,7 +3,7 @@ import type { NodeId } from "../../shared/node.ts";
 import { selects } from "../../shared/selector.ts";
 import type { Budget } from "./config.ts";
 import { kindOf, serviceOf } from "./kinds/list.ts";
-import { hasFailed, isStopped, type GateNode, type World } from "./world.ts";
+import { hasFailed, isStopped, works, type GateNode, type World } from "./world.ts";
 
 /** A try in flight. Its node counts as unavailable from before the command is sent until its effect has shown. */
 export interface Claim {
@@ -128,7 +128,7 @@ export class Budgets {
     if (node.state !== "up") return false;
     return (service ? [{ name: service }] : node.offer.services).every(({ name }) => {
       const reading = this.#world.service(node.id, name);
-      return (reading?.up === true && !reading.checkFails) || (!service && isStopped(reading));
+      return works(reading) || (!service && isStopped(reading));
     });
   }
 

@@ -91,7 +91,7 @@ export const storm: Check = ({ ground, job, node }) => {
 /** A person hears at once that a node is out of reach, but a request that already waits outlasts a collector restart. */
 export const notUp: Check = ({ job, node: { state } }) => {
   if (state === "up") return undefined;
-  const passing = state === "suspect" || (state === "unknown" && job.entry !== undefined);
+  const passing = state === "suspect" || (state === "unknown" && Boolean(job.entry?.code));
   return (passing ? wait : refuse)("not-up", `the node is ${state}`);
 };
 

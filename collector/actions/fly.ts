@@ -46,7 +46,8 @@ function note({ turn, job, flight }: Trip, what: Note): void {
       : turn.newEntry(job, step);
     if (waiting) job.entry = undefined;
   }
-  if (!flight.quiet) turn.note(job, flight.entries[flight.index]!, what);
+  if (flight.quiet) Object.assign(flight.entries[flight.index]!, what);
+  else turn.note(job, flight.entries[flight.index]!, what);
 }
 
 /** Gives up on a try. A service that it stopped is still started again, if a later step was to do that. */
@@ -55,7 +56,7 @@ function breakOff(trip: Trip, what: Note): "on" {
   note(trip, what);
   const stopped = actionsIn(flight.steps.slice(0, flight.index)).filter(({ type }) => type === "stop");
   const mends = (action: Action): boolean =>
-    action.type !== "stop" && stopped.some((stop) => serviceOf(stop) === serviceOf(action));
+    kindOf(action).restores && stopped.some((stop) => serviceOf(stop) === serviceOf(action));
   const rest = actionsIn(flight.steps.slice(flight.index + 1)).filter(mends);
   flight.steps = [...flight.steps.slice(0, flight.index + 1), ...rest];
   flight.broken = true;
@@ -124,7 +125,7 @@ const sent: Phase = (trip) => {
     return "refused";
   }
   if (answer || turn.now > flight.deadline) {
-    Object.assign(flight, { ran: true, quiet: false });
+    Object.assign(flight, { ran: true, quiet: false, doneAt: turn.now });
     const silence = `the agent has not said what became of it for ${formatDuration(SILENCE_MS)}`;
     const entry = flight.entries[flight.index]!;
     if (answer?.output) entry.output = answer.output;

@@ -155,7 +155,7 @@ export class Gate implements Ground {
     this.budgets.newTurn(sweep);
     if (sweep) {
       this.#sweepAt = moment.now + SWEEP_MS;
-      this.jobs.wake(this.jobs.all());
+      this.jobs.wakeAll();
     }
     for (const job of this.jobs.due(() => this.flights.size < this.config.concurrency)) this.#advance(turn, job);
     this.#effects = new Effects();
@@ -190,6 +190,7 @@ export class Gate implements Ground {
   #restore(job: Job, open: ReadonlyMap<string, Alert>, now: number): void {
     const { cause, flight } = job;
     this.jobs.add(job);
+    job.restUntil = 0;
     if (cause) cause.confirmed = false;
     if (cause && !cause.ended && !open.has(cause.key)) this.#endCause(job, "withdrawn");
     if (!flight) return;

@@ -63,8 +63,11 @@ export interface Job {
   stage: number;
   /** The tries of the plan's steps in this episode, which may last longer than the hour that the try book covers. */
   tries: number;
-  /** Nothing is begun before this. */
+  /** Until then, another try on the same target still has time to show its effect. */
   notBefore: number;
+  /** The calm after an agent's refusal or an expired command, in which the job is not looked at. */
+  restUntil: number;
+  stuck?: { since: number; told: boolean };
   /** The log entry of the next try, while that is proposed or waits. */
   entry?: ActionJson;
   /** The refusals that have been logged since the last try. */
@@ -75,7 +78,7 @@ export interface Job {
 }
 
 export function newJob(what: Pick<Job, "id" | "node" | "nodeName" | "plan" | "cause" | "person">): Job {
-  return { ...what, stage: 0, tries: 0, notBefore: 0, told: [], over: false };
+  return { ...what, stage: 0, tries: 0, notBefore: 0, restUntil: 0, told: [], over: false };
 }
 
 /** The steps of a job's next try. Past the end of the escalation, a person is told. */

@@ -51,6 +51,12 @@ export class Jobs {
     this.wake(this.#overBudget);
   }
 
+  /** Those that wait for a budget come first, so that one node's second try never goes before another's first. */
+  wakeAll(): void {
+    this.wakeOverBudget();
+    this.wake(this.#all);
+  }
+
   /** Files a job that has just been decided on under what it waits for. */
   file(job: Job): void {
     const code = job.flight ? undefined : job.entry?.code;

@@ -4,7 +4,7 @@ import type { Effects } from "./turn.ts";
 import type { Saved } from "./world.ts";
 
 const MOST_KEPT = 100_000;
-/** Changes wait in memory while the disk is full; past this many entries, the oldest give way. */
+/** Changes wait in memory while the disk is full; past this many entries, further ones are dropped. */
 const MOST_WAITING = 50_000;
 
 export interface LogFilter {
@@ -54,8 +54,9 @@ export class Journal {
     }
     if (database.fault === undefined) this.#waiting.clear();
     for (const entry of entries) {
-      if (this.#waiting.size < MOST_WAITING) this.#waiting.set(entry.id, entry);
-      database.writeSoon(`action ${Number(entry.id) % MOST_WAITING}`, () => this.#store(entry));
+      if (database.fault && this.#waiting.size >= MOST_WAITING && !this.#waiting.has(entry.id)) continue;
+      this.#waiting.set(entry.id, entry);
+      database.writeSoon(`action ${entry.id}`, () => this.#store(entry));
     }
   }
 

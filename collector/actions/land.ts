@@ -9,20 +9,23 @@ import { patienceFor } from "./verdict.ts";
 
 /** The calm before an agent that refused is asked again. */
 const ASK_AGAIN_MS = 30_000;
+const SEND_AGAIN_MS = 1000;
 
 /** Books a try that has ended, for its own job and for the `others` on its node. */
 export function land(ground: Ground, turn: Turn, job: Job, landing: Landing, others: Iterable<Job>): void {
   const flight = job.flight!;
   job.flight = undefined;
+  job.stuck = undefined;
   turn.save(job);
   if (landing === "expired") {
     if (!flight.quiet) job.entry = flight.entries[flight.index];
+    job.restUntil = turn.now + SEND_AGAIN_MS;
     return;
   }
   job.person = undefined;
   job.over ||= !job.cause;
   if (landing === "refused") {
-    job.notBefore = turn.now + ASK_AGAIN_MS;
+    job.restUntil = turn.now + ASK_AGAIN_MS;
     job.told = ["agent-refused"];
     return;
   }

@@ -23,12 +23,12 @@ export function liveWorld({ fleet, database }: Core, origin: number): World {
       const node = fleet.get(id);
       const state = node && read(node, "service.state", name);
       if (!state) return undefined;
+      const checks = node.offer.checks.filter(({ service }) => service === name);
+      const verdicts = checks.map((check) => read(node, "check.up", check.name)?.value);
       return {
         up: read(node, "service.up", name)?.value as boolean | undefined,
         state: state.value as string | undefined,
-        checkFails: node.offer.checks.some(
-          (check) => check.service === name && read(node, "check.up", check.name)?.value === false,
-        ),
+        checks: verdicts.includes(false) ? "fail" : verdicts.includes(undefined) ? "unsure" : "pass",
         at: origin + state.at,
       };
     },

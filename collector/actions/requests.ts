@@ -72,7 +72,7 @@ export function approve(gate: Gate, moment: Moment, ids: readonly string[], pers
   const turn = gate.turn(moment);
   const jobs = jobsOf(gate, ids, ({ outcome }) => outcome === "proposed", "is not waiting for approval");
   for (const job of jobs) {
-    Object.assign(job, { person, notBefore: 0 });
+    job.person = person;
     job.entry!.by = `rule ${job.cause!.rule}, approved by ${person.name}`;
     turn.note(job, job.entry!, { outcome: "pending", code: "approved", reason: `${person.name} approved it` });
   }

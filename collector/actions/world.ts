@@ -10,8 +10,8 @@ export interface ServiceReading {
   /** The facts `service.up` and `service.state`. */
   up?: boolean;
   state?: string;
-  /** A check that watches it is failing. */
-  checkFails?: boolean;
+  /** What the checks that watch it say, if it has any. `unsure` is without a verdict, as just after a start. */
+  checks?: "pass" | "fail" | "unsure";
   /** When it arrived, on the gate's clock. */
   at: number;
 }
@@ -26,9 +26,13 @@ export function isStopped(reading: ServiceReading | undefined): boolean {
   return reading?.state === "stopped" || reading?.state === "masked";
 }
 
+export function works(reading: ServiceReading | undefined): boolean {
+  return reading?.up === true && (reading.checks ?? "pass") === "pass";
+}
+
 /** It has died, or fails its check while it is meant to run. */
 export function hasFailed(reading: ServiceReading | undefined): boolean {
-  return !isStopped(reading) && (reading?.up === false || reading?.checkFails === true);
+  return !isStopped(reading) && (reading?.up === false || reading?.checks === "fail");
 }
 
 /** What the gate can see, live or in a rehearsal. */
