@@ -31,7 +31,7 @@ let retry: ReturnType<typeof setTimeout> | undefined;
 let sending: ReturnType<typeof setTimeout> | undefined;
 
 export function collectorTime(): number {
-  return performance.now() + clockOffset;
+  return Math.round(performance.now() + clockOffset);
 }
 
 /** The listener also gets the subscription that was sent last. Returns its end. */

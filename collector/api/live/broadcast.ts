@@ -13,7 +13,7 @@ import { Scene, type ActionSource } from "./scene.ts";
 /** Changes are gathered this long, so that a burst costs one message. */
 const GATHER_MS = 40;
 const TICK_MS = 1000;
-/** In a storm, updates are spaced out so that they take at most about a tenth of the collector's time. */
+/** In a storm, updates are spaced out so that sorting its alerts takes at most about a tenth of the collector's time. */
 const REST_PER_WORK = 9;
 
 /** Follows the collector on behalf of all viewers. There is none while nobody watches, so that costs nothing. */
@@ -91,12 +91,10 @@ export class Broadcast {
     this.#changes = noChanges();
     this.#timer = undefined;
     if (changes.alerts) this.#scene.sortAlerts();
+    this.#restMs = Math.min(TICK_MS, (performance.now() - started) * REST_PER_WORK);
     if (changes.alerts || changes.nodes) this.#order.outdate();
     const counted = changes.tick || changes.nodes || changes.alerts || changes.actedOn.size > 0;
-    this.#onUpdate(changes, counted ? this.summary() : undefined);
-    this.#scene.forgetLogs();
+    this.#scene.round(() => this.#onUpdate(changes, counted ? this.summary() : undefined));
     this.#order.forgetBefore(started);
-    // A running mean, so that one slow round does not delay the next reading.
-    this.#restMs += (Math.min(TICK_MS, (performance.now() - started) * REST_PER_WORK) - this.#restMs) / 8;
   }
 }

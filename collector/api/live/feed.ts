@@ -32,8 +32,9 @@ export interface Feed {
 export class ListWindow<Name extends keyof ListRows> {
   readonly #topic: Name;
   readonly #send: Send;
-  #shape = "";
-  #sent = new Map<string, string>();
+  #total: number | undefined;
+  #keys: string[] = [];
+  #rows = new Map<string, ListRows[Name] | undefined>();
 
   constructor(topic: Name, send: Send) {
     this.#topic = topic;
@@ -47,25 +48,41 @@ export class ListWindow<Name extends keyof ListRows> {
     rowOf: (item: Item) => ListRows[Name],
     mayDiffer: (item: Item) => boolean = () => true,
   ): void {
-    const sent = new Map<string, string>();
-    const differing: [string, ListRows[Name]][] = [];
-    for (const item of items) {
-      const key = keyOf(item);
-      let text = this.#sent.get(key);
-      if (text === undefined || mayDiffer(item)) {
-        const row = rowOf(item);
-        text = JSON.stringify(row);
-        if (text !== this.#sent.get(key)) differing.push([key, row]);
-      }
-      sent.set(key, text);
+    const change: ListChange<Name> = { topic: this.#topic, total, offset, rows: {} };
+    const keys = this.#keys;
+    if (total !== this.#total || items.length !== keys.length || items.some((item, at) => keyOf(item) !== keys[at])) {
+      if (this.#total === undefined) change.first = true;
+      this.#total = total;
+      this.#keys = change.keys = items.map(keyOf);
+      this.#rows = new Map(this.#keys.map((key) => [key, this.#rows.get(key)]));
     }
-    const keys = [...sent.keys()];
-    const shape = [total, offset, ...keys].join("\n");
-    const change: ListChange<Name> = { topic: this.#topic, total, offset, rows: Object.fromEntries(differing) };
-    if (shape !== this.#shape) change.keys = keys;
-    if (!this.#shape) change.first = true;
-    this.#sent = sent;
-    this.#shape = shape;
-    if (change.keys || differing.length > 0) this.#send(change);
+    let isNews = change.keys !== undefined;
+    for (let at = 0; at < items.length; at++) {
+      const [item, key] = [items[at]!, this.#keys[at]!];
+      if (!mayDiffer(item) && (!change.keys || this.#rows.get(key))) continue;
+      const [row, before] = [rowOf(item), this.#rows.get(key)];
+      if (row === before) continue;
+      this.#rows.set(key, row);
+      if (before && textOf(row) === textOf(before)) continue;
+      change.rows[key] = row;
+      isNews = true;
+    }
+    if (isNews) this.#send(change);
   }
+}
+
+const texts = new WeakMap<object, string>();
+
+/** Rows are never changed in place, so one that many viewers share is written once. */
+function textOf(row: object): string {
+  let text = texts.get(row);
+  if (text === undefined) texts.set(row, (text = JSON.stringify(row)));
+  return text;
+}
+
+export function encode(message: LiveMessage): string {
+  if (!("rows" in message)) return JSON.stringify(message);
+  const { rows, ...head } = message;
+  const pairs = Object.entries(rows).map(([key, row]) => `${JSON.stringify(key)}:${textOf(row)}`);
+  return `${JSON.stringify(head).slice(0, -1)},"rows":{${pairs.join(",")}}}`;
 }

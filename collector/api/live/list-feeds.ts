@@ -8,6 +8,7 @@ import type { Scene } from "./scene.ts";
 
 export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, send: Send): Feed {
   const window = new ListWindow("fleet", send);
+  const facts = wish.facts.join();
   return {
     update({ tick, nodes, alerts, sampled }) {
       const now = performance.now();
@@ -15,7 +16,7 @@ export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, 
       window.show(
         { total: all.length, offset: wish.offset, items: all.slice(wish.offset, wish.offset + wish.limit) },
         (node) => String(node.id),
-        (node) => fleetRow(node, scene, wish.facts, now),
+        (node) => scene.once(`row ${node.id} ${facts}`, () => fleetRow(node, scene, wish.facts, now)),
         (node) => tick || nodes || alerts || sampled.has(node.id),
       );
     },
@@ -52,7 +53,8 @@ export function actionsFeed(topic: "actions" | "proposals", wish: Wish<"actions"
       window.show(
         { total: all.length, items: all.slice(0, limit) },
         (action) => action.id,
-        (action) => action,
+        // The journal changes an open entry in place.
+        (action) => ({ ...action }),
       );
     },
   };

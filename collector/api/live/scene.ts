@@ -35,7 +35,7 @@ export class Scene {
   /** By id, the oldest first. */
   readonly proposals = new Map<string, ActionJson>();
   readonly #actions: ActionSource;
-  readonly #logs = new Map<string, ActionJson[]>();
+  #shared: Map<string, unknown> | undefined;
 
   constructor(core: Core, actions: ActionSource) {
     this.core = core;
@@ -47,19 +47,26 @@ export class Scene {
   noteAction(action: ActionJson): void {
     if (action.outcome === "proposed") this.proposals.set(action.id, action);
     else this.proposals.delete(action.id);
-    this.forgetLogs();
   }
 
-  /** The end of the action log, newest first. Viewers who ask for the same share one query. */
+  /** The end of the action log, newest first. */
   actionLog(limit: number, node: string | undefined): ActionJson[] {
-    const key = JSON.stringify([limit, node]);
-    const log = this.#logs.get(key) ?? this.#actions.recent(limit, { nodes: node ? [node] : undefined }).toReversed();
-    this.#logs.set(key, log);
-    return log;
+    const nodes = node ? [node] : undefined;
+    return this.once(`log ${limit} ${node ?? ""}`, () => this.#actions.recent(limit, { nodes }).toReversed());
   }
 
-  forgetLogs(): void {
-    this.#logs.clear();
+  /** Lets the viewers of one round of updates share a result. */
+  once<Result>(key: string, make: () => Result): Result {
+    if (!this.#shared) return make();
+    let result = this.#shared.get(key) as Result | undefined;
+    if (result === undefined) this.#shared.set(key, (result = make()));
+    return result;
+  }
+
+  round(updateViewers: () => void): void {
+    this.#shared = new Map();
+    updateViewers();
+    this.#shared = undefined;
   }
 
   sortAlerts(): void {

@@ -1,7 +1,7 @@
 import type { WebSocket } from "ws";
 import * as z from "zod";
 import type { Broadcast } from "./broadcast.ts";
-import { noChanges, type Changes, type Feed } from "./feed.ts";
+import { encode, noChanges, type Changes, type Feed } from "./feed.ts";
 import { subscription, type LiveMessage, type Summary, type Topic } from "./protocol.ts";
 
 /** A viewer that falls this far behind is dropped. The page reconnects and is sent the present. */
@@ -19,6 +19,7 @@ export class Viewer {
   readonly #broadcast: Broadcast;
   readonly #isAllowed: () => boolean;
   readonly #feeds = new Map<Topic, { wish: string; feed: Feed }>();
+  #longest = 0;
   #messages = 0;
   #answered = true;
 
@@ -50,9 +51,12 @@ export class Viewer {
 
   readonly #send = (message: LiveMessage): void => {
     if (this.#socket.readyState !== this.#socket.OPEN) return;
-    if (!this.#isAllowed()) this.#socket.close(LOGGED_OUT, "the session or token has ended");
-    else if (this.#socket.bufferedAmount > MOST_WAITING_BYTES) this.#socket.terminate();
-    else this.#socket.send(JSON.stringify(message));
+    if (!this.#isAllowed()) return this.#socket.close(LOGGED_OUT, "the session or token has ended");
+    // One long list on a slow line is not falling behind, and would be sent again after a reconnect.
+    if (this.#socket.bufferedAmount > MOST_WAITING_BYTES + this.#longest) return this.#socket.terminate();
+    const text = encode(message);
+    this.#longest = Math.max(this.#longest, Buffer.byteLength(text));
+    this.#socket.send(text);
   };
 
   #receive(text: string): void {

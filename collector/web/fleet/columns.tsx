@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { FleetRow } from "../../api/live/protocol.ts";
 import { formatNumber, MISSING } from "../format.ts";
 import { Badge, toneOf } from "../parts/badge.tsx";
-import { NodeLink } from "../parts/card.tsx";
+import { NodeLink } from "../parts/node-link.tsx";
 import { Meter } from "../parts/meter.tsx";
 import { Age } from "../parts/time.tsx";
 
@@ -39,7 +39,11 @@ export const columns: Column[] = [
     cell: ({ state, stateSince, note, alerts, level }) => (
       <>
         <Badge word={state} />
-        {state !== "up" && <Age since={stateSince} />}
+        {state !== "up" && (
+          <span class="since">
+            for <Age since={stateSince} />
+          </span>
+        )}
         {level && (
           <span class={`pill ${toneOf(level)}`}>{alerts === 1 ? "1 alert" : `${formatNumber(alerts)} alerts`}</span>
         )}

@@ -80,9 +80,12 @@ export function FleetTable({ search, state }: { search: string; state: NodeState
   const drawn = list?.rows
     .map((row, index) => ({ row, place: list.offset + index }))
     .filter(({ place }) => place >= first.value - DRAWN_BEYOND && place < first.value + fitting.value + DRAWN_BEYOND);
+  // Columns only widen, so that they hold still while scrolling.
+  const longestName = useRef(0);
+  longestName.current = Math.max(longestName.current, ...(list?.rows.map(({ name }) => name.length) ?? []));
 
   return (
-    <div class="card">
+    <div class="card" style={{ "--name": `${longestName.current}ch` }}>
       <div class="fleet" role="table" aria-label="Nodes" aria-rowcount={(list?.total ?? 0) + 1}>
         <div role="row" class="headings">
           {columns.map((column) => (

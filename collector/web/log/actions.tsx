@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { messageOf } from "../../../shared/refusal.ts";
 import type { ActionJson } from "../../actions/record.ts";
 import { Badge } from "../parts/badge.tsx";
-import { NodeLink } from "../parts/card.tsx";
+import { NodeLink } from "../parts/node-link.tsx";
 import { Time } from "../parts/time.tsx";
 import { call } from "../session.ts";
 import { useList } from "../subscriptions.ts";
@@ -110,8 +110,8 @@ export function Actions({ node, limit }: ListProps): JSX.Element {
       list={useList("actions", { node, limit })}
       topic="actions"
       title="Recent actions"
-      whenEmpty="No action has been asked for. Each one appears here with its reason, and so does each refusal."
-      row={(action, key) => <ActionEntry key={key} action={action} />}
+      whenEmpty="No action has been taken. Each one appears here with its reason, and so does each refusal."
+      row={(action, key) => action.outcome !== "proposed" && <ActionEntry key={key} action={action} />}
     />
   );
 }

@@ -1,24 +1,23 @@
 import type { JSX } from "preact";
 import type { AlertJson } from "../../alerts/alert-json.ts";
 import { Badge, toneOf } from "../parts/badge.tsx";
-import { NodeLink } from "../parts/card.tsx";
+import { Sentence } from "../parts/node-link.tsx";
 import { Age } from "../parts/time.tsx";
 import { useList } from "../subscriptions.ts";
 import { EvidenceList } from "./evidence.tsx";
 import { ListCard, type ListProps } from "./list-card.tsx";
 
 function AlertEntry({ alert }: { alert: AlertJson }): JSX.Element {
-  const { rule, node, domain, level, state } = alert;
+  const { rule, node, domain, level, state, message } = alert;
   return (
     <li data-alert={rule} data-node={node} data-state={state}>
       <Badge word={state} tone={state === "firing" ? toneOf(level) : toneOf(state)} />
       <div>
-        <p>
-          {node ? <NodeLink name={node} /> : <strong>{domain ?? "Fleet"}</strong>} {alert.message}
-        </p>
+        <p>{node ? <Sentence node={node} text={message} /> : message}</p>
         <p class="about">
           <span>
             rule <strong>{rule}</strong> at level <strong>{level}</strong>
+            {!node && domain && `, in ${domain}`}
           </span>
           <EvidenceList facts={alert.evidence} />
         </p>

@@ -1,26 +1,22 @@
 import type { JSX } from "preact";
 import type { EventRow } from "../../api/live/protocol.ts";
-import { NodeLink } from "../parts/card.tsx";
+import { Sentence } from "../parts/node-link.tsx";
 import { Time } from "../parts/time.tsx";
 import { href } from "../route.ts";
 import { useList } from "../subscriptions.ts";
+import { Election, type ElectionDetail } from "./election.tsx";
 import { ListCard, type ListProps } from "./list-card.tsx";
 
-function EventEntry({ event }: { event: EventRow }): JSX.Element {
+function EventEntry({ event, isLatest }: { event: EventRow; isLatest: boolean }): JSX.Element {
   const { kind, node, message } = event;
-  const at = node ? message.indexOf(node) : -1;
   return (
     <li data-event={kind} data-node={node}>
       <a class="pill" href={href(["events"], { kind })}>
         {kind}
       </a>
       <div>
-        <p>
-          {at > 0 && message.slice(0, at)}
-          {node && <NodeLink name={node} />}
-          {node && at < 0 && ": "}
-          {at < 0 ? message : message.slice(at + node!.length)}
-        </p>
+        <p>{node ? <Sentence node={node} text={message} /> : message}</p>
+        {kind === "election" && <Election detail={event.detail as ElectionDetail} startsOpen={isLatest} />}
       </div>
       <span class="when">
         <Time at={event.time} />
@@ -30,14 +26,15 @@ function EventEntry({ event }: { event: EventRow }): JSX.Element {
 }
 
 export function Events({ node, kind, limit }: ListProps & { kind?: string }): JSX.Element {
+  const list = useList("events", { node, kind, limit });
+  const latest = node ? undefined : list?.rows.find((event) => event.kind === "election");
   return (
     <ListCard
-      {...{ node, limit }}
-      list={useList("events", { node, kind, limit })}
+      {...{ node, limit, list }}
       topic="events"
       title="Recent events"
       whenEmpty="No such event is on record."
-      row={(event, key) => <EventEntry key={key} event={event} />}
+      row={(event, key) => <EventEntry key={key} event={event} isLatest={event === latest} />}
     />
   );
 }

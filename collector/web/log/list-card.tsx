@@ -23,10 +23,11 @@ interface ListCardProps<Row> extends ListProps {
 export function ListCard<Row>({ topic, title, list, whenEmpty, row, node, limit }: ListCardProps<Row>): JSX.Element {
   const { path, params } = route.value;
   const more = path[0] === topic ? { ...Object.fromEntries(params), rows: String(limit * 4) } : { node };
+  const entries = list?.rows.map((each, index) => row(each, list.keys[index]!)).filter(Boolean);
   return (
     <Card title={title}>
-      <ul class={`entries ${topic}`}>{list?.rows.map((each, index) => row(each, list.keys[index]!))}</ul>
-      {!list?.rows.length && <p class="empty">{list ? whenEmpty : "Loading…"}</p>}
+      <ul class={`entries ${topic}`}>{entries}</ul>
+      {!entries?.length && <p class="empty">{list ? whenEmpty : "Loading…"}</p>}
       {list?.rows.length === limit && (
         <p class="more">
           {limit < MOST_ROWS ? <a href={href([topic], more)}>Show more</a> : <code>wakeherd {topic}</code>}

@@ -42,7 +42,13 @@ export function newPlot(element: HTMLElement, spec: ChartSpec, onCursor: (index:
       y: { range: (_, _min, max) => [0, spec.unit === "percent" ? 100 : Math.max(spec.leastTop, (max ?? 0) * 1.08)] },
     },
     axes: [
-      { ...axis, size: 26, space: 72, grid: { show: false }, values: timeLabels },
+      {
+        ...axis,
+        size: 26,
+        space: (_, _axis, _min, _max, width) => Math.min(110, Math.max(44, width / 7)),
+        grid: { show: false },
+        values: timeLabels,
+      },
       {
         ...axis,
         size: 66,

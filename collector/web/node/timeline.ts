@@ -1,7 +1,7 @@
 export type Point = [time: number, value: number];
 
 /** Points further apart than this many periods have a reading missing between them. */
-const GAP_PERIODS = 1.75;
+const GAP_PERIODS = 1.6;
 /** With fewer, the usual spacing cannot be told from a gap. */
 const LEAST_FOR_SPACING = 5;
 
@@ -51,7 +51,9 @@ export class Timeline {
     const spacings = points.slice(1).map(([time], index) => time - points[index]![0]);
     const isKnown = this.#periodMs > 0 && points.length < LEAST_FOR_SPACING;
     const usual = isKnown ? 0 : (spacings.toSorted((a, b) => a - b)[(spacings.length - 1) >> 1] ?? 0);
-    const widest = GAP_PERIODS * Math.max(this.#stepMs, this.#periodMs, usual);
+    const stated = Math.max(this.#stepMs, this.#periodMs);
+    // History does not state its period, which may have been longer than the probe's is now.
+    const widest = GAP_PERIODS * (usual > GAP_PERIODS * stated ? usual : stated);
     const drawn = points.flatMap(([time, value], index): [number, number | null][] => {
       const gap: [number, null][] = (spacings[index] ?? 0) > widest ? [[time + 1, null]] : [];
       return [[time, value], ...gap];

@@ -1,5 +1,4 @@
 import type { ComponentChildren, JSX } from "preact";
-import { href } from "../route.ts";
 
 interface CardProps {
   title: string;
@@ -17,13 +16,5 @@ export function Card({ title, aside, children }: CardProps): JSX.Element {
       </header>
       {children}
     </section>
-  );
-}
-
-export function NodeLink({ name }: { name: string }): JSX.Element {
-  return (
-    <a class="node-link" href={href(["nodes", name])}>
-      {name}
-    </a>
   );
 }

@@ -1,0 +1,57 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { counted, formatValue } from "../format.ts";
+import { NodeLink } from "../parts/node-link.tsx";
+
+/** The detail of an event of kind `election`. Figures are `null` for a node with no load history. */
+export interface ElectionDetail {
+  aggregator: string | null;
+  epoch: number;
+  candidates: {
+    node: string;
+    alpha: number | null;
+    mse: number | null;
+    forecast: number | null;
+    leftOut?: string | null;
+  }[];
+}
+
+function Candidates({ detail }: { detail: ElectionDetail }): JSX.Element {
+  return (
+    <table>
+      <thead>
+        <tr>
+          {["Node", "Forecast load per core", "α", "Mean squared error", "Result"].map((title) => (
+            <th key={title}>{title}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {detail.candidates.map(({ node, forecast, alpha, mse, leftOut }) => (
+          <tr key={node} data-candidate={node}>
+            <td>
+              <NodeLink name={node} />
+            </td>
+            <td>{formatValue(forecast)}</td>
+            <td>{formatValue(alpha)}</td>
+            <td>{formatValue(mse)}</td>
+            <td>{node === detail.aggregator ? <strong>chosen</strong> : leftOut && `left out: ${leftOut}`}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** A domain can have many candidates, so their table is built only while it is open. */
+export function Election({ detail, startsOpen }: { detail: ElectionDetail; startsOpen: boolean }): JSX.Element {
+  const isOpen = useSignal(startsOpen);
+  return (
+    <details class="figures" open={isOpen.value} onToggle={(event) => (isOpen.value = event.currentTarget.open)}>
+      <summary>
+        {counted(detail.candidates.length, "candidate")} for epoch {detail.epoch}
+      </summary>
+      {isOpen.value && <Candidates detail={detail} />}
+    </details>
+  );
+}
