@@ -33,6 +33,8 @@ export class Journal {
          id INTEGER PRIMARY KEY, time INTEGER NOT NULL, node TEXT NOT NULL, rule TEXT, open INTEGER NOT NULL,
          entry TEXT NOT NULL
        ) STRICT;
+       CREATE INDEX actions_by_node ON actions (node, id);
+       CREATE INDEX open_actions ON actions (id) WHERE open;
        CREATE TABLE local_actions (node INTEGER NOT NULL, key TEXT NOT NULL, id INTEGER NOT NULL, UNIQUE (node, key)) STRICT;`,
     ]);
   }
@@ -77,11 +79,10 @@ export class Journal {
       list ? `${column} IN (SELECT value FROM json_each(?))` : "? IS NULL";
     const rows = this.#database.all<{ entry: string }>(
       `SELECT entry FROM actions WHERE ${among("id", ids)} AND ${among("node", nodes)}
-         AND rule IS coalesce(?, rule) AND open >= ? AND time >= ? ORDER BY id DESC LIMIT ?`,
+         AND rule IS coalesce(?, rule) AND ${open ? "open" : "true"} AND time >= ? ORDER BY id DESC LIMIT ?`,
       ids ? JSON.stringify(ids.map(Number)) : null,
       nodes ? JSON.stringify(nodes) : null,
       rule ?? null,
-      Number(open ?? false),
       since,
       limit,
     );

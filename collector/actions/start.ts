@@ -9,7 +9,8 @@ import { actionRoutes } from "./action-routes.ts";
 import { Driver, type ActionOptions } from "./driver.ts";
 import { SWEEP_MS } from "./gate.ts";
 import { gateRoutes } from "./gate-routes.ts";
-import { serviceOf, actionsIn, targetKey } from "./kinds/list.ts";
+import type { LogFilter } from "./journal.ts";
+import { actionsIn, serviceOf, targetKey } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import { causeKeyOf } from "./turn.ts";
 
@@ -47,8 +48,8 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
   }
 
   /** The latest entries of the action log, oldest first. */
-  recent(limit: number): ActionJson[] {
-    return this.#driver.journal.list({ limit });
+  recent(limit: number, filter: Omit<LogFilter, "limit"> = {}): ActionJson[] {
+    return this.#driver.journal.list({ ...filter, limit });
   }
 
   /** Whether a silence or maintenance window covers an alert. One on a rule also covers the alarms that it leads to. */

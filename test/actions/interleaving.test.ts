@@ -74,7 +74,9 @@ class World {
   }
 
   ask = (id) =>
-    this.rig.ask(`n${id}`).catch(({ message }) => void (message.includes("cannot write") || this.faults.push(message)));
+    this.rig.ask(`n${id}`).catch(({ message }) => {
+      if (!message.includes("cannot write")) this.faults.push(message);
+    });
   fire = (id) => this.rig.fire(id);
   resolve = (id) => this.rig.resolve(id);
   die = (id) => this.restarting.has(id) || this.rig.set(id, { web: "failed" });
