@@ -2,6 +2,7 @@ import { Option, type Command } from "commander";
 import type { SilenceJson } from "../../collector/actions/gate-routes.ts";
 import type { Labels } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { suggest } from "../../shared/suggest.ts";
 import { durationText, rangeText } from "../actions/ask.ts";
 import { silenceLine } from "../actions/print-gate.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
@@ -24,6 +25,13 @@ const parseLabel = argument((text): Labels => {
   if (key === undefined) throw new Refusal("write a label as key=value");
   return { [key]: value! };
 });
+
+/** A silence on a misspelt rule would hold nothing back, while its author believed that it did. */
+async function checkRule(rule: string, options: Options): Promise<void> {
+  if (rule.startsWith("wakeherd.")) return;
+  const names = (await callCollector<{ name: string }[]>(options, "/rules")).map(({ name }) => name);
+  if (!names.includes(rule)) throw new Refusal(`no rule is named "${rule}"${suggest(rule, names)}`);
+}
 
 async function list(options: Options): Promise<void> {
   const silences = await callCollector<SilenceJson[]>(options, "/silences");
@@ -62,6 +70,7 @@ export function define(command: Command): void {
       }
       if (options.list) return list(options);
       if (options.end) return end(options.end, options);
+      if (rule !== undefined) await checkRule(rule, options);
       const body = { nodes, domain, labels, rule, all, for: options.for, reason };
       const silence = await callCollector<SilenceJson>(options, "/silences", { body });
       return options.json ? printJson(silence) : printLine(silenceLine(silence));

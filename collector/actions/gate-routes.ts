@@ -1,10 +1,13 @@
 import * as z from "zod";
 import { duration } from "../../shared/config/fields.ts";
 import { formatDuration } from "../../shared/duration.ts";
+import type { Labels } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { selects } from "../../shared/selector.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { bodyOf, newRoutes, type Routes } from "../api/routes.ts";
 import type { Core } from "../core.ts";
+import type { Fleet } from "../fleet/fleet.ts";
 import type { Driver } from "./driver.ts";
 import type { Silence } from "./silences.ts";
 
@@ -46,6 +49,17 @@ const silenceBody = z
       all !== Boolean(nodes || domain || rule || Object.keys(labels).length),
     'give either "all", or some of "nodes", "domain", "labels" and "rule"',
   );
+
+/** A silence that covers no node is a slip, and would hold nothing back. */
+function checkScope(fleet: Fleet, domain: string | undefined, labels: Labels | undefined): void {
+  const nodes = [...fleet.all()];
+  const domains = [...new Set(nodes.map((node) => node.domain))];
+  if (domain && !domains.includes(domain))
+    throw new Refusal(`no domain is named "${domain}"${suggest(domain, domains)}`);
+  if (labels && !nodes.some((node) => selects({ domain, labels }, node))) {
+    throw new Refusal(`no node${domain ? ` in ${domain}` : ""} has the labels ${JSON.stringify(labels).slice(0, 200)}`);
+  }
+}
 
 function gateJson(driver: Driver): GateJson {
   const { config, pause, storm, silences, budgets, flights, jobs } = driver.gate;
@@ -111,9 +125,7 @@ export function gateRoutes({ fleet, database, events }: Core, driver: Driver): R
     .get("/silences", (context) => context.json(gate.silences.list(Date.now()).silences.map(silenceJson)))
     .post("/silences", async (context) => {
       const { nodes, domain, labels, rule, reason: why, for: ms } = await bodyOf(context, silenceBody);
-      const domains = [...new Set([...fleet.all()].map((node) => node.domain))];
-      if (domain && !domains.includes(domain))
-        throw new Refusal(`no domain is named "${domain}"${suggest(domain, domains)}`);
+      checkScope(fleet, domain, labels);
       if (gate.silences.list(Date.now()).silences.length >= MOST_SILENCES) {
         throw new Refusal(`there are ${MOST_SILENCES} silences already; end some, or cover more nodes with one`);
       }

@@ -96,6 +96,7 @@ describe("a silence", () => {
     [{}, 'give either "all"'],
     [{ nodes: "n9" }, 'no node is named "n9"'],
     [{ domain: "lba" }, 'did you mean "lab"?'],
+    [{ labels: { room: "b12" } }, "no node has the labels"],
     [{ all: true, for: "0s" }, "longer than 0s"],
   ])("%j is refused", async (body, message) => {
     await expect(rig().call("/silences", body)).rejects.toThrow(message);

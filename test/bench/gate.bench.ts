@@ -5,13 +5,15 @@ import { join } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { gateConfig } from "../../collector/actions/config.ts";
 import { startActions } from "../../collector/actions/start.ts";
+import type { FleetNode } from "../../collector/fleet/fleet.ts";
+import type { CommandResult, Plan } from "../../shared/action.ts";
 import { SERVICE_SERIES, SERVICE_STATES } from "../../shared/facts/services.ts";
 import { fleetNode, openCore } from "../support/core.ts";
 import { row, type Row } from "./row.ts";
 
 const layout = { probe: "services", periodMs: 60_000, series: [{ name: SERVICE_SERIES, labels: { name: "web" } }] };
 const offer = { services: [{ name: "web", startTimeMs: 0, dependsOn: [] }], checks: [], commands: [], reboot: false };
-const plan = { steps: [{ type: "restart", service: "web" }], escalation: [] };
+const plan: Plan = { steps: [{ type: "restart", service: "web" }], escalation: [] };
 
 function cpuMsSince(before: NodeJS.CpuUsage): number {
   const { user, system } = process.cpuUsage(before);
@@ -23,13 +25,15 @@ async function burst(nodes: number, budgets: object): Promise<{ firstMs: number;
   const folder = mkdtempSync(join(tmpdir(), "wakeherd-bench-"));
   const core = openCore(join(folder, "bench.db"));
   for (let id = 1; id <= nodes; id++) {
-    const node = fleetNode(id, { offer });
+    const node = fleetNode(id, { offer }) as FleetNode;
     const values = Float64Array.of(SERVICE_STATES.indexOf("failed"));
     core.fleet.add(node);
     core.fleet.receive(node, [{ layout, values, deltas: values, elapsedMs: 0 }], Date.now(), performance.now());
   }
   let sentAt: number | undefined;
-  const commands = Object.assign(new EventEmitter(), { send: () => Boolean((sentAt ??= performance.now())) });
+  const commands = Object.assign(new EventEmitter<{ result: [number, CommandResult] }>(), {
+    send: () => Boolean((sentAt ??= performance.now())),
+  });
   const actions = startActions(core, { config: gateConfig.parse({ budgets }), timeZone: "UTC", commands });
   await sleep(300);
 
