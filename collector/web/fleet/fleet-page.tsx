@@ -3,22 +3,9 @@ import { NODE_STATES, type NodeState } from "../../../shared/node.ts";
 import { summary } from "../connection.ts";
 import { counted, formatNumber } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
-import { Command } from "../parts/command.tsx";
 import { hrefWith, replaceUrl, route } from "../route.ts";
+import { EmptyFleet } from "./empty-fleet.tsx";
 import { FleetTable } from "./fleet-table.tsx";
-
-function EmptyFleet(): JSX.Element {
-  return (
-    <section class="notice card">
-      <h1>Add your first node</h1>
-      <p>On the collector's host, make a join token:</p>
-      <Command>sudo wakeherd token create</Command>
-      <p>Then start the agent with it on each machine:</p>
-      <Command>sudo wakeherd agent --data /var/lib/wakeherd-agent --join TOKEN</Command>
-      <p class="muted">Each node appears here as it joins.</p>
-    </section>
-  );
-}
 
 export function FleetPage(): JSX.Element | null {
   if (!summary.value) return null;
