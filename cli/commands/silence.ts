@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import type { SilenceJson } from "../../collector/actions/gate-routes.ts";
+import type { RulesJson } from "../../collector/alerts/routes.ts";
 import type { Labels } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
@@ -29,7 +30,7 @@ const parseLabel = argument((text): Labels => {
 /** A silence on a misspelt rule would hold nothing back, while its author believed that it did. */
 async function checkRule(rule: string, options: Options): Promise<void> {
   if (rule.startsWith("wakeherd.")) return;
-  const names = (await callCollector<{ name: string }[]>(options, "/rules")).map(({ name }) => name);
+  const names = (await callCollector<RulesJson>(options, "/rules")).rules.map(({ name }) => name);
   if (!names.includes(rule)) throw new Refusal(`no rule is named "${rule}"${suggest(rule, names)}`);
 }
 
