@@ -99,7 +99,7 @@ export async function replayCsv(
   for (const rule of rules.toSorted((a, b) => b.priority - a.priority)) {
     const read = new Set(factsReadBy(rule));
     const columns = columnsFor(rule, all).filter(({ fact }) => read.has(fact));
-    const given = new GivenNode({ id: 1, name: "the node" }, columns, periodMs);
+    const given = new GivenNode({ id: 1, name: "node" }, columns, periodMs);
     const replay = new Replay([rule], rows[0]?.time ?? 0, { selects: () => true, bind: bindGiven });
     for (const { row, time, elapsedMs } of columns.length > 0 ? rows : []) {
       for (const column of columns) given.set(column, column.values[row]);

@@ -56,6 +56,7 @@ export async function startRules(core: Core, options: RulesOptions): Promise<{ r
   const orphans = evaluator.resume([...fleet.all()], alerts, holds, performance.now());
   for (const { key } of orphans) sink.end(key, "withdrawn");
   applyRules();
+  for (const node of fleet.all()) onNode(node);
   reportFaults(core, folder);
   core.log.info(`${folder.rules.length} rules loaded from ${folder.path}`);
 

@@ -3,18 +3,23 @@ import type { NodeId, NodeState } from "../node.ts";
 import type { Sample } from "../series.ts";
 import { Agenda } from "./agenda.ts";
 import { Backlog } from "./backlog.ts";
+import { Docket, isQuiet } from "./docket.ts";
 import type { RuleNode } from "./facts.ts";
-import { groupOf, Groups, GroupSubject } from "./groups.ts";
-import { heldMs } from "./hold.ts";
+import type { Waker } from "./feed.ts";
+import { GroupSubjects } from "./group-subjects.ts";
+import { Groups } from "./groups.ts";
 import { alertKey, Ledger, type AlertSink } from "./ledger.ts";
 import { NodeSubject } from "./node-subject.ts";
-import { RuleSet, type Selects } from "./rule-set.ts";
-import { fingerprint, type Grouping, type Rule } from "./rule.ts";
+import { RuleSet, type Assignment, type Selects } from "./rule-set.ts";
+import type { Rule } from "./rule.ts";
 import type { Subject } from "./subject.ts";
 import type { Binder, LoadedRule } from "./wiring.ts";
 
 /** In these states a node's last samples, however recent, no longer speak for it. */
 export const UNHEARD: ReadonlySet<NodeState> = new Set(["silent", "down", "unknown", "off"]);
+
+const LOT = 20;
+const NOBODY: Waker = { wake() {} };
 
 export interface EvaluatorOptions {
   sink: AlertSink;
@@ -31,17 +36,19 @@ export interface EvaluatorOptions {
 export class Evaluator {
   readonly #options: EvaluatorOptions;
   readonly #nodes = new Map<NodeId, NodeSubject>();
-  readonly #groupSubjects = new Map<string, GroupSubject>();
   readonly #groups = new Groups();
+  readonly #groupSubjects = new GroupSubjects(this.#groups);
   readonly #agenda = new Agenda();
   readonly #ledger: Ledger;
   readonly #backlog: Backlog;
+  readonly #docket: Docket;
   #rules: RuleSet;
 
   constructor(options: EvaluatorOptions) {
     this.#options = options;
     this.#ledger = new Ledger(options.sink, (now) => options.unixTime(now));
     this.#backlog = new Backlog((error) => options.onError(error));
+    this.#docket = new Docket(this.#ledger, this.#backlog, (loaded, subject) => this.#applies(loaded, subject));
     this.#rules = new RuleSet([], options.selects);
   }
 
@@ -53,44 +60,31 @@ export class Evaluator {
   subjectFor(rule: Rule, id: NodeId): Subject | undefined {
     const subject = this.#nodes.get(id);
     if (!subject || !rule.grouping) return subject;
-    const group = groupOf(rule.grouping, subject.node);
-    return group === undefined ? undefined : this.#groupSubject(rule.grouping, group);
+    return this.#groupSubjects.of(rule.grouping, subject.node);
   }
 
+  /** Pass the same object for a rule that has not changed, and it is not judged again. */
   setRules(rules: readonly Rule[], now: number): void {
-    const next = (this.#rules = new RuleSet(rules, this.#options.selects, this.#options.bind));
+    const next = (this.#rules = new RuleSet(rules, this.#options.selects, this.#options.bind, this.#rules));
     this.#groups.setRules(next.loaded);
-    this.#backlog.run(() => {
-      const meaning = ({ inputs, conditions, clear }: Rule): string => fingerprint([inputs, conditions, clear]);
-      const alerts = [...this.#ledger.subjects].flatMap((subject) =>
-        Array.from(subject.open.values(), (open) => ({ subject, open })),
-      );
-      for (const { subject, open } of alerts) {
-        const before = open.loaded.rule;
-        const after = next.named(before.name);
-        if (
-          after &&
-          after.rule.param === before.param &&
-          fingerprint(after.rule.grouping) === fingerprint(before.grouping)
-        ) {
-          this.#ledger.adopt(subject, open, after, after.rule !== before && meaning(after.rule) !== meaning(before));
-        } else this.#ledger.end(subject, open, "withdrawn");
-      }
-    });
-    for (const subject of this.#nodes.values()) this.#assign(subject);
+    this.#backlog.run(() => this.#ledger.handOver((name) => next.named(name)));
+    const added = Array.from(this.#nodes.values(), (subject) => ({ subject, before: this.#assign(subject) }));
     this.#backlog.run(() => this.#groups.count(now));
-    this.#backlog.run(() => {
-      for (const subject of this.#nodes.values()) this.#judgeRules(subject, subject.profile.rules, now);
-      this.#judgeGroups(now);
-    });
+    // In lots, so that no more than one lot's questions wait for the engine at a time.
+    const judgeLot = (): void => {
+      for (const { subject, before } of added.splice(-LOT)) this.#judgeNew(subject, before, now);
+      this.#backlog.run(added.length > 0 ? judgeLot : () => this.#judgeGroups(now));
+    };
+    this.#backlog.run(judgeLot);
   }
 
   /** Takes in a node that is new, or whose state, labels or other facts have changed. It keeps the object. */
   update(node: RuleNode, now: number): void {
     const subject = this.#subjectOf(node);
-    const reassigned = this.#assign(subject);
-    if (UNHEARD.has(node.state)) subject.expire(Infinity, this.#agenda);
-    this.#judgeRules(subject, reassigned ? subject.profile.rules : subject.assignment.onNodeFacts, now);
+    const before = this.#assign(subject);
+    if (UNHEARD.has(node.state)) this.#expire(subject, Infinity);
+    for (const loaded of subject.assignment.onNodeFacts) this.#agenda.wakeRule(loaded);
+    this.#judgeNew(subject, before, now);
   }
 
   remove(id: NodeId): void {
@@ -98,41 +92,38 @@ export class Evaluator {
     if (!subject) return;
     this.#nodes.delete(id);
     this.#groups.enrol(subject, []);
-    this.#withdraw(subject, () => true);
+    this.#docket.withdraw(subject, () => true);
   }
 
   observe(id: NodeId, samples: readonly Sample[], now: number): void {
     const subject = this.#nodes.get(id);
     if (!subject) return;
-    if (now > subject.staleAt) this.#expire(subject, now);
+    if (now > subject.staleAt) this.#judgeStale(subject, now);
     if (subject.take(samples, now, this.#agenda)) this.#options.onRewired?.(subject);
-    if (!this.#agenda.isEmpty) this.#judgeAgenda(subject, now);
-    if (now >= subject.dueAt) this.#judgePending(subject, now);
+    this.#judgeAgenda(subject, now);
+    if (now >= subject.dueAt) this.#docket.judgeRipe(subject, now);
   }
 
   /** Notices stale data, ripe holds and the state of groups. Call it about once a second. */
   tick(now: number): void {
-    for (const subject of this.#nodes.values()) if (now > subject.staleAt) this.#expire(subject, now);
+    for (const subject of this.#nodes.values()) if (now > subject.staleAt) this.#judgeStale(subject, now);
     this.#backlog.run(() => this.#groups.count(now));
     this.#backlog.run(() => {
       this.#judgeGroups(now);
-      for (const subject of this.#ledger.subjects) {
-        if (now >= subject.dueAt) this.#judgePending(subject, now);
-        for (const { loaded, instance } of this.#ledger.sweep(subject, now))
-          this.#judge(loaded, subject, instance, now);
-      }
+      this.#docket.review(now);
     });
   }
 
-  /** Takes in nodes with their alerts from before a restart, and returns those alerts that no rule stands behind. */
+  /** Takes in nodes, unjudged, with their alerts from before a restart. Returns the alerts that no rule stands behind. */
   resume(nodes: readonly RuleNode[], alerts: readonly Alert[], holds: Record<string, number>, now: number): Alert[] {
     for (const node of nodes) this.#subjectOf(node);
     return alerts.filter((alert) => {
       const loaded = this.#rules.named(alert.rule);
       if (!loaded) return true;
       const { grouping, param } = loaded.rule;
-      const group = grouping && groupOf(grouping, { domain: alert.domain ?? "", labels: alert.instance });
-      const subject = grouping ? this.#groupSubject(grouping, group ?? "") : this.#nodes.get(alert.node ?? NaN);
+      const subject = grouping
+        ? this.#groupSubjects.of(grouping, { domain: alert.domain ?? "", labels: alert.instance })
+        : this.#nodes.get(alert.node ?? NaN);
       const instance = (param && alert.instance[param]) ?? "";
       if (!subject || !this.#applies(loaded, subject) || alertKey(loaded.rule, subject, instance) !== alert.key)
         return true;
@@ -149,16 +140,8 @@ export class Evaluator {
     return count;
   }
 
-  /** For how many milliseconds each alert that has not fired has held, by its key. */
   holds(now: number): Record<string, number> {
-    const holds: Record<string, number> = {};
-    for (const { open } of this.#ledger.subjects) {
-      for (const [key, { hold }] of open) {
-        const ms = heldMs(hold, now);
-        if (ms !== undefined) holds[key] = Math.floor(ms);
-      }
-    }
-    return holds;
+    return this.#ledger.holds(now);
   }
 
   #subjectOf(node: RuleNode): NodeSubject {
@@ -171,92 +154,50 @@ export class Evaluator {
     return subject;
   }
 
-  /** Says whether the rules that select a node have changed. */
-  #assign(subject: NodeSubject): boolean {
+  /** Gives a node the rules that select it now, and returns what it had. */
+  #assign(subject: NodeSubject): Assignment {
+    const before = subject.assignment;
     const assignment = this.#rules.assignmentOf(subject.node);
-    if (assignment === subject.assignment) return false;
+    if (assignment === before) return before;
     subject.assign(assignment);
     this.#groups.enrol(subject, assignment.countsTowards);
-    this.#withdraw(subject, (loaded) => !assignment.selected.has(loaded));
+    this.#docket.withdraw(subject, (loaded) => !assignment.selected.has(loaded));
     this.#options.onRewired?.(subject);
-    return true;
+    return before;
   }
 
   #expire(subject: NodeSubject, now: number): void {
-    subject.expire(now, this.#agenda);
-    if (!this.#agenda.isEmpty) this.#judgeAgenda(subject, now);
+    // Losing data can change an alert, but never raise one.
+    subject.expire(now, isQuiet(subject) ? NOBODY : this.#agenda);
   }
 
-  #withdraw(subject: Subject, picks: (loaded: LoadedRule) => boolean): void {
-    this.#backlog.run(() => {
-      for (const open of subject.open.values()) if (picks(open.loaded)) this.#ledger.end(subject, open, "withdrawn");
-    });
+  #judgeStale(subject: NodeSubject, now: number): void {
+    this.#expire(subject, now);
+    this.#judgeAgenda(subject, now);
   }
 
-  #groupSubject(grouping: Grouping, group: string): GroupSubject {
-    const id = GroupSubject.idOf(grouping, group);
-    let subject = this.#groupSubjects.get(id);
-    if (!subject) this.#groupSubjects.set(id, (subject = new GroupSubject(grouping, group, this.#groups)));
-    return subject;
+  /** Judges the agenda, and the rules that a node did not have before. */
+  #judgeNew(subject: NodeSubject, before: Assignment, now: number): void {
+    const rules = before === subject.assignment ? [] : subject.profile.rules;
+    for (const loaded of rules) if (!before.selected.has(loaded)) this.#agenda.wakeRule(loaded);
+    this.#judgeAgenda(subject, now);
   }
 
   #judgeGroups(now: number): void {
     if (this.#groups.isEmpty) return;
-    const groupsOf = new Map<LoadedRule, Set<string | undefined>>();
     for (const subject of this.#nodes.values()) {
-      const { onGroupFacts, groupRules } = subject.assignment;
-      this.#judgeRules(subject, onGroupFacts, now);
-      for (const loaded of groupRules) {
-        const group = groupOf(loaded.rule.grouping!, subject.node);
-        if (!groupsOf.get(loaded)?.add(group)) groupsOf.set(loaded, new Set([group]));
-      }
+      for (const loaded of subject.assignment.onGroupFacts) this.#agenda.wakeRule(loaded);
+      this.#judgeAgenda(subject, now);
     }
-    const judged = new Set<string>();
-    for (const [loaded, groups] of groupsOf) {
-      for (const group of groups) {
-        if (group === undefined) continue;
-        const subject = this.#groupSubject(loaded.rule.grouping!, group);
-        judged.add(`${loaded.order} ${subject.id}`);
-        this.#judge(loaded, subject, "", now);
-      }
-    }
-    for (const subject of this.#groupSubjects.values()) {
-      if (subject.open.size > 0) this.#withdraw(subject, ({ order }) => !judged.has(`${order} ${subject.id}`));
-    }
-  }
-
-  #judgeRules(subject: NodeSubject, rules: readonly LoadedRule[], now: number): void {
-    for (const loaded of rules) this.#agenda.wakeRule(loaded);
-    if (!this.#agenda.isEmpty) this.#judgeAgenda(subject, now);
+    this.#groupSubjects.judge(this.#nodes.values(), this.#docket, now);
   }
 
   #judgeAgenda(subject: NodeSubject, now: number): void {
+    if (this.#agenda.isEmpty) return;
     for (const { loaded, instances } of this.#agenda.take()) {
-      for (const instance of instances ?? subject.instancesOf(loaded.rule)) this.#judge(loaded, subject, instance, now);
+      for (const instance of instances ?? subject.instancesOf(loaded.rule))
+        this.#docket.judge(loaded, subject, instance, now);
     }
-  }
-
-  #judgePending(subject: Subject, now: number): void {
-    subject.dueAt = Infinity;
-    for (const { loaded, instance, hold } of subject.open.values()) {
-      const dueAt = (hold.from ?? Infinity) + loaded.rule.forMs;
-      if (dueAt <= now) this.#judge(loaded, subject, instance, now);
-      else subject.dueAt = Math.min(subject.dueAt, dueAt);
-    }
-  }
-
-  /** The facts are read now, though the verdict on them may have to wait its turn. */
-  #judge(loaded: LoadedRule, subject: Subject, instance: string, now: number): void {
-    const readings = loaded.rule.inputs.map((input) => subject.read(input, instance, now));
-    const observation = {
-      loaded,
-      subject,
-      instance,
-      readings,
-      now,
-      confirmedAt: subject.confirmedAt(loaded.rule, now),
-    };
-    this.#backlog.run(() => (this.#applies(loaded, subject) ? this.#ledger.enter(observation) : undefined));
   }
 
   #applies(loaded: LoadedRule, subject: Subject): boolean {

@@ -1,7 +1,7 @@
 import type { RuleNode } from "./facts.ts";
 import { bandOf, Judge } from "./judge.ts";
-import type { Grouping, GroupInput, Input, Rule } from "./rule.ts";
-import type { About, OpenAlert, Subject } from "./subject.ts";
+import type { Grouping, GroupInput } from "./rule.ts";
+import type { Subject } from "./subject.ts";
 import { ABSENT, type Reading, type Verdict } from "./verdict.ts";
 import type { LoadedRule } from "./wiring.ts";
 
@@ -114,42 +114,5 @@ export class Groups {
     }
     finish(verdicts as Verdict[]);
     return undefined;
-  }
-}
-
-/** A domain, the nodes with one value of a label, or the fleet, as the subject of alerts. */
-export class GroupSubject implements Subject {
-  readonly id: string;
-  readonly open = new Map<string, OpenAlert>();
-  dueAt = Infinity;
-  readonly #about: About;
-  readonly #groups: Groups;
-
-  static idOf(grouping: Grouping, group: string): string {
-    return grouping.by === "fleet"
-      ? "fleet"
-      : grouping.by === "label"
-        ? `${grouping.label}=${group}`
-        : `domain ${group}`;
-  }
-
-  constructor(grouping: Grouping, group: string, groups: Groups) {
-    this.id = GroupSubject.idOf(grouping, group);
-    this.#groups = groups;
-    const labels = grouping.by === "label" ? { [grouping.label]: group } : {};
-    const domain = grouping.by === "domain" ? group : undefined;
-    this.#about = { name: this.id, domain: domain ?? "", labels, address: { domain, instance: labels } };
-  }
-
-  about(): About {
-    return this.#about;
-  }
-
-  read(input: Input): Reading {
-    return input.kind === "group" ? this.#groups.valueFor(input, this.#about) : undefined;
-  }
-
-  confirmedAt(_: Rule, now: number): number {
-    return now;
   }
 }

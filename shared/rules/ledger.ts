@@ -1,6 +1,6 @@
 import type { Alert, AlertEnding } from "../alert.ts";
 import type { Labels } from "../node.ts";
-import { advance, restoredHold, type Hold } from "./hold.ts";
+import { advance, heldMs, restoredHold, type Hold } from "./hold.ts";
 import { evidenceOf, messageFor } from "./message.ts";
 import { EVERY_INSTANCE, fingerprint, type Rule } from "./rule.ts";
 import { planFor } from "./steps.ts";
@@ -81,10 +81,35 @@ export class Ledger {
     if (alert.state !== hold.state) this.#sink.put(open.alert);
   }
 
-  /** Hands an alert to the new version of its rule. */
-  adopt(subject: Subject, open: OpenAlert, loaded: LoadedRule, edited: boolean): void {
+  /** For how many milliseconds each alert that has not fired has held, by its key. */
+  holds(now: number): Record<string, number> {
+    const holds: Record<string, number> = {};
+    for (const { open } of this.subjects) {
+      for (const [key, { hold }] of open) {
+        const ms = heldMs(hold, now);
+        if (ms !== undefined) holds[key] = Math.floor(ms);
+      }
+    }
+    return holds;
+  }
+
+  /** Hands each alert to the new version of its rule, or withdraws it if there is none that speaks of the same things. */
+  handOver(successorOf: (name: string) => LoadedRule | undefined): void {
+    const scope = ({ rule }: LoadedRule): string => fingerprint([rule.param, rule.grouping]);
+    for (const subject of this.subjects) {
+      for (const open of subject.open.values()) {
+        const successor = successorOf(open.loaded.rule.name);
+        if (successor === open.loaded) continue;
+        if (successor && scope(successor) === scope(open.loaded)) this.#adopt(subject, open, successor);
+        else this.end(subject, open, "withdrawn");
+      }
+    }
+  }
+
+  #adopt(subject: Subject, open: OpenAlert, loaded: LoadedRule): void {
+    const meaning = ({ rule }: LoadedRule): string => fingerprint([rule.inputs, rule.conditions, rule.clear]);
+    open.edited ||= meaning(loaded) !== meaning(open.loaded);
     open.loaded = loaded;
-    open.edited ||= edited;
     const { level } = loaded.rule;
     const plan = planFor(loaded.rule, open.instance, subject.about().offer);
     const isSame = level === open.alert.level && fingerprint(plan) === fingerprint(open.alert.plan);

@@ -21,6 +21,7 @@ export class NodeSubject implements Subject {
   readonly node: RuleNode;
   readonly open = new Map<string, OpenAlert>();
   dueAt = Infinity;
+  waiting = 0;
   /** No sample goes stale before this time. */
   staleAt = Infinity;
   assignment: Assignment;

@@ -42,6 +42,7 @@ function typeOf(side: Operand): string {
 
 function describe(side: Operand): string {
   if ("constant" in side) return JSON.stringify(side.constant).slice(0, 60);
+  if (side.type === "any") return `a part of ${side.fact}`;
   return `${side.fact} (${typeWords[typeOf(side)] ?? (side.isList ? "a list" : "an object")})`;
 }
 

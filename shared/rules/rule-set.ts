@@ -28,10 +28,14 @@ export class RuleSet {
   readonly #selects: Selects;
   readonly #bind: Binder | undefined;
 
-  constructor(rules: readonly Rule[], selects: Selects, bind?: Binder) {
+  /** A rule that was also in the set `before` keeps its object, and with it the verdicts that it remembers. */
+  constructor(rules: readonly Rule[], selects: Selects, bind?: Binder, before?: RuleSet) {
     this.loaded = rules
       .toSorted((a, b) => b.priority - a.priority)
-      .map((rule, order) => ({ rule, order, judge: new Judge(rule) }));
+      .map((rule, order) => {
+        const known = before?.named(rule.name);
+        return known?.rule === rule ? Object.assign(known, { order }) : { rule, order, judge: new Judge(rule) };
+      });
     this.#byName = new Map(this.loaded.map((loaded) => [loaded.rule.name, loaded]));
     this.#groupInputs = rules.flatMap(({ inputs }) => inputs.filter((input) => input.kind === "group"));
     this.#selects = selects;

@@ -59,7 +59,7 @@ const operator = textWithout(operatorFault).meta({
   pattern: `^((${DECORATORS.join("|")}):)*(${OPERATORS.join("|")})$`,
 });
 const priority = z.union([z.number().min(1), z.string().regex(/^[1-9]\d*$/)], { error: "must be a number from 1 up" });
-const textOrNumber = z.union([z.string().min(1), z.number()], { error: "must be text in quotes" });
+const textOrNumber = z.union([z.string().min(1, "is empty"), z.number()], { error: "must be text in quotes" });
 const instanceParams = [...ruleFacts.values()].flatMap(({ param }) => param ?? []);
 
 const params: z.ZodType<ParamsSpec> = z.strictObject({

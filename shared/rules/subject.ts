@@ -30,6 +30,8 @@ export interface Subject {
   readonly open: Map<string, OpenAlert>;
   /** When the first of its pending alerts will have held long enough. */
   dueAt: number;
+  /** How many of its observations wait for a verdict. */
+  waiting: number;
   about(): About;
   read(input: Input, instance: string, now: number): Reading;
   /** The time up to which a rule's readings are vouched for. */

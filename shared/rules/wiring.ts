@@ -19,7 +19,7 @@ export interface LoadedRule {
   readonly rule: Rule;
   readonly judge: Judge;
   /** Its place among all rules, by priority. */
-  readonly order: number;
+  order: number;
 }
 
 /** One rule's reading of a signal. */

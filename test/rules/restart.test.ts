@@ -111,3 +111,11 @@ test("a replay over history sees the nodes of a group side by side", async () =>
     { state: "firing", node: null, time: new Date(Date.now() - 4000).toISOString() },
   ]);
 });
+
+test("a node found dead at a restart is reported, but not by a rule that was deleted meanwhile", async () => {
+  const down = leaf("node.state", "equal", "down");
+  const rig = await startRig({ "kept.json": rule(down, { name: "kept" }), "gone.json": rule(down, { name: "gone" }) });
+  rig.write("gone.json", []);
+  await restart(rig, 1000, [{ state: "down" }]);
+  expect(firings(rig)).toMatchObject([{ detail: { rule: "kept" } }]);
+});
