@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
-import { build, type BuildOptions } from "esbuild";
+import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { build, transform, type BuildOptions, type Plugin } from "esbuild";
 import { buildWeb } from "./build-web.ts";
 
 const schema = "shared/wire/wire.proto";
@@ -15,6 +15,17 @@ function generateWireCode(): void {
   execFileSync("node_modules/.bin/pbjs", [...output, ...omitted, schema], { stdio: "inherit" });
 }
 
+/** systeminformation is CommonJS and loads its own parts with import(), which loses their exports in a split bundle. */
+const requireInSysteminformation: Plugin = {
+  name: "require-in-systeminformation",
+  setup(plugin) {
+    plugin.onLoad({ filter: /node_modules\/systeminformation\/.*\.js$/ }, async ({ path }) => {
+      const { code } = await transform(readFileSync(path), { format: "cjs", supported: { "dynamic-import": false } });
+      return { contents: code };
+    });
+  },
+};
+
 const forNode: BuildOptions = {
   bundle: true,
   platform: "node",
@@ -28,6 +39,7 @@ const forNode: BuildOptions = {
   banner: {
     js: 'import{createRequire as __requireFrom}from"node:module";const require=__requireFrom(import.meta.url);',
   },
+  plugins: [requireInSysteminformation],
   logLevel: "warning",
 };
 
@@ -35,10 +47,13 @@ generateWireCode();
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({ ...forNode, entryPoints: ["cli/main.ts"], outdir: "dist", splitting: true }),
-  build({ ...forNode, entryPoints: ["cli/agent-bundle.ts"], outfile: "dist/agent.js" }),
-  existsSync("agent/effectors/root-main.ts") &&
-    build({ ...forNode, entryPoints: ["agent/effectors/root-main.ts"], outfile: "dist/effector.js" }),
-  existsSync("collector/history/worker.ts") &&
-    build({ ...forNode, entryPoints: ["collector/history/worker.ts"], outfile: "dist/history-worker.js" }),
+  build({
+    ...forNode,
+    entryPoints: { agent: "cli/agent-bundle.ts" },
+    outdir: "dist",
+    chunkNames: "agent-[hash]",
+    splitting: true,
+  }),
+  build({ ...forNode, entryPoints: ["agent/effectors/root-main.ts"], outfile: "dist/effector.js" }),
   buildWeb(),
 ]);

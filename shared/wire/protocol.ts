@@ -1,0 +1,36 @@
+import type { NodeId } from "../node.ts";
+
+export const PROTOCOL_VERSION = 1;
+export const LINK_PATH = `/v${PROTOCOL_VERSION}/link`;
+export const JOIN_PATH = `/v${PROTOCOL_VERSION}/join`;
+export const CA_PATH = `/v${PROTOCOL_VERSION}/ca`;
+
+export const COLLECTOR_PORT = 7412;
+/** Every agent listens here, on TCP for members and on UDP for pings and announcements. */
+export const AGENT_PORT = 7413;
+export const MULTICAST_GROUP = "239.255.74.13";
+export const MULTICAST_PORT = 7414;
+
+export const MOST_MESSAGE_BYTES = 8 * 1024 * 1024;
+export const HEARTBEAT_MS = 1000;
+/** How often the far end of a link answers, and the shorter time for a successor, who must notice a loss first. */
+export const BEAT_MS = 3000;
+export const SUCCESSOR_BEAT_MS = 1000;
+
+export const WELCOME = { goAhead: 0, wait: 1, copy: 2 } as const;
+
+export const GOODBYES = ["stop", "reboot", "poweroff"] as const;
+export type Goodbye = (typeof GOODBYES)[number];
+
+/** Stands for the collector where a link's far end is named. No node has this id. */
+export const COLLECTOR: NodeId = 0;
+
+/** Certificates name a party, not an address, so that they hold wherever it is reached. */
+export function certificateName(party: NodeId): string {
+  return party === COLLECTOR ? "collector.wakeherd.invalid" : `node-${party}.wakeherd.invalid`;
+}
+
+export function nodeInCertificate(commonName: unknown): NodeId | undefined {
+  const id = /^node-(\d+)\.wakeherd\.invalid$/.exec(String(commonName))?.[1];
+  return id === undefined ? undefined : Number(id);
+}

@@ -1,0 +1,30 @@
+import { createHash, X509Certificate } from "node:crypto";
+import { Refusal } from "../refusal.ts";
+
+export interface JoinToken {
+  /** Names or addresses of the collector, tried in turn. */
+  hosts: string[];
+  port: number;
+  /** Of the collector's CA. */
+  fingerprint: string;
+  secret: string;
+}
+
+export function fingerprintOf(certificate: string): string {
+  return createHash("sha256").update(new X509Certificate(certificate).raw).digest("base64url");
+}
+
+export function formatToken({ hosts, port, fingerprint, secret }: JoinToken): string {
+  return ["wh1", Buffer.from([port, ...hosts].join(" ")).toString("base64url"), fingerprint, secret].join(".");
+}
+
+export function parseToken(text: string): JoinToken {
+  const [, place = "", fingerprint, secret] = /^wh1\.([\w-]+)\.([\w-]{43})\.([\w-]{32})$/.exec(text.trim()) ?? [];
+  const [port = "", ...hosts] = Buffer.from(place, "base64url").toString().split(" ");
+  if (!fingerprint || !secret || !/^\d{1,5}$/.test(port) || hosts.length === 0) {
+    throw new Refusal(
+      "this is not a join token, or a part of it is missing; copy all that `wakeherd token create` prints",
+    );
+  }
+  return { hosts, port: Number(port), fingerprint, secret };
+}
