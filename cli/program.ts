@@ -1,5 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import manifest from "../package.json" with { type: "json" };
+import { parseDuration } from "../shared/duration.ts";
 import { printable } from "../shared/printable.ts";
 import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
 
@@ -17,6 +18,12 @@ export function argument<Value>(parse: (text: string) => Value): (text: string) 
     }
   };
 }
+
+/** For an option that is checked here and sent on as it was written. */
+export const durationText = argument((text) => {
+  parseDuration(text);
+  return text;
+});
 
 /** Runs the command line and sets the exit status: 0 done, 1 failed or refused, 2 wrong usage. */
 export async function runProgram(program: Command): Promise<void> {

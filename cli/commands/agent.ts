@@ -1,5 +1,26 @@
-import type { Command } from "commander";
+import { readFileSync } from "node:fs";
+import { Option, type Command } from "commander";
+import { runAgent, type AgentOptions } from "../../agent/agent.ts";
+import { checkedAddress } from "../../shared/net/interfaces.ts";
+import { checkedDomainName, checkedNodeName } from "../../shared/wire/description.ts";
+import { runDaemon } from "../daemon.ts";
+import { argument } from "../program.ts";
 
 export function define(command: Command): void {
-  command.requiredOption("--data <dir>", "where the agent keeps its identity and spool");
+  command
+    .requiredOption("--data <dir>", "where the agent keeps its identity and spool")
+    .addOption(new Option("--join <token>", "a join token, needed only the first time").env("WAKEHERD_JOIN"))
+    .option("--join-file <file>", "a file that holds the join token")
+    .option("--address <ip>", "use only this address and its interface", argument(checkedAddress))
+    .option("--name <name>", "the node's name (default: the host's)", argument(checkedNodeName))
+    .option("--domain <name>", "the node's domain (default: its subnet)", argument(checkedDomainName))
+    .addOption(new Option("--config <file>", "labels, probes, services and checks").env("WAKEHERD_CONFIG"))
+    .option("--procfs <dir>", "where the probes read /proc", "/proc")
+    .option("--sysfs <dir>", "where the probes read /sys", "/sys")
+    .action(({ join, joinFile, ...options }: Omit<AgentOptions, "token"> & { join?: string; joinFile?: string }) => {
+      // Restart commands and checks inherit the environment.
+      delete process.env.WAKEHERD_JOIN;
+      const token = (): string | undefined => (joinFile ? new TextDecoder().decode(readFileSync(joinFile)) : join);
+      return runDaemon((log, signal, ready) => runAgent({ ...options, token }, log, signal, ready));
+    });
 }

@@ -1,0 +1,128 @@
+import { once } from "node:events";
+import { withoutRepeats, type Log } from "../shared/log.ts";
+import { localAddresses } from "../shared/net/interfaces.ts";
+import { Refusal } from "../shared/refusal.ts";
+import { fingerprintOf, parseToken, type JoinToken } from "../shared/wire/token.ts";
+import type { AgentConfig } from "./config.ts";
+import { defaultAgentConfig } from "./defaults.ts";
+import { shutdownIntent } from "./effectors/shutdown-intent.ts";
+import { enrol } from "./enrol.ts";
+import { isOtherMachine, networkCards, readIdentity, saveIdentity, type Identity } from "./identity.ts";
+import { Membership, type Duties } from "./membership.ts";
+import { claimDataFolder, openPorts } from "./ports.ts";
+import { machineProbes } from "./probes/list.ts";
+import { describeSelf } from "./self-description.ts";
+
+export interface AgentOptions {
+  data: string;
+  /** Read only if the node has not joined yet. */
+  token: () => string | undefined;
+  address?: string;
+  name?: string;
+  domain?: string;
+  config?: string;
+  procfs: string;
+  sysfs: string;
+}
+
+const NO_OFFER = { services: [], checks: [], commands: [], reboot: false };
+
+async function startDuties(options: AgentOptions, config: AgentConfig, log: Log): Promise<Duties> {
+  const probes = machineProbes(config, options);
+  if (options.config === undefined) {
+    const reason = "this node has no config file, so it allows no actions";
+    const execute: Duties["execute"] = ({ key }, _, reply) => reply({ key, status: "refused", reason, output: "" });
+    return { probes, offer: NO_OFFER, execute, close() {} };
+  }
+  const { startServices } = await import("./services/start.ts");
+  const services = startServices(config, {
+    dataDir: options.data,
+    procfs: options.procfs,
+    intervalMs: config.interval,
+    log,
+  });
+  const wanted = services.probes.filter(({ name }) => config.probes?.some((listed) => listed === name) ?? true);
+  return { ...services, probes: [...probes, ...wanted] };
+}
+
+function joinToken({ data, token }: AgentOptions): JoinToken {
+  const text = token();
+  if (text) return parseToken(text);
+  throw new Refusal(
+    `${data} has joined no fleet: run \`wakeherd token create\` on the collector, and pass its output with --join`,
+  );
+}
+
+/** The config can name a collector that has moved. */
+function withCollector<Place extends { hosts: string[] }>(place: Place, { collector }: AgentConfig): Place {
+  return collector === undefined ? place : { ...place, hosts: [collector] };
+}
+
+/** Runs until `signal` aborts. `ready` does not wait for the network or the collector. */
+export async function runAgent(
+  options: AgentOptions,
+  fullLog: Log,
+  signal: AbortSignal,
+  ready: () => void,
+): Promise<void> {
+  const { data: dataDir, address } = options;
+  const log = withoutRepeats(fullLog);
+  const config =
+    options.config === undefined ? defaultAgentConfig : (await import("./config.ts")).readAgentConfig(options.config);
+  await claimDataFolder(dataDir);
+  const stored = readIdentity(dataDir);
+  const token = stored ? undefined : joinToken(options);
+  const offered = stored && options.token();
+  if (offered && !offered.includes(fingerprintOf(stored.ca))) {
+    log.warn(`the join token is ignored, as this node belongs to another collector; to move it, empty ${dataDir}`);
+  }
+  ready();
+
+  const { server, unicast } = await openPorts(address, log, signal);
+  const cards = networkCards(options.sysfs);
+  const join = (credential: JoinToken | Identity): Promise<Identity> => {
+    // A copy must not inherit the original's name.
+    const given = { name: options.name, domain: options.domain ?? stored?.given.domain };
+    const circumstances = { given, config, offer: NO_OFFER, inventory: undefined };
+    const describe = (subnet?: string): ReturnType<typeof describeSelf> =>
+      describeSelf({ ...circumstances, subnet, addresses: localAddresses(address) });
+    return enrol({ dataDir, address, cards, given, credential, describe, log, signal });
+  };
+  const reachable = (identity: Identity): Identity => ({
+    ...identity,
+    collector: withCollector(identity.collector, config),
+  });
+
+  let membership: Membership | undefined;
+  server.on("connection", (socket) => (membership ? membership.uplink.accept(socket) : socket.destroy()));
+  let identity = stored ?? (await join(withCollector(token!, config)));
+  let isCopy = isOtherMachine(identity, cards);
+  for (;;) {
+    if (isCopy) {
+      log.warn(`${dataDir} is a copy from another machine, so this one joins as a new node`);
+      identity = await join(reachable(identity));
+    }
+    const given = { name: options.name ?? identity.given.name, domain: options.domain ?? identity.given.domain };
+    const updated = { ...identity, given, cards: cards.length > 0 ? cards : identity.cards };
+    if (JSON.stringify(updated) !== JSON.stringify(identity)) saveIdentity(dataDir, (identity = updated));
+
+    const copy = new AbortController();
+    const duties = await startDuties(options, config, log);
+    const foundToBeCopy = (): void => copy.abort();
+    membership = new Membership({
+      identity: reachable(identity),
+      config,
+      dataDir,
+      address,
+      unicast,
+      duties,
+      log,
+      foundToBeCopy,
+    });
+    if (!signal.aborted) await Promise.race([once(signal, "abort"), once(copy.signal, "abort")]);
+    if (signal.aborted) return membership.close(await shutdownIntent());
+    await membership.close();
+    membership = undefined;
+    isCopy = true;
+  }
+}

@@ -1,0 +1,165 @@
+import type { Server } from "node:https";
+import type { Socket } from "node:net";
+import { deflateRawSync } from "node:zlib";
+import type { WebSocket } from "ws";
+import type { Log } from "../shared/log.ts";
+import { createLinkServer } from "../shared/net/link-server.ts";
+import type { NodeId } from "../shared/node.ts";
+import { Down, Parcels, Up, type Parcel } from "../shared/wire/generated/wire.js";
+import { BEAT_MS, HEARTBEAT_MS, SUCCESSOR_BEAT_MS } from "../shared/wire/protocol.ts";
+import type { Identity } from "./identity.ts";
+
+const BATCH_MS = 100;
+const BATCH_BYTES = 1024 * 1024;
+/** Twice the largest cell, since members that are new to the fleet may try any cell of their domain first. */
+const MOST_MEMBERS = 2000;
+const MOST_MISSED_HEARTBEATS = 15;
+const MOST_UNSENT_BYTES = 1024 * 1024;
+/** The collector tells successors of each new ranking itself. Other members need it only roughly. */
+const RETELL_MS = 60_000;
+
+interface Member {
+  node: NodeId;
+  socket: WebSocket;
+  missedHeartbeats: number;
+  beatAt: number;
+  toldAt: number;
+  told: Uint8Array | undefined;
+}
+
+export interface Office {
+  epoch: number;
+  /** An encoded Announcement. */
+  announcement: Uint8Array;
+  successors: readonly NodeId[];
+}
+
+/**
+ * Gathers a cell's messages into compressed batches for the collector, and hands the answers back. It keeps nothing:
+ * what it loses, its members replay.
+ */
+export class Aggregator {
+  readonly #server: Server;
+  readonly #log: Log;
+  readonly #sendUp: (message: Uint8Array) => void;
+  readonly #members = new Map<number, Member>();
+  #lastSlot = 0;
+  #parcels: Parcel.$Properties[] = [];
+  #parcelBytes = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #upstream = false;
+  #closed = false;
+  office: Office;
+
+  constructor(identity: Identity, office: Office, sendUp: (message: Uint8Array) => void, log: Log) {
+    this.office = office;
+    this.#sendUp = sendUp;
+    this.#log = log;
+    this.#server = createLinkServer({
+      credentials: { ca: identity.ca, cert: identity.certificate, key: identity.privateKey },
+      log,
+      objection: () => {
+        if (this.#closed) return "this node is no longer the aggregator";
+        return this.#members.size >= MOST_MEMBERS ? `this aggregator already has ${MOST_MEMBERS} members` : undefined;
+      },
+      linked: (node, socket) => this.#register(node, socket),
+    }).on("request", (request) => request.socket.destroy());
+  }
+
+  accept(socket: Socket): void {
+    this.#server.emit("connection", socket);
+  }
+
+  /** Tells members whether there is a session with the collector, so that they spool or start theirs anew. */
+  setUpstream(upstream: boolean): void {
+    if (upstream === this.#upstream) return;
+    this.#upstream = upstream;
+    this.#parcels = [];
+    for (const member of this.#members.values()) this.#beat(member, performance.now());
+  }
+
+  deliver(parcels: readonly Parcel[]): void {
+    for (const { slot, message } of parcels) {
+      const socket = this.#members.get(slot)?.socket;
+      if (socket && socket.bufferedAmount > MOST_UNSENT_BYTES) socket.terminate();
+      else socket?.send(message);
+    }
+  }
+
+  /** Call it once a heartbeat. */
+  countHeartbeats(): void {
+    for (const member of this.#members.values()) {
+      if (++member.missedHeartbeats !== MOST_MISSED_HEARTBEATS) continue;
+      this.#log.info(`node ${member.node} missed ${MOST_MISSED_HEARTBEATS} heartbeats, and is a member no longer`);
+      member.socket.terminate();
+    }
+  }
+
+  /** Sends what is waiting, and points the members to the new aggregator if it is known. */
+  close(announcement?: Uint8Array): void {
+    this.#flush();
+    this.#closed = true;
+    this.#upstream = false;
+    for (const { socket } of this.#members.values()) {
+      if (announcement) socket.send(Down.encode({ announcement }).finish());
+      socket.close();
+      setTimeout(() => socket.terminate(), HEARTBEAT_MS).unref();
+    }
+  }
+
+  #register(node: NodeId, socket: WebSocket): void {
+    const slot = ++this.#lastSlot;
+    const member: Member = { node, socket, missedHeartbeats: 0, beatAt: 0, toldAt: -Infinity, told: undefined };
+    this.#members.set(slot, member);
+    socket.on("message", (message: Buffer) => {
+      let up: Up;
+      try {
+        up = Up.decode(message);
+      } catch {
+        return socket.terminate();
+      }
+      member.missedHeartbeats = 0;
+      // Beats follow the member's own messages, so that they never wake it from its sleep between two ticks.
+      const now = performance.now();
+      if (now - member.beatAt > this.#beatMs(member) - HEARTBEAT_MS / 2) this.#beat(member, now);
+      if (message.length > 0) this.#gather({ slot, node, message }, up.urgent || up.frame.length === 0);
+    });
+    socket.on("close", () => {
+      this.#members.delete(slot);
+      this.#gather({ slot, node }, true);
+    });
+    this.#beat(member, performance.now());
+  }
+
+  #beatMs(member: Member): number {
+    return this.office.successors.includes(member.node) ? SUCCESSOR_BEAT_MS : BEAT_MS;
+  }
+
+  #beat(member: Member, now: number): void {
+    const { announcement } = this.office;
+    const tell = member.told !== announcement && now - member.toldAt > RETELL_MS;
+    if (tell) Object.assign(member, { told: announcement, toldAt: now });
+    member.beatAt = now;
+    const beat = { everyMs: this.#beatMs(member), upstream: this.#upstream };
+    member.socket.send(Down.encode({ beat, announcement: tell ? announcement : undefined }).finish());
+  }
+
+  #gather(parcel: Parcel.$Properties, urgent: boolean): void {
+    if (!this.#upstream) return;
+    const size = parcel.message?.length ?? 0;
+    if (this.#parcelBytes + size > BATCH_BYTES) this.#flush();
+    this.#parcels.push(parcel);
+    this.#parcelBytes += size;
+    if (urgent) setImmediate(() => this.#flush());
+    else this.#timer ??= setTimeout(() => this.#flush(), BATCH_MS);
+  }
+
+  #flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#parcelBytes = 0;
+    if (this.#parcels.length === 0) return;
+    const deflated = deflateRawSync(Parcels.encode({ parcels: this.#parcels.splice(0) }).finish(), { level: 1 });
+    this.#sendUp(Up.encode({ batch: { epoch: this.office.epoch, deflated } }).finish());
+  }
+}

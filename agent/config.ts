@@ -1,0 +1,45 @@
+import { dirname, resolve } from "node:path";
+import * as z from "zod";
+import { duration } from "../shared/config/fields.ts";
+import { JsonFile } from "../shared/config/json-file.ts";
+import { labelsSchema } from "../shared/config/labels.ts";
+import { validate } from "../shared/config/validate.ts";
+import { formatDuration } from "../shared/duration.ts";
+import { defaultAgentConfig } from "./defaults.ts";
+import { probesConfig, type ProbesConfig } from "./probes/config.ts";
+import { checkServiceNames, servicesConfig, type ServicesConfig } from "./services/config.ts";
+
+export interface AgentConfig extends ProbesConfig, ServicesConfig {
+  labels: Record<string, string>;
+  aggregator: boolean;
+  collector?: string | undefined;
+  spool: { keep: number; megabytes: number };
+}
+
+/** `folder` is the file's own, against which its paths are resolved. */
+export function agentConfigSchema(folder: string): z.ZodType<AgentConfig> {
+  const { spool } = defaultAgentConfig;
+  return z
+    .strictObject({
+      $schema: z.string().optional(),
+      labels: labelsSchema.default({}),
+      aggregator: z.boolean().default(true).describe("Whether this node may be elected aggregator"),
+      collector: z
+        .union([z.hostname(), z.ipv6()], { error: "must be a host name or an IP address" })
+        .optional()
+        .describe("The collector's name or address, if it has moved since this node joined"),
+      spool: z
+        .strictObject({
+          keep: duration.prefault(formatDuration(spool.keep)).describe("How long an outage the spool bridges"),
+          megabytes: z.number().min(1).default(spool.megabytes).describe("The most disk that it takes"),
+        })
+        .prefault({}),
+      ...probesConfig,
+      ...servicesConfig(folder),
+    })
+    .superRefine(checkServiceNames);
+}
+
+export function readAgentConfig(file: string): AgentConfig {
+  return validate(JsonFile.read(file), agentConfigSchema(dirname(resolve(file))));
+}

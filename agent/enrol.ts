@@ -1,0 +1,113 @@
+import { createHash, createPublicKey, generateKeyPairSync } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
+import { request, type RequestOptions } from "node:https";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { writeDurably } from "../shared/durable-file.ts";
+import type { Log } from "../shared/log.ts";
+import { hostAndPort, inSubnet, localAddresses } from "../shared/net/interfaces.ts";
+import { messageOf, Refusal } from "../shared/refusal.ts";
+import type { Description, JoinAnswer, JoinRequest } from "../shared/wire/description.ts";
+import { CA_PATH, certificateName, COLLECTOR, JOIN_PATH } from "../shared/wire/protocol.ts";
+import { fingerprintOf, type JoinToken } from "../shared/wire/token.ts";
+import { saveIdentity, type Identity } from "./identity.ts";
+import { bodyText, fromAddress } from "./uplink/dial.ts";
+
+const TIMEOUT_MS = 10_000;
+const LONGEST_WAIT_MS = 15_000;
+
+export interface Enrolment {
+  dataDir: string;
+  address: string | undefined;
+  cards: string[];
+  given: Identity["given"];
+  /** A token, or the identity that this machine turned out to hold a copy of. */
+  credential: JoinToken | Identity;
+  describe(subnet: string | undefined): Description;
+  log: Log;
+  signal: AbortSignal;
+}
+
+async function call(options: RequestOptions, body?: JoinRequest): Promise<{ text: string; localAddress: string }> {
+  const outgoing = request({ ...options, agent: false, timeout: TIMEOUT_MS, method: body ? "POST" : "GET" });
+  outgoing.on("timeout", () => outgoing.destroy(new Error("no answer"))).end(body && JSON.stringify(body));
+  const [response] = (await once(outgoing, "response")) as [IncomingMessage];
+  outgoing.on("error", () => {});
+  const { localAddress = "" } = response.socket;
+  const text = await bodyText(response);
+  if (response.statusCode === 200) return { text, localAddress };
+  const final = [400, 403, 426].includes(response.statusCode ?? 0);
+  throw final ? new Refusal(`the collector refuses this node: ${text}`) : new Error(text);
+}
+
+/** The key is stored before it is shown, so that a join whose answer was lost gives the same node when it is repeated. */
+function pendingKey(path: string): string {
+  if (!existsSync(path)) {
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    writeDurably(path, privateKey.export({ type: "pkcs8", format: "pem" }).toString());
+  }
+  return readFileSync(path, "utf8");
+}
+
+/** The collector is not trusted yet, so nothing is sent until its CA matches the token. */
+async function fetchCa(place: RequestOptions, fingerprint: string): Promise<{ ca: string; localAddress: string }> {
+  const { text, localAddress } = await call({ ...place, path: CA_PATH, rejectUnauthorized: false });
+  if (fingerprintOf(text) === fingerprint) return { ca: text, localAddress };
+  throw new Refusal(
+    `the collector at ${place.host} did not make this token (its fingerprint differs); ask for a new one`,
+  );
+}
+
+async function enrolAt(host: string, enrolment: Enrolment, privateKey: string): Promise<Identity> {
+  const { credential, address, cards, given, signal } = enrolment;
+  const { hosts, port } = "secret" in credential ? credential : credential.collector;
+  const place = { host, port, signal, servername: certificateName(COLLECTOR), ...fromAddress(address) };
+  const fingerprint = "secret" in credential ? credential.fingerprint : fingerprintOf(credential.ca);
+  const { ca, localAddress } = await fetchCa(place, fingerprint);
+  const subnet = localAddresses(address).find((local) => inSubnet(localAddress, local.subnet))?.subnet;
+  const { text } = await call(
+    {
+      ...place,
+      path: JOIN_PATH,
+      ca,
+      ...("secret" in credential ? {} : { cert: credential.certificate, key: credential.privateKey }),
+    },
+    {
+      secret: "secret" in credential ? credential.secret : undefined,
+      publicKey: createPublicKey(privateKey).export({ type: "spki", format: "der" }).toString("base64"),
+      attempt: createHash("sha256").update(privateKey).digest("hex"),
+      description: enrolment.describe(subnet),
+    },
+  );
+  const collector = { hosts: [host, ...hosts.filter((other) => other !== host)], port };
+  return { ...(JSON.parse(text) as JoinAnswer), privateKey, ca, collector, subnet, cards, given };
+}
+
+/** Becomes a new node of the fleet. It waits for as long as the collector is out of reach, but a refusal is final. */
+export async function enrol(enrolment: Enrolment): Promise<Identity> {
+  const { dataDir, credential, log, signal } = enrolment;
+  const { hosts, port } = "secret" in credential ? credential : credential.collector;
+  const keyPath = join(dataDir, "joining.key");
+  const privateKey = pendingKey(keyPath);
+  for (let waitMs = 500; ; waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS)) {
+    let refusal: Refusal | undefined;
+    for (const host of hosts) {
+      try {
+        const identity = await enrolAt(host, enrolment, privateKey);
+        // Readings of the node that this one was copied from must not pass for its own.
+        rmSync(join(dataDir, "spool"), { recursive: true, force: true });
+        saveIdentity(dataDir, identity);
+        rmSync(keyPath);
+        return identity;
+      } catch (error) {
+        signal.throwIfAborted();
+        if (error instanceof Refusal) refusal ??= error;
+        else log.warn(`cannot join through ${hostAndPort(host, port)} yet: ${messageOf(error)}`);
+      }
+    }
+    if (refusal) throw refusal;
+    await sleep(waitMs * (0.5 + Math.random()), undefined, { signal });
+  }
+}

@@ -1,0 +1,159 @@
+import { join } from "node:path";
+import type { Command, CommandResult } from "../shared/action.ts";
+import type { Log } from "../shared/log.ts";
+import { localAddresses, type LocalAddress } from "../shared/net/interfaces.ts";
+import type { Unicast } from "../shared/net/unicast.ts";
+import type { Inventory, Offer } from "../shared/node.ts";
+import { messageOf } from "../shared/refusal.ts";
+import type { Description } from "../shared/wire/description.ts";
+import { HEARTBEAT_MS, type Goodbye } from "../shared/wire/protocol.ts";
+import type { AgentConfig } from "./config.ts";
+import type { Identity } from "./identity.ts";
+import { readInventory } from "./inventory.ts";
+import type { Probe } from "./probes/probe.ts";
+import { ProbeRunner } from "./probes/runner.ts";
+import { selfProbe } from "./probes/self.ts";
+import { describeSelf } from "./self-description.ts";
+import { SteadyClock } from "./steady-clock.ts";
+import { DiskSpool } from "./uplink/disk-spool.ts";
+import { Outbox } from "./uplink/outbox.ts";
+import { Uplink } from "./uplink/uplink.ts";
+
+/** Listing interfaces is not free, so a connected agent seldom looks; one that is cut off looks at each heartbeat. */
+const ADDRESS_CHECK_MS = 30_000;
+
+/** What a node watches, and what it lets the collector do. */
+export interface Duties {
+  probes: Probe[];
+  offer: Offer;
+  execute(command: Command, expired: boolean, reply: (result: CommandResult) => void): void;
+  close(): void;
+}
+
+export interface MembershipOptions {
+  identity: Identity;
+  config: AgentConfig;
+  dataDir: string;
+  address: string | undefined;
+  unicast: Unicast;
+  duties: Duties;
+  log: Log;
+  foundToBeCopy: () => void;
+}
+
+/** The running agent of one enrolled node: on each tick it reads the probes and sends a frame. */
+export class Membership {
+  readonly uplink: Uplink;
+  readonly #options: MembershipOptions;
+  readonly #clock = new SteadyClock();
+  readonly #runner: ProbeRunner;
+  readonly #tickMs: number;
+  #addresses: LocalAddress[];
+  #inventory: Inventory | undefined;
+  #description: Description;
+  #timer: NodeJS.Timeout | undefined;
+  #nextTickAt = performance.now();
+  #nextHeartbeatAt = 0;
+  #nextAddressCheckAt = 0;
+
+  constructor(options: MembershipOptions) {
+    const { identity, config, dataDir, address, unicast, duties, log, foundToBeCopy } = (this.#options = options);
+    const clock = this.#clock;
+    // Ticks divide the probes' interval evenly, and are never further apart than heartbeats.
+    this.#tickMs = config.interval / Math.ceil(config.interval / HEARTBEAT_MS);
+    const limits = { frames: config.spool.keep / this.#tickMs, bytes: config.spool.megabytes * 1e6 };
+    const outbox = new Outbox(new DiskSpool(join(dataDir, "spool"), log), limits);
+    this.#addresses = localAddresses(address);
+    this.#description = this.#describe();
+    this.uplink = new Uplink({
+      identity,
+      address,
+      unicast,
+      outbox,
+      clock,
+      log,
+      foundToBeCopy,
+      describe: () => this.#description,
+      health: () => this.#runner.health,
+      execute: (command, expired, reply) => duties.execute(command, this.#woke() || expired, reply),
+    });
+    let reportedDrops = 0;
+    const self = selfProbe(() => {
+      if (outbox.droppedFrames > reportedDrops) log.warn("the spool is full, so the oldest readings are being dropped");
+      reportedDrops = outbox.droppedFrames;
+      const skewMs = Math.round(Date.now() - clock.now() - this.uplink.offsetMs);
+      return { clock_skew_ms: skewMs, spool_bytes: outbox.spoolBytes, dropped_frames: outbox.droppedFrames };
+    });
+    this.#runner = new ProbeRunner([...duties.probes, self], log, () => {
+      this.uplink.send(this.#runner.collect(performance.now()), true);
+    });
+    this.uplink.restart(this.#addresses);
+    this.#takeInventory();
+    this.#tick();
+  }
+
+  async close(goodbye?: Goodbye): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#runner.close();
+    this.#options.duties.close();
+    await this.uplink.close(goodbye);
+  }
+
+  readonly #tick = (): void => {
+    this.#woke();
+    const now = performance.now();
+    this.uplink.send(this.#runner.collect(now), false);
+    if (now >= this.#nextHeartbeatAt) {
+      this.#nextHeartbeatAt = now + HEARTBEAT_MS - this.#tickMs / 2;
+      this.uplink.tick(now);
+      if (!this.uplink.connected || now >= this.#nextAddressCheckAt) this.#checkAddresses(now);
+    }
+    // The grid stays fixed, and ticks that a stall covered are left out.
+    this.#nextTickAt += this.#tickMs * Math.max(1, Math.ceil((now - this.#nextTickAt) / this.#tickMs + 0.25));
+    this.#timer = setTimeout(this.#tick, Math.ceil(this.#nextTickAt - now));
+  };
+
+  #woke(): boolean {
+    if (!this.#clock.woke()) return false;
+    this.#options.log.info("the machine woke from sleep");
+    this.#runner.reset();
+    this.uplink.restart(this.#addresses);
+    return true;
+  }
+
+  #checkAddresses(now: number): void {
+    this.#nextAddressCheckAt = now + ADDRESS_CHECK_MS;
+    const before = this.#addresses.map((local) => JSON.stringify(local));
+    this.#addresses = localAddresses(this.#options.address);
+    const present = new Set(this.#addresses.map((local) => JSON.stringify(local)));
+    if (before.length === present.size && before.every((local) => present.has(local))) return;
+    this.#description = this.#describe();
+    this.#options.log.info(`this machine's addresses are now: ${this.#description.addresses.join(", ") || "none"}`);
+    // A link that lost its address ends by its own timeout; one that works is left alone.
+    if (this.uplink.connected) this.uplink.addressesChanged(this.#addresses);
+    else this.uplink.restart(this.#addresses);
+    this.#takeInventory();
+  }
+
+  #takeInventory(): void {
+    readInventory().then(
+      (inventory) => {
+        this.#inventory = inventory;
+        this.#description = this.#describe();
+        this.uplink.describeAgain();
+      },
+      (error: unknown) => this.#options.log.warn(`cannot take the inventory: ${messageOf(error)}`),
+    );
+  }
+
+  #describe(): Description {
+    const { identity, config, duties } = this.#options;
+    return describeSelf({
+      ...identity,
+      config,
+      offer: duties.offer,
+      addresses: this.#addresses,
+      inventory: this.#inventory,
+    });
+  }
+}

@@ -1,0 +1,62 @@
+import { randomInt } from "node:crypto";
+import { HEALTH_STATUSES, type ProbeHealth } from "../../shared/node.ts";
+import type { Sample } from "../../shared/series.ts";
+import { Frame } from "../../shared/wire/generated/wire.js";
+import { MOST_TABLES_PER_SEGMENT, ReadingsEncoder } from "../../shared/wire/readings.ts";
+import type { SegmentSpan } from "../../shared/wire/segment.ts";
+
+/** A segment becomes one chunk of history. Longer ones compress better; shorter ones are on disk sooner. */
+const SEGMENT_MS = 120_000;
+const SEGMENT_BYTES = 1024 * 1024;
+
+export interface Moment {
+  samples: readonly Sample[];
+  health: readonly ProbeHealth[];
+  time: number;
+  epoch: number;
+}
+
+/** Numbers one run's readings and encodes them as frames, in segments. */
+export class Recorder {
+  readonly boot = randomInt(1, 2 ** 48);
+  #sequence = 0;
+  #segment: { first: number; time: number; size: number; encoder: ReadingsEncoder } | undefined;
+  #health: readonly ProbeHealth[] | undefined;
+
+  /** Makes the next frame a keyframe. */
+  cut(): void {
+    this.#segment = undefined;
+  }
+
+  record({ samples, health, time, epoch }: Moment): { span: SegmentSpan; frame: Uint8Array } {
+    const sequence = ++this.#sequence;
+    let segment = this.#segment;
+    if (
+      !segment ||
+      time - segment.time >= SEGMENT_MS ||
+      segment.size >= SEGMENT_BYTES ||
+      segment.encoder.tableCount + samples.length > MOST_TABLES_PER_SEGMENT
+    ) {
+      segment = this.#segment = { first: sequence, time, size: 0, encoder: new ReadingsEncoder() };
+    }
+    const keyframe = segment.first === sequence;
+    const { tables, readings } = segment.encoder.encode(samples);
+    const frame = Frame.encode({
+      boot: this.boot,
+      sequence,
+      segment: segment.first,
+      time,
+      epoch,
+      tables,
+      readings,
+      health:
+        keyframe || health !== this.#health
+          ? health.map(({ probe, status, detail }) => ({ probe, detail, status: HEALTH_STATUSES.indexOf(status) }))
+          : undefined,
+      wall: keyframe ? Date.now() : undefined,
+    }).finish();
+    this.#health = health;
+    segment.size += frame.length;
+    return { span: { boot: this.boot, first: segment.first, last: sequence }, frame };
+  }
+}

@@ -1,0 +1,314 @@
+import { X509Certificate, type KeyObject } from "node:crypto";
+import type { Socket } from "node:net";
+import type { Command, CommandResult } from "../../shared/action.ts";
+import type { Log } from "../../shared/log.ts";
+import type { LocalAddress } from "../../shared/net/interfaces.ts";
+import type { Unicast } from "../../shared/net/unicast.ts";
+import type { NodeId, ProbeHealth } from "../../shared/node.ts";
+import { messageOf } from "../../shared/refusal.ts";
+import type { Sample } from "../../shared/series.ts";
+import type { Description } from "../../shared/wire/description.ts";
+import {
+  Announcement,
+  Down,
+  type Inquiry,
+  type Order,
+  type Parcel,
+  type Ping,
+} from "../../shared/wire/generated/wire.js";
+import { AGENT_PORT, COLLECTOR, WELCOME, type Goodbye } from "../../shared/wire/protocol.ts";
+import type { SegmentSpan } from "../../shared/wire/segment.ts";
+import { verifyCommand, verifySuccession } from "../../shared/wire/signed.ts";
+import { Aggregator } from "../aggregator.ts";
+import { Discovery } from "../discovery.ts";
+import type { Identity } from "../identity.ts";
+import type { SteadyClock } from "../steady-clock.ts";
+import { Dialer, type Link } from "./dial.ts";
+import type { Outbox } from "./outbox.ts";
+import { Recorder } from "./recorder.ts";
+import { Route, type Beat, type RouteEffect, type Source } from "./route.ts";
+import { Session } from "./session.ts";
+
+/** Past this much that the collector has not taken, batches are dropped; members replay them when it catches up. */
+const MOST_UNSENT_BYTES = 16 * 1024 * 1024;
+/** An older ping may be a recording. */
+const PING_VALID_MS = 30_000;
+
+export interface UplinkOptions {
+  identity: Identity;
+  address: string | undefined;
+  unicast: Unicast;
+  outbox: Outbox;
+  clock: SteadyClock;
+  log: Log;
+  describe(): Description;
+  health(): readonly ProbeHealth[];
+  execute(command: Command, expired: boolean, reply: (result: CommandResult) => void): void;
+  /** Another machine is running with this identity. */
+  foundToBeCopy(): void;
+}
+
+const nameOf = (target: NodeId): string => (target === COLLECTOR ? "the collector" : `the aggregator (node ${target})`);
+
+/** Carries out what `Route` and `Outbox` decide, on real sockets. */
+export class Uplink {
+  readonly #options: UplinkOptions;
+  readonly #collectorKey: KeyObject;
+  readonly #route: Route;
+  readonly #dialer: Dialer;
+  readonly #discovery: Discovery;
+  readonly #recorder = new Recorder();
+  readonly #links = new Map<NodeId, Link>();
+  #session: { with: Session; through: NodeId } | undefined;
+  #aggregator: Aggregator | undefined;
+  /** The signed form of the route's succession. */
+  #appointment: Uint8Array | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #closed = false;
+  /** The collector's clock less the steady clock, once it has said. */
+  offsetMs = NaN;
+
+  constructor(options: UplinkOptions) {
+    const { identity, address, unicast, log } = (this.#options = options);
+    this.#collectorKey = new X509Certificate(identity.ca).publicKey;
+    this.#route = new Route(identity.node, Math.random);
+    this.#dialer = new Dialer(identity, address);
+    const listener = {
+      domain: () => options.describe().domain,
+      announced: (announcement: Uint8Array, source: Source) => this.#announced(announcement, source),
+      pinged: (ping: Ping) => this.#pinged(ping),
+    };
+    this.#discovery = new Discovery(identity, unicast, address, listener, log);
+  }
+
+  /** Whether the collector is hearing this node. */
+  get connected(): boolean {
+    return this.#session?.with.open ?? false;
+  }
+
+  /** Call it once a heartbeat. */
+  tick(now: number): void {
+    this.#apply(this.#route.tick(now));
+    this.#discovery.tick(now);
+    this.#aggregator?.countHeartbeats();
+    this.#askForReplay();
+  }
+
+  send(samples: readonly Sample[], urgent: boolean): void {
+    if (this.#closed) return;
+    const { clock, outbox } = this.#options;
+    const time = clock.now();
+    const { span, frame } = this.#recorder.record({
+      samples,
+      health: this.#options.health(),
+      time,
+      epoch: this.#route.epoch,
+    });
+    this.#session?.with.sendFrame(frame, urgent);
+    outbox.add(span, frame, this.connected, time);
+  }
+
+  /** Starts over on these addresses: at first, after a sleep, and when the network comes up. */
+  restart(addresses: readonly LocalAddress[]): void {
+    this.#recorder.cut();
+    this.#discovery.join(addresses);
+    this.#apply(this.#route.restart(performance.now()));
+  }
+
+  addressesChanged(addresses: readonly LocalAddress[]): void {
+    this.#discovery.join(addresses);
+    this.describeAgain();
+  }
+
+  describeAgain(): void {
+    this.#session?.with.report({ description: JSON.stringify(this.#options.describe()) });
+  }
+
+  /** A connection to the agent's port: a member, or a probe that wanted only to be accepted. */
+  accept(socket: Socket): void {
+    if (this.#aggregator) this.#aggregator.accept(socket);
+    else socket.destroy();
+  }
+
+  async close(goodbye?: Goodbye): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+    this.#discovery.close();
+    this.#aggregator?.close();
+    if (goodbye) this.#session?.with.report({ goodbye });
+    this.#options.outbox.sessionEnded();
+    await Promise.all([...this.#links.values()].map((link) => link.finish()));
+  }
+
+  #apply(effects: readonly RouteEffect[]): void {
+    if (this.#closed) return;
+    for (const effect of effects) {
+      if (effect.type === "dial") this.#dial(effect.target, effect.addresses);
+      else if (effect.type === "hangUp") this.#hangUp(effect.target, effect.reason);
+      else if (effect.type === "greet") this.#greet(effect.target);
+      else if (effect.type === "endSession") this.#endSession();
+      else if (effect.type === "serve") this.#serve(effect.epoch);
+      else this.#discovery.solicit();
+    }
+    const waitMs = this.#route.wakeInMs;
+    clearTimeout(this.#timer);
+    if (waitMs !== undefined)
+      this.#timer = setTimeout(() => this.#apply(this.#route.tick(performance.now())), waitMs + 1);
+  }
+
+  #dial(target: NodeId, addresses: readonly string[]): void {
+    const { identity, log } = this.#options;
+    const { hosts, port } = target === COLLECTOR ? identity.collector : { hosts: addresses, port: AGENT_PORT };
+    let opened = false;
+    const closed = (reason: string): void => {
+      this.#links.delete(target);
+      log.warn(`${opened ? "lost" : "cannot reach"} ${nameOf(target)}: ${reason}`);
+      this.#apply(this.#route.failed(performance.now(), target));
+    };
+    const message = (bytes: Buffer): void => {
+      try {
+        const down = Down.decode(bytes);
+        const beat = down.beat as Beat | null;
+        if (beat) {
+          const now = performance.now();
+          this.#apply(opened ? this.#route.beat(now, beat) : this.#route.opened(now, target, beat));
+          opened = true;
+        }
+        if (this.#links.get(target) === link) this.#receive(target, down);
+      } catch (error) {
+        log.warn(`ignored a message from ${nameOf(target)}: ${messageOf(error)}`);
+      }
+    };
+    const link = this.#dialer.dial(target, hosts, port, { message, closed });
+    this.#links.set(target, link);
+  }
+
+  #hangUp(target: NodeId, reason: string): void {
+    const link = this.#links.get(target);
+    if (link && this.#session?.through === target) this.#options.log.info(`left ${nameOf(target)}: ${reason}`);
+    link?.close();
+    this.#links.delete(target);
+  }
+
+  #greet(target: NodeId): void {
+    const { identity, clock } = this.#options;
+    if (this.connected) this.#endSession();
+    this.#session ??= {
+      with: new Session(this.#links.get(target)!, Buffer.from(identity.key, "base64")),
+      through: target,
+    };
+    const description = JSON.stringify(this.#options.describe());
+    this.#session.with.greet({
+      boot: this.#recorder.boot,
+      time: clock.now(),
+      description,
+      foundBy: this.#route.source,
+    });
+  }
+
+  #endSession(): void {
+    this.#session = undefined;
+    this.#options.outbox.sessionEnded();
+    this.#aggregator?.setUpstream(false);
+  }
+
+  #receive(target: NodeId, down: Down): void {
+    if (down.announcement.length > 0) this.#announced(down.announcement, "aggregator");
+    if (target === COLLECTOR) this.#aggregator?.deliver(down.parcels as Parcel[]);
+    const session = this.#session?.through === target ? this.#session.with : undefined;
+    if (!session) return;
+    if (down.reset) this.#apply(this.#route.reset(performance.now()));
+    else if (down.nonce.length > 0) this.#welcomed(target, session.welcome(down));
+    else if (down.sealed.length > 0) this.#obey(session, session.order(down));
+  }
+
+  #welcomed(target: NodeId, verdict: number | undefined): void {
+    if (verdict === WELCOME.copy) this.#options.foundToBeCopy();
+    if (verdict !== WELCOME.goAhead) return;
+    this.#options.log.info(`sending to ${nameOf(target)}`);
+    this.#route.ordered();
+    this.#recorder.cut();
+    this.send([], true);
+    this.describeAgain();
+    this.#aggregator?.setUpstream(true);
+    this.#askForReplay();
+  }
+
+  #obey(session: Session, order: Order | undefined): void {
+    const { identity, outbox, clock } = this.#options;
+    if (!order) throw new Error("it is not sealed by the collector");
+    this.#route.ordered();
+    if (order.acknowledgement) {
+      this.offsetMs = order.acknowledgement.offsetMs ?? 0;
+      outbox.acknowledge(order.acknowledgement.stored as SegmentSpan[]);
+      this.#askForReplay();
+    }
+    if (order.mayReplay) session.report({ replay: { segments: outbox.replay(clock.now()).map(({ bytes }) => bytes) } });
+    if (order.inquiry) {
+      const { node, round, addresses, ping } = order.inquiry as Inquiry;
+      void this.#discovery.reach
+        .probe(node, addresses, ping)
+        .then((answer) => session.report({ finding: { node, round, answer } }));
+    }
+    if (order.appointment.length > 0) {
+      const succession = verifySuccession(this.#collectorKey, order.appointment);
+      this.#follow(order.appointment, succession, this.#route.appointed(performance.now(), succession));
+    }
+    if (order.command.length > 0) {
+      const { node, boot, deadline, ...command } = verifyCommand(this.#collectorKey, order.command);
+      if (node !== identity.node || boot !== this.#recorder.boot) throw new Error("the command is for another agent");
+      this.#options.execute(command, clock.now() >= deadline, (result) => this.#session?.with.report({ result }));
+    }
+  }
+
+  #askForReplay(): void {
+    const { outbox, clock } = this.#options;
+    if (this.connected && outbox.asksForReplay(clock.now())) this.#session?.with.report({ wantsReplay: true });
+  }
+
+  #pinged({ time, unheardMs }: Ping): void {
+    if (unheardMs === 0 || Math.abs(this.#options.clock.now() + this.offsetMs - time) > PING_VALID_MS) return;
+    this.#apply(this.#route.nudged(performance.now(), unheardMs));
+  }
+
+  #announced(announcement: Uint8Array, source: Source): void {
+    const { appointment, epoch } = Announcement.decode(announcement);
+    const known = this.#appointment && Buffer.compare(appointment, this.#appointment) === 0;
+    const succession = known ? this.#route.succession! : verifySuccession(this.#collectorKey, appointment);
+    if (succession.domain !== this.#options.describe().domain) return;
+    this.#follow(appointment, succession, this.#route.announced(performance.now(), succession, epoch, source));
+  }
+
+  #follow(appointment: Uint8Array, succession: unknown, effects: readonly RouteEffect[]): void {
+    const changed =
+      this.#route.succession === succession && Buffer.compare(appointment, this.#appointment ?? Buffer.alloc(0)) !== 0;
+    if (changed) this.#appointment = Uint8Array.from(appointment);
+    this.#apply(effects);
+    if (changed && this.#aggregator) this.#serve(this.#route.epoch);
+  }
+
+  /** Begins, updates or ends this node's service as aggregator. */
+  #serve(epoch: number): void {
+    const { identity, log } = this.#options;
+    const announcement = Announcement.encode({ appointment: this.#appointment, epoch: this.#route.epoch }).finish();
+    const office = { epoch, announcement, successors: this.#route.succession?.holders.map(({ node }) => node) ?? [] };
+    const before = this.#aggregator?.office.epoch ?? 0;
+    if (epoch === 0) {
+      this.#aggregator?.close(announcement);
+      this.#aggregator = undefined;
+    } else if (this.#aggregator) this.#aggregator.office = office;
+    else this.#aggregator = new Aggregator(identity, office, (batch) => this.#sendBatch(batch), log);
+    this.#discovery.setAnnouncement(epoch === 0 ? undefined : announcement);
+    if (epoch === before) return;
+    log.info(epoch === 0 ? "this node is the aggregator no longer" : `this node is the aggregator, in epoch ${epoch}`);
+    if (epoch === 0 || !this.connected) return;
+    // The frame carries the epoch, which tells the collector that this node is serving.
+    this.send([], true);
+    this.#aggregator?.setUpstream(true);
+  }
+
+  #sendBatch(batch: Uint8Array): void {
+    const link = this.#links.get(COLLECTOR);
+    if (link && link.unsentBytes < MOST_UNSENT_BYTES) link.send(batch);
+  }
+}
