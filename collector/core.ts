@@ -1,4 +1,3 @@
-import type { EventEmitter } from "node:events";
 import type { Command, CommandResult } from "../shared/action.ts";
 import type { Log } from "../shared/log.ts";
 import type { NodeId } from "../shared/node.ts";
@@ -17,7 +16,9 @@ export interface Core {
 }
 
 /** The way to the agents. A command or its result can be lost, so the sender repeats a key until it has an answer. */
-export interface CommandChannel extends EventEmitter<{ result: [node: NodeId, result: CommandResult] }> {
+export interface CommandChannel {
+  on(event: "result", listener: (node: NodeId, result: CommandResult) => void): unknown;
+  off(event: "result", listener: (node: NodeId, result: CommandResult) => void): unknown;
   /**
    * Signs and sends a command, and says whether the node had a session to take it. The agent will not begin it more
    * than `validForMs` from now, so with 0 this only asks what became of the key.

@@ -1,0 +1,27 @@
+import { once } from "node:events";
+import { Option, type Command } from "commander";
+import { startCollector, type CollectorOptions } from "../../collector/collector.ts";
+import { checkedAddress } from "../../shared/net/interfaces.ts";
+import { runDaemon } from "../daemon.ts";
+import { printLine } from "../output.ts";
+import { argument } from "../program.ts";
+
+export function define(command: Command): void {
+  command
+    .requiredOption("--data <dir>", "where the collector keeps its CA, roster and history")
+    .option("--address <ip>", "listen for agents only here, and name it in join tokens", argument(checkedAddress))
+    .addOption(
+      new Option("--config <file>", "the view, notifications, the gate and node settings").env("WAKEHERD_CONFIG"),
+    )
+    .addOption(new Option("--rules <dir>", "rule files, in place of the shipped ones").env("WAKEHERD_RULES"))
+    .action((options: CollectorOptions) =>
+      runDaemon(async (log, signal, ready) => {
+        const collector = await startCollector(options, log);
+        const link = collector.loginLink();
+        if (link) printLine(`Open the live view with this one-time link: ${link}`);
+        ready();
+        if (!signal.aborted) await once(signal, "abort");
+        await collector.close();
+      }),
+    );
+}

@@ -1,0 +1,140 @@
+import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { installPath } from "../shared/install.ts";
+import { withoutRepeats, type Log } from "../shared/log.ts";
+import { hostAndPort, localAddresses } from "../shared/net/interfaces.ts";
+import { createLinkServer } from "../shared/net/link-server.ts";
+import { Unicast } from "../shared/net/unicast.ts";
+import { messageOf, Refusal } from "../shared/refusal.ts";
+import { startActions } from "./actions/start.ts";
+import { AlertBoard } from "./alerts/board.ts";
+import { startRules } from "./alerts/start.ts";
+import { viewUrl } from "./api/config.ts";
+import { startApi } from "./api/start.ts";
+import { readCollectorConfig } from "./config.ts";
+import type { Core } from "./core.ts";
+import { EventLog } from "./events.ts";
+import { rosterRoutes } from "./fleet/change-routes.ts";
+import { Fleet } from "./fleet/fleet.ts";
+import { Roster } from "./fleet/roster.ts";
+import { fleetRoutes } from "./fleet/routes.ts";
+import { History } from "./history/history.ts";
+import { historyRoutes } from "./history/routes.ts";
+import { Authority } from "./identity/authority.ts";
+import { Enrolment } from "./identity/enrolment.ts";
+import { JoinTokens } from "./identity/join-tokens.ts";
+import { tokenRoutes } from "./identity/routes.ts";
+import { Intake } from "./ingest/intake.ts";
+import { startNotify } from "./notify/start.ts";
+import { claimDataFolder } from "./storage/data-folder.ts";
+import { Database } from "./storage/database.ts";
+import { treeRoutes } from "./tree/routes.ts";
+import { RunningTree } from "./tree/running-tree.ts";
+
+export interface CollectorOptions {
+  data: string;
+  address?: string;
+  config?: string;
+  rules?: string;
+}
+
+export interface Collector {
+  loginLink(): string | undefined;
+  close(): Promise<void>;
+}
+
+/** The name comes last: it outlasts a change of address, but not every node may be able to resolve it. */
+function ownHosts(): string[] {
+  return [
+    ...localAddresses()
+      .slice(0, 4)
+      .map(({ address }) => address),
+    hostname(),
+  ];
+}
+
+export async function startCollector(options: CollectorOptions, log: Log): Promise<Collector> {
+  const { data: dataDir, address } = options;
+  const config = readCollectorConfig(options.config);
+  const folder = claimDataFolder(dataDir);
+  const database = new Database(folder.databasePath, log);
+  const fleet = new Fleet();
+  const core: Core = { log, database, fleet, events: new EventLog(database, log), alerts: new AlertBoard(database) };
+  const authority = await Authority.open(database);
+  if (!existsSync(join(dataDir, "ca.crt"))) writeFileSync(join(dataDir, "ca.crt"), authority.certificate);
+  const tokens = new JoinTokens(database);
+  const roster = new Roster(core, config);
+
+  const intake: Intake = new Intake((segments) => history.store(segments));
+  const history = new History(core, {
+    config: config.history,
+    path: folder.databasePath,
+    open: (node) => intake.unstored(node),
+  });
+  const unicast = await Unicast.open(address, 0).catch((error: unknown) => {
+    throw new Refusal(`cannot use the address ${address}: ${messageOf(error)}`);
+  });
+  const tree = new RunningTree({ core, roster, authority, intake, unicast, address });
+
+  // The listeners of the alert board start before the rules, so that they miss nothing.
+  const actions = startActions(core, { config: config.gate, timeZone: config.timeZone, commands: tree.sessions });
+  const silenced = actions.silenced.bind(actions);
+  const notify = startNotify(core, { config: config.notify, silenced, viewUrl: viewUrl(config.view) });
+  const rules = await startRules(core, { folder: options.rules ?? installPath("rules"), history });
+
+  const peerLog = withoutRepeats(log);
+  const enrolment = new Enrolment(authority, tokens, roster, peerLog);
+  const server = createLinkServer({
+    credentials: await authority.collectorCredentials(),
+    log: peerLog,
+    objection: (node, socket) => enrolment.objection(node, socket),
+    linked: (node, socket) => tree.links.add(node, socket),
+  }).on("request", (request, response) => void enrolment.answer(request, response));
+  const place = hostAndPort(address ?? "*", config.port);
+  await once(server.listen({ host: address, port: config.port, backlog: 4096 }), "listening").catch(
+    (error: unknown) => {
+      throw new Refusal(
+        `cannot listen for agents on ${place} (${messageOf(error)}); set --address, or "port" in the config`,
+      );
+    },
+  );
+  server.on("error", (error) => peerLog.warn(`cannot accept a connection: ${error.message}`));
+  tree.start();
+  log.info(`listening for agents on ${place}`);
+
+  const { fingerprint } = authority;
+  const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);
+  const api = await startApi(core, {
+    config: config.view,
+    dataDir,
+    actions,
+    issueCertificate: (names) => authority.viewCredentials(names),
+    routes: [
+      fleetRoutes(core),
+      rosterRoutes(core, roster, history, intake),
+      treeRoutes(fleet, tree),
+      tokenRoutes(tokens, core.events, () => ({ hosts: hosts(), port: config.port, fingerprint })),
+      historyRoutes(history, fleet),
+      rules.routes,
+      actions.routes,
+      notify.routes,
+    ],
+  });
+
+  return {
+    loginLink: () => api.loginLink(),
+    async close() {
+      server.close().closeAllConnections();
+      rules.close();
+      actions.close();
+      tree.close();
+      unicast.close();
+      await Promise.all([api.close(), notify.close()]);
+      history.close();
+      database.close();
+      folder.release();
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { parsedBy } from "../../shared/config/fields.ts";
+import { labelsSchema } from "../../shared/config/labels.ts";
+import { Refusal } from "../../shared/refusal.ts";
+import { checkedDomainName, checkedNodeName, MOST_ADDRESSES, type Description } from "../../shared/wire/description.ts";
+
+export const MOST_DESCRIPTION_BYTES = 1024 * 1024;
+
+const text = z.string().max(512);
+const amount = z.number().nonnegative();
+
+const inventory = z.object({
+  hostname: text,
+  os: z.object({ platform: text, distribution: text, release: text, kernel: text, architecture: text }),
+  cpu: z.object({ model: text, cores: amount, physicalCores: amount }),
+  memoryBytes: amount,
+  interfaces: z.array(z.object({ name: text, mac: text, addresses: z.array(z.object({ address: text, mask: text })) })),
+});
+
+export const descriptionSchema: z.ZodType<Description> = z.object({
+  name: z.string().transform(parsedBy(checkedNodeName)),
+  domain: z.string().transform(parsedBy(checkedDomainName)),
+  labels: labelsSchema,
+  addresses: z.array(z.union([z.ipv4(), z.ipv6()])).max(MOST_ADDRESSES),
+  machineBoot: text,
+  mayAggregate: z.boolean(),
+  offer: z.object({
+    services: z.array(z.object({ name: text, startTimeMs: amount, dependsOn: z.array(text) })),
+    checks: z.array(z.object({ name: text, service: text })),
+    commands: z.array(z.object({ name: text, timeoutMs: amount })),
+    reboot: z.boolean(),
+  }),
+  // An odd inventory is no reason to stop monitoring a node.
+  inventory: inventory.optional().catch(undefined),
+});
+
+/** Parses JSON that an agent sent. An agent is authenticated, but not trusted to be well. */
+export function parseFromAgent<Value>(json: string, schema: z.ZodType<Value>): Value {
+  if (json.length > MOST_DESCRIPTION_BYTES) throw new Refusal("its description is over the limit of 1 MiB");
+  const result = schema.safeParse(JSON.parse(json));
+  if (result.success) return result.data;
+  throw new Refusal(`its description is faulty: ${z.prettifyError(result.error).slice(0, 500)}`);
+}

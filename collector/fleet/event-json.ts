@@ -1,0 +1,16 @@
+import type { FleetEvent } from "../events.ts";
+import type { Fleet } from "./fleet.ts";
+
+export interface EventJson {
+  id: number;
+  time: string;
+  kind: string;
+  node: string | null;
+  message: string;
+  detail: unknown;
+}
+
+export function eventJson({ id, time, kind, node, message, detail = null }: FleetEvent, fleet: Fleet): EventJson {
+  const name = node === undefined ? undefined : fleet.get(node)?.name;
+  return { id, time: new Date(time).toISOString(), kind, node: name ?? null, message, detail };
+}

@@ -1,0 +1,231 @@
+import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { NodeId, NodeState } from "../../shared/node.ts";
+import { Refusal } from "../../shared/refusal.ts";
+import { machineBoot, type Description } from "../../shared/wire/description.ts";
+import type { CollectorConfig, NodeSettings } from "../config.ts";
+import type { Core } from "../core.ts";
+import type { FleetNode } from "./fleet.ts";
+import type { NodeRecord } from "./record.ts";
+
+const MOST_NODES = 100_000;
+
+export interface Applicant {
+  publicKey: string;
+  attempt: string;
+  description: Description;
+  /** The node whose data folder it was found to hold. */
+  copyOf: NodeRecord | undefined;
+}
+
+/** Who belongs to the fleet, under which name. It stores each node's record and keeps `Fleet` in step with it. */
+export class Roster {
+  readonly #core: Core;
+  readonly #config: CollectorConfig;
+  readonly #records = new Map<NodeId, NodeRecord>();
+  readonly #attempts = new Map<string, NodeRecord>();
+  readonly #cellSizes = new Map<string, number>();
+  readonly #ownBoot = machineBoot();
+
+  constructor(core: Core, config: CollectorConfig) {
+    this.#core = core;
+    this.#config = config;
+    core.database.migrate("roster", [
+      "CREATE TABLE nodes (id INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL) STRICT",
+    ]);
+    for (const row of core.database.all<{ id: number; record: string }>("SELECT id, record FROM nodes ORDER BY id")) {
+      const record = { ...(JSON.parse(row.record) as NodeRecord), id: row.id };
+      if (record.state === "up" || record.state === "suspect") {
+        Object.assign(record, {
+          state: "unknown",
+          stateReason: "the collector has just started",
+          stateSince: Date.now(),
+        });
+      }
+      this.#list(record);
+    }
+  }
+
+  get(node: NodeId): NodeRecord | undefined {
+    return this.#records.get(node);
+  }
+
+  all(): IterableIterator<NodeRecord> {
+    return this.#records.values();
+  }
+
+  /** Why a node that is otherwise fit must not be an aggregator. */
+  barred({ name, approved, description }: NodeRecord): string | undefined {
+    if (!approved) return "it is not approved";
+    return description.mayAggregate && this.#settings(name).aggregator !== false
+      ? undefined
+      : "it is marked ineligible";
+  }
+
+  /** Adds a node, with `alongside` in the same transaction. Gives nothing if that could not be stored. */
+  admit({ publicKey, attempt, description, copyOf }: Applicant, alongside: () => void): NodeRecord | undefined {
+    const { database, events, fleet } = this.#core;
+    const earlier = this.#attempts.get(attempt);
+    if (earlier?.publicKey === publicKey && !earlier.revoked) return earlier;
+    if (this.#records.size >= MOST_NODES) throw new Refusal(`the fleet is at its limit of ${MOST_NODES} nodes`);
+
+    const taken = fleet.named(description.name) !== undefined;
+    const record: NodeRecord = {
+      id: 0,
+      name: description.name,
+      named: false,
+      cell: this.#cellIn(description.domain),
+      labels: {},
+      approved: !taken && !copyOf,
+      revoked: false,
+      publicKey,
+      key: randomBytes(32).toString("base64"),
+      attempt,
+      state: "unknown",
+      stateReason: "it has only just joined",
+      stateSince: Date.now(),
+      description,
+      runs: [],
+    };
+    const stored = database.write(() => {
+      record.id = database.run("INSERT INTO nodes (record) VALUES ('')").id;
+      // No agent can ask for a name with a tilde, so this one is free.
+      if (taken) record.name = `${description.name}~${record.id}`;
+      this.#write(record);
+      alongside();
+    });
+    if (!stored) return undefined;
+    this.#list(record);
+    const notes = [
+      copyOf && `as a copy of ${copyOf.name}`,
+      taken &&
+        `asking for the name ${description.name}, which is taken (if it is that machine, run \`wakeherd node reclaim ${description.name}\`)`,
+      !record.approved && `and gets no actions until \`wakeherd node approve ${record.name}\``,
+    ];
+    const message = [`${record.name} joined ${description.domain}`, ...notes.filter(Boolean)].join(", ");
+    events.record({ kind: "join", node: record.id, message }, record.approved ? "info" : "warn");
+    return record;
+  }
+
+  /** Takes in what an agent says about itself. */
+  describe(record: NodeRecord, told: Description): void {
+    const before = record.description;
+    const description = { ...told, inventory: told.inventory ?? before.inventory };
+    if (record.attempt === undefined && isDeepStrictEqual(description, before)) return;
+    const cell = description.domain === before.domain ? record.cell : this.#cellIn(description.domain);
+    const name = description.name === before.name ? record.name : this.#nameAfterRenaming(record, description.name);
+    this.#apply(record, { description, cell, name, attempt: undefined });
+    this.save(record);
+  }
+
+  setState(record: NodeRecord, state: NodeState, stateReason: string): void {
+    const { fleet, events } = this.#core;
+    const node = fleet.get(record.id)!;
+    const before = record.state;
+    fleet.setState(node, state, stateReason);
+    Object.assign(record, { state, stateReason, stateSince: node.stateSince });
+    this.save(record);
+    if (state === before) return;
+    const message = `${record.name} is ${state}${stateReason && `: ${stateReason}`}`;
+    const level = state === "down" || state === "silent" ? "warn" : "info";
+    events.record({ kind: "state", node: record.id, message, detail: { state, before } }, level);
+  }
+
+  /** An operator's changes, which are stored before they take effect. `alongside` is in the same transaction. */
+  change(changes: ReadonlyMap<NodeRecord, Partial<NodeRecord> | "remove">, alongside = (): void => {}): void {
+    const { database, fleet } = this.#core;
+    database.writeOrRefuse(() => {
+      for (const [record, change] of changes) {
+        if (change === "remove") database.run("DELETE FROM nodes WHERE id = ?", record.id);
+        else this.#write({ ...record, ...change });
+      }
+      alongside();
+    });
+    for (const [record, change] of changes) {
+      if (change !== "remove") this.#apply(record, change);
+      else {
+        this.#index(record, -1);
+        this.#records.delete(record.id);
+        fleet.remove(fleet.get(record.id)!);
+      }
+    }
+  }
+
+  save(record: NodeRecord): void {
+    this.#core.database.writeSoon(`node ${record.id}`, () => this.#write(record));
+  }
+
+  /** A host's new name is followed only where that cannot take another's place, or shed settings that name the node. */
+  #nameAfterRenaming(record: NodeRecord, wanted: string): string {
+    const { fleet, events } = this.#core;
+    const { nodes } = this.#config;
+    const free = !fleet.named(wanted) && !nodes.has(wanted) && !nodes.has(record.name) && !record.named;
+    const message = free
+      ? `${record.name} is now called ${wanted}`
+      : `${record.name} now calls itself ${wanted}, but keeps its name until \`wakeherd node rename\``;
+    if (wanted !== record.name) events.record({ kind: "node", node: record.id, message });
+    return free ? wanted : record.name;
+  }
+
+  /** A domain that outgrows one aggregator goes on in further cells. */
+  #cellIn(domain: string): string {
+    for (let number = 1; ; number++) {
+      const cell = number === 1 ? domain : `${domain}#${number}`;
+      if ((this.#cellSizes.get(cell) ?? 0) <= this.#config.membersPerAggregator) return cell;
+    }
+  }
+
+  #settings(name: string): NodeSettings {
+    return this.#config.nodes.get(name) ?? {};
+  }
+
+  #write(record: NodeRecord): void {
+    this.#core.database.run("UPDATE nodes SET record = ? WHERE id = ?", JSON.stringify(record), record.id);
+  }
+
+  #index(record: NodeRecord, step: 1 | -1): void {
+    this.#cellSizes.set(record.cell, (this.#cellSizes.get(record.cell) ?? 0) + step);
+    if (record.attempt === undefined) return;
+    if (step === 1) this.#attempts.set(record.attempt, record);
+    else this.#attempts.delete(record.attempt);
+  }
+
+  #list(record: NodeRecord): void {
+    const { id, state, stateReason, stateSince } = record;
+    this.#records.set(id, record);
+    this.#index(record, 1);
+    this.#core.fleet.add({
+      id,
+      state,
+      stateReason,
+      stateSince,
+      role: "member",
+      health: [],
+      latest: new Map(),
+      ...this.#view(record),
+    });
+  }
+
+  #apply(record: NodeRecord, changes: Partial<NodeRecord>): void {
+    this.#index(record, -1);
+    this.#index(Object.assign(record, changes), 1);
+    this.#core.fleet.update(this.#core.fleet.get(record.id)!, this.#view(record));
+  }
+
+  #view(record: NodeRecord): Omit<FleetNode, "id" | "role" | "health" | "latest" | `state${string}`> {
+    const { domain, labels, addresses, offer, inventory, machineBoot } = record.description;
+    const settings = this.#settings(record.name);
+    return {
+      name: record.name,
+      domain,
+      labels: { ...labels, ...settings.labels, ...record.labels },
+      approved: record.approved && !record.revoked,
+      protected: settings.protected ?? false,
+      hostsCollector: machineBoot === this.#ownBoot,
+      machineBoot,
+      addresses,
+      offer,
+      inventory,
+    };
+  }
+}

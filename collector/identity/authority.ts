@@ -1,0 +1,116 @@
+import "reflect-metadata";
+import { createPrivateKey, createPublicKey, generateKeyPairSync, webcrypto, type KeyObject } from "node:crypto";
+import { isIP } from "node:net";
+import * as x509 from "@peculiar/x509";
+import type { NodeId } from "../../shared/node.ts";
+import { certificateName, COLLECTOR } from "../../shared/wire/protocol.ts";
+import { fingerprintOf } from "../../shared/wire/token.ts";
+import type { Database } from "../storage/database.ts";
+
+const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+const DAY_MS = 86_400_000;
+/** A node's clock may say anything, and must not lock it out. The roster, not a date, decides who is still welcome. */
+const ALWAYS = { notBefore: new Date(0), notAfter: new Date("9999-12-31T23:59:59Z") };
+/** The longest that every browser accepts from a private CA. */
+const VIEW_CERTIFICATE_DAYS = 820;
+
+export interface KeyAndCertificate {
+  key: string;
+  cert: string;
+}
+
+const newKey = (): KeyObject => generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
+const pem = (key: KeyObject): string => key.export({ type: "pkcs8", format: "pem" }).toString();
+const publicPart = (key: KeyObject): Buffer => createPublicKey(key).export({ type: "spki", format: "der" });
+
+/** The fleet's certificate authority. It lives in the database, so that one file holds all of a collector. */
+export class Authority {
+  readonly certificate: string;
+  readonly fingerprint: string;
+  /** Also signs commands and appointments. */
+  readonly key: KeyObject;
+
+  private constructor(key: KeyObject, certificate: string) {
+    this.key = key;
+    this.certificate = certificate;
+    this.fingerprint = fingerprintOf(certificate);
+  }
+
+  static async open(database: Database): Promise<Authority> {
+    database.migrate("authority", ["CREATE TABLE authority (key TEXT NOT NULL, certificate TEXT NOT NULL) STRICT"]);
+    const stored = database.get<{ key: string; certificate: string }>("SELECT key, certificate FROM authority");
+    if (stored) return new Authority(createPrivateKey(stored.key), stored.certificate);
+
+    const key = newKey();
+    const name = `CN=Wakeherd CA ${webcrypto.randomUUID().slice(0, 8)}`;
+    const certificate = await sign(key, {
+      ...ALWAYS,
+      subject: name,
+      issuer: name,
+      publicKey: publicPart(key),
+      extensions: [
+        new x509.BasicConstraintsExtension(true, 0, true),
+        new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.digitalSignature, true),
+      ],
+    });
+    database.writeOrRefuse(() => database.run("INSERT INTO authority VALUES (?, ?)", pem(key), certificate));
+    return new Authority(key, certificate);
+  }
+
+  /** Only the key is the applicant's. The name comes from the id that the collector chose. */
+  certifyNode(node: NodeId, publicKey: Buffer): Promise<string> {
+    return this.#certify([certificateName(node)], publicKey, ALWAYS);
+  }
+
+  async collectorCredentials(): Promise<KeyAndCertificate & { ca: string }> {
+    const key = newKey();
+    const cert = await this.#certify([certificateName(COLLECTOR)], publicPart(key), ALWAYS);
+    return { ca: this.certificate, key: pem(key), cert };
+  }
+
+  async viewCredentials(hosts: string[]): Promise<KeyAndCertificate> {
+    const key = newKey();
+    const validity = {
+      notBefore: new Date(Date.now() - DAY_MS),
+      notAfter: new Date(Date.now() + VIEW_CERTIFICATE_DAYS * DAY_MS),
+    };
+    return { key: pem(key), cert: await this.#certify(hosts, publicPart(key), validity) };
+  }
+
+  #certify(hosts: string[], publicKey: Buffer, validity: typeof ALWAYS): Promise<string> {
+    return sign(this.key, {
+      ...validity,
+      subject: [{ CN: [hosts[0]!.slice(0, 64)] }],
+      issuer: new x509.X509Certificate(this.certificate).subject,
+      publicKey,
+      extensions: [
+        new x509.BasicConstraintsExtension(false, undefined, true),
+        new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+        new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth, x509.ExtendedKeyUsage.clientAuth]),
+        new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? "ip" : "dns", value }))),
+      ],
+    });
+  }
+}
+
+interface Contents {
+  subject: x509.X509CertificateCreateParamsName;
+  issuer: string;
+  publicKey: Buffer;
+  notBefore: Date;
+  notAfter: Date;
+  extensions: x509.Extension[];
+}
+
+async function sign(key: KeyObject, contents: Contents): Promise<string> {
+  const der = key.export({ type: "pkcs8", format: "der" });
+  const signingKey = await webcrypto.subtle.importKey("pkcs8", der, ALGORITHM, false, ["sign"]);
+  const publicKey = new x509.PublicKey(new Uint8Array(contents.publicKey));
+  const identifiers = [
+    await x509.SubjectKeyIdentifierExtension.create(publicKey),
+    await x509.AuthorityKeyIdentifierExtension.create(new x509.PublicKey(new Uint8Array(publicPart(key)))),
+  ];
+  const extensions = [...contents.extensions, ...identifiers];
+  const parameters = { ...contents, publicKey, extensions, signingKey, signingAlgorithm: ALGORITHM };
+  return (await x509.X509CertificateGenerator.create(parameters)).toString("pem");
+}

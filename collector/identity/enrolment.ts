@@ -1,0 +1,79 @@
+import { createPublicKey } from "node:crypto";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { text } from "node:stream/consumers";
+import type { TLSSocket } from "node:tls";
+import * as z from "zod";
+import type { Log } from "../../shared/log.ts";
+import { certifiedNode, OTHER_VERSION } from "../../shared/net/link-server.ts";
+import type { NodeId } from "../../shared/node.ts";
+import { messageOf, Refusal } from "../../shared/refusal.ts";
+import type { JoinAnswer, JoinRequest } from "../../shared/wire/description.ts";
+import { CA_PATH, JOIN_PATH } from "../../shared/wire/protocol.ts";
+import { descriptionSchema, MOST_DESCRIPTION_BYTES, parseFromAgent } from "../fleet/description.ts";
+import type { Roster } from "../fleet/roster.ts";
+import type { Authority } from "./authority.ts";
+import { hashOf, type JoinTokens } from "./join-tokens.ts";
+
+const requestSchema: z.ZodType<JoinRequest> = z.object({
+  secret: z.string().optional(),
+  publicKey: z.base64().max(256),
+  attempt: z.string().min(32),
+  description: descriptionSchema,
+});
+
+/** Decides who gets a certificate, and whose certificate still counts. */
+export class Enrolment {
+  readonly #authority: Authority;
+  readonly #tokens: JoinTokens;
+  readonly #roster: Roster;
+  readonly #log: Log;
+
+  constructor(authority: Authority, tokens: JoinTokens, roster: Roster, log: Log) {
+    this.#authority = authority;
+    this.#tokens = tokens;
+    this.#roster = roster;
+    this.#log = log;
+  }
+
+  /** Why a certificate from this CA is no longer good. */
+  objection(node: NodeId, socket: TLSSocket): string | undefined {
+    const record = this.#roster.get(node);
+    const shown = socket.getPeerX509Certificate()?.publicKey.export({ type: "spki", format: "der" }).toString("base64");
+    const remedy = "to join again, empty its data folder and give it a new token";
+    if (!record || record.publicKey !== shown) return `node ${node} is not in the roster; ${remedy}`;
+    return record.revoked ? `${record.name} was revoked; ${remedy}` : undefined;
+  }
+
+  /** Answers the requests of a machine that has no link yet. */
+  async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { remoteAddress } = request.socket;
+    try {
+      if (request.url === CA_PATH) return void response.end(this.#authority.certificate);
+      if (request.url !== JOIN_PATH) throw new Refusal(OTHER_VERSION);
+      if (!(Number(request.headers["content-length"]) <= MOST_DESCRIPTION_BYTES)) {
+        throw new Refusal("a request to join must state its length, of 1 MiB at most");
+      }
+      const joining = parseFromAgent(await text(request), requestSchema);
+      response.end(JSON.stringify(await this.#join(joining, request.socket as TLSSocket)));
+    } catch (error) {
+      this.#log.warn(`refused a join from ${remoteAddress}: ${messageOf(error)}`);
+      response.writeHead(error instanceof Refusal ? 403 : 503, { connection: "close" }).end(messageOf(error));
+    }
+  }
+
+  async #join({ secret, attempt, description, ...request }: JoinRequest, socket: TLSSocket): Promise<JoinAnswer> {
+    const original = secret === undefined ? certifiedNode(socket) : undefined;
+    const objection = original === undefined ? undefined : this.objection(original, socket);
+    if (objection) throw new Refusal(`it is a copy, and ${objection}`);
+    const token = original === undefined ? this.#tokens.check(secret ?? "") : undefined;
+
+    const key = createPublicKey({ key: Buffer.from(request.publicKey, "base64"), format: "der", type: "spki" });
+    if (key.asymmetricKeyDetails?.namedCurve !== "prime256v1") throw new Refusal("its key is not on the curve P-256");
+    const publicKey = key.export({ type: "spki", format: "der" });
+    const copyOf = original === undefined ? undefined : this.#roster.get(original);
+    const applicant = { publicKey: publicKey.toString("base64"), attempt: hashOf(attempt), description, copyOf };
+    const record = this.#roster.admit(applicant, () => token && this.#tokens.countUse(token));
+    if (!record) throw new Error("the collector cannot write to its database");
+    return { node: record.id, key: record.key, certificate: await this.#authority.certifyNode(record.id, publicKey) };
+  }
+}

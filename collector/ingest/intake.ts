@@ -1,0 +1,142 @@
+import type { NodeId } from "../../shared/node.ts";
+import { ByteWriter } from "../../shared/wire/bytes.ts";
+import type { SegmentSpan } from "../../shared/wire/segment.ts";
+import type { ReceivedSegment } from "../history/segment.ts";
+
+/** How many segments one turn of the event loop stores. It bounds the pause that heartbeats see. */
+const STORED_PER_TURN = 48;
+const MOST_REPLAYING = 8;
+const REPLAY_TURN_MS = 10_000;
+const DISK_RETRY_MS = 5000;
+const MOST_SEGMENT_BYTES = 6 * 1024 * 1024;
+
+export type IntakeEffect =
+  /** `stored` is empty if the disk failed. The agent then keeps its copy, and still knows that it is being heard. */
+  { type: "acknowledge"; node: NodeId; stored: SegmentSpan[] } | { type: "mayReplay"; node: NodeId };
+
+interface OpenSegment {
+  boot: number;
+  first: number;
+  last: number;
+  offsetMs: number;
+  writer: ByteWriter;
+}
+
+/**
+ * Gathers frames into segments, stores them, and only then acknowledges them. Live segments go first. Agents with a
+ * backlog take turns, and a turn is given only when the last ones are on disk, so a replay never outruns the store.
+ */
+export class Intake {
+  readonly #store: (segments: readonly ReceivedSegment[]) => boolean;
+  readonly #open = new Map<NodeId, OpenSegment>();
+  readonly #live: ReceivedSegment[] = [];
+  readonly #replayed: ReceivedSegment[] = [];
+  readonly #waiting = new Set<NodeId>();
+  /** The value is when the turn lapses. */
+  readonly #replaying = new Map<NodeId, number>();
+  #diskFailedAt = -Infinity;
+
+  /** `store` says whether the segments are on disk, and must take one that it already has without harm. */
+  constructor(store: (segments: readonly ReceivedSegment[]) => boolean) {
+    this.#store = store;
+  }
+
+  /** Whether a frame is the next of the node's open segment, or begins one. `span.last` is its sequence number. */
+  follows(node: NodeId, span: SegmentSpan): boolean {
+    const open = this.#open.get(node);
+    if (span.first === span.last) return !open || span.first > open.last;
+    return open?.first === span.first && open.last + 1 === span.last && open.writer.length < MOST_SEGMENT_BYTES;
+  }
+
+  /** Adds a frame that `follows`. */
+  add(node: NodeId, span: SegmentSpan, frame: Uint8Array, offsetMs: number): void {
+    if (span.first === span.last) {
+      const capacity = this.#open.get(node)?.writer.length ?? 2048;
+      this.#close(node);
+      this.#open.set(node, {
+        boot: span.boot,
+        first: span.first,
+        last: 0,
+        offsetMs,
+        writer: new ByteWriter(capacity + 512),
+      });
+    }
+    const open = this.#open.get(node)!;
+    open.last = span.last;
+    open.writer.delimited(frame);
+  }
+
+  sessionEnded(node: NodeId): void {
+    this.#close(node);
+    this.#waiting.delete(node);
+    this.#replaying.delete(node);
+  }
+
+  /** Drops what is not stored yet of a node that is being removed, or hands it to the node that replaces it. */
+  forget(node: NodeId, heir?: NodeId): void {
+    this.sessionEnded(node);
+    for (const queue of [this.#live, this.#replayed]) {
+      const kept = queue.splice(0).flatMap((segment) => {
+        if (segment.node !== node) return [segment];
+        return heir === undefined ? [] : [{ ...segment, node: heir }];
+      });
+      for (const segment of kept) queue.push(segment);
+    }
+  }
+
+  wantsReplay(node: NodeId): void {
+    if (!this.#replaying.has(node)) this.#waiting.add(node);
+  }
+
+  /** Ends the node's turn, and says whether it had one. */
+  endTurn(node: NodeId): boolean {
+    return this.#replaying.delete(node);
+  }
+
+  replayed(segment: ReceivedSegment): void {
+    this.#replayed.push(segment);
+  }
+
+  /** What queries must see besides the store. */
+  unstored(node: NodeId): ReceivedSegment[] {
+    const open = this.#open.get(node);
+    const closed = [...this.#live, ...this.#replayed].filter((segment) => segment.node === node);
+    return open ? [...closed, received(node, open)] : closed;
+  }
+
+  get backlog(): number {
+    return this.#live.length + this.#replayed.length;
+  }
+
+  tick(now: number): IntakeEffect[] {
+    const segments = this.#live.splice(0, STORED_PER_TURN);
+    segments.push(...this.#replayed.splice(0, STORED_PER_TURN - segments.length));
+    const durable = segments.length === 0 || this.#store(segments);
+    if (!durable) this.#diskFailedAt = now;
+    const byNode = new Map<NodeId, SegmentSpan[]>();
+    for (const { node, boot, first, last } of segments) {
+      byNode.set(node, durable ? [...(byNode.get(node) ?? []), { boot, first, last }] : []);
+    }
+    const effects = [...byNode].map(([node, stored]): IntakeEffect => ({ type: "acknowledge", node, stored }));
+
+    for (const [node, lapsesAt] of this.#replaying) if (now > lapsesAt) this.#replaying.delete(node);
+    if (this.backlog >= STORED_PER_TURN || now - this.#diskFailedAt < DISK_RETRY_MS) return effects;
+    for (const node of this.#waiting) {
+      if (this.#replaying.size >= MOST_REPLAYING) break;
+      this.#waiting.delete(node);
+      this.#replaying.set(node, now + REPLAY_TURN_MS);
+      effects.push({ type: "mayReplay", node });
+    }
+    return effects;
+  }
+
+  #close(node: NodeId): void {
+    const open = this.#open.get(node);
+    if (open) this.#live.push(received(node, open));
+    this.#open.delete(node);
+  }
+}
+
+function received(node: NodeId, { writer, ...open }: OpenSegment): ReceivedSegment {
+  return { ...open, node, bytes: writer.view() };
+}

@@ -1,0 +1,62 @@
+import type { Frame } from "../../shared/wire/generated/wire.js";
+import type { NodeRecord } from "../fleet/record.ts";
+
+/** Two quartz clocks part by less than this share of the time that passes. */
+const DRIFT = 2e-4;
+/** A run's offset is kept while it is this close, so that its samples stay evenly spaced from session to session. */
+const OFFSET_TOLERANCE_MS = 250;
+const RUNS_KEPT = 4;
+
+/**
+ * Relates one run's steady clock to the collector's clocks, whatever either wall clock says. The frame that arrived
+ * quickest gives the best estimate, and how much slower any other was is its lag.
+ */
+export class Timeline {
+  readonly #boot: number;
+  readonly #record: NodeRecord;
+  /** The collector's monotonic clock less the agent's steady clock. */
+  #base: number;
+  #measuredAt: number;
+  /** The agent's steady clock less its wall clock, at the last keyframe. */
+  #steadyLessWall = 0;
+
+  constructor(record: NodeRecord, boot: number, time: number, now: number) {
+    this.#record = record;
+    this.#boot = boot;
+    this.#base = now - time;
+    this.#measuredAt = now;
+  }
+
+  /** Takes in a frame's time, and gives its lag. */
+  observe({ time, wall }: Frame, now: number): number {
+    this.#base = Math.min(this.#base + (now - this.#measuredAt) * DRIFT, now - time);
+    this.#measuredAt = now;
+    if (wall !== 0) this.#steadyLessWall = time - wall;
+    return now - time - this.#base;
+  }
+
+  /** The agent's steady clock at this monotonic time, or a little less. */
+  agentTime(now: number): number {
+    return now - this.#base;
+  }
+
+  /** What turns this run's times into Unix ms. `changed` is called when the record needs saving. */
+  offsetMs(changed: () => void): number {
+    const record = this.#record;
+    const measured = Math.round(this.#base + Date.now() - performance.now());
+    const kept = record.runs.find(({ boot }) => boot === this.#boot)?.offsetMs;
+    if (kept !== undefined && Math.abs(measured - kept) <= OFFSET_TOLERANCE_MS) return kept;
+    const others = record.runs.filter(({ boot }) => boot !== this.#boot);
+    record.runs = [{ boot: this.#boot, offsetMs: measured }, ...others].slice(0, RUNS_KEPT);
+    changed();
+    return measured;
+  }
+
+  /** For a replayed segment. A run that the collector never met is placed by its wall clock and today's skew. */
+  offsetOf(keyframe: Frame, last: Frame): number {
+    const offsetOfRun = (boot: number): number | undefined =>
+      this.#record.runs.find((run) => run.boot === boot)?.offsetMs;
+    const skewed = keyframe.wall - keyframe.time + this.#steadyLessWall + (offsetOfRun(this.#boot) ?? 0);
+    return offsetOfRun(keyframe.boot) ?? Math.min(skewed, Date.now() - last.time);
+  }
+}
