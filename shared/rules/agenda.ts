@@ -4,7 +4,8 @@ import type { LoadedRule, Use } from "./wiring.ts";
 
 export interface Item {
   readonly loaded: LoadedRule;
-  /** The instances that need judging; `undefined` is all of them. */
+  /** Whether every present instance needs judging, and which do in any case. */
+  all: boolean;
   instances: Set<string> | undefined;
 }
 
@@ -18,16 +19,12 @@ export class Agenda implements NodeWaker {
   }
 
   wake({ loaded, instance: named }: Use, instance: string): void {
-    const item = this.#byOrder[loaded.order];
-    if (named !== undefined) this.wakeRule(loaded);
-    else if (item) item.instances?.add(instance);
-    else this.#items.push((this.#byOrder[loaded.order] = { loaded, instances: new Set<string>().add(instance) }));
+    if (named === undefined) (this.#itemOf(loaded).instances ??= new Set()).add(instance);
+    else this.wakeRule(loaded);
   }
 
   wakeRule(loaded: LoadedRule): void {
-    const item = this.#byOrder[loaded.order];
-    if (item) item.instances = undefined;
-    else this.#items.push((this.#byOrder[loaded.order] = { loaded, instances: undefined }));
+    this.#itemOf(loaded).all = true;
   }
 
   wakeProbe(probe: string, profile: Profile): void {
@@ -40,5 +37,11 @@ export class Agenda implements NodeWaker {
     this.#items = [];
     for (const { loaded } of items) this.#byOrder[loaded.order] = undefined;
     return items.length > 1 ? items.sort((a, b) => a.loaded.order - b.loaded.order) : items;
+  }
+
+  #itemOf(loaded: LoadedRule): Item {
+    let item = this.#byOrder[loaded.order];
+    if (!item) this.#items.push((item = this.#byOrder[loaded.order] = { loaded, all: false, instances: undefined }));
+    return item;
   }
 }

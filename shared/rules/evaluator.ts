@@ -194,9 +194,9 @@ export class Evaluator {
 
   #judgeAgenda(subject: NodeSubject, now: number): void {
     if (this.#agenda.isEmpty) return;
-    for (const { loaded, instances } of this.#agenda.take()) {
-      for (const instance of instances ?? subject.instancesOf(loaded.rule))
-        this.#docket.judge(loaded, subject, instance, now);
+    for (const { loaded, all, instances } of this.#agenda.take()) {
+      const woken = all ? subject.instancesOf(loaded.rule, instances) : instances!;
+      for (const instance of woken) this.#docket.judge(loaded, subject, instance, now);
     }
   }
 

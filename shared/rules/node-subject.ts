@@ -72,7 +72,10 @@ export class NodeSubject implements Subject {
         index = feeds.findIndex((feed) => feed.layout.probe === layout.probe);
         if (index < 0) index = feeds.length;
         if (feeds[index]?.layout !== layout) {
-          feeds[index] = new Feed(layout, this.profile.wiring(layout), feeds[index]);
+          const before = feeds[index];
+          feeds[index] = new Feed(layout, this.profile.wiring(layout), before);
+          // An instance that has gone may have an alert that still waits for its verdict.
+          before?.expire(waker);
           waker.wakeProbe(layout.probe, this.profile);
           rewired = true;
         }
@@ -95,10 +98,10 @@ export class NodeSubject implements Subject {
     }
   }
 
-  /** The instances for which a rule is judged here. */
-  instancesOf({ name, param, inputs }: Rule): Iterable<string> {
+  /** The instances for which a rule is judged here, added to `instances`. */
+  instancesOf({ name, param, inputs }: Rule, instances?: Set<string>): Iterable<string> {
     if (!param) return [""];
-    const instances = new Set<string>();
+    instances ??= new Set();
     for (const input of inputs) {
       if (input.kind !== "probe" || input.instance !== undefined) continue;
       for (const instance of this.#tapsOf(input)?.keys() ?? []) instances.add(instance);

@@ -57,6 +57,7 @@ function overItems(word: string, list: Operand, check: (item: Operand) => string
 
 function equalityFault(left: Operand, right: Operand): string | undefined {
   const types = [typeOf(left), typeOf(right)].filter((type) => type !== "any");
+  if (types.includes("null")) return "no fact is ever null: a comparison with a missing fact is neither true nor false";
   if (types.some((type) => !typeWords[type] || type !== types[0])) {
     return `${describe(left)} can never equal ${describe(right)}`;
   }

@@ -198,3 +198,10 @@ test("explain gives each comparison's values and result, and says why a fact is 
   ]);
   expect(second.skipped).toContain("select");
 });
+
+test("an instance that comes and goes before the engine has answered does not stay firing", async () => {
+  const rig = await startRig({ "r.json": rule(leaf("filesystem.usedPercent", "greaterThan", 90)) });
+  rig.core.fleet.receive(rig.node(), [disks({ "/": 1, "/usb": 99 })], Date.now(), performance.now());
+  await rig.send(disks({ "/": 1 }));
+  expect(rig.heard).toEqual(["firing", "unknown"]);
+});
