@@ -27,6 +27,11 @@ export interface ReplayRequest {
 
 type Happening = { time: number; samples: readonly Sample[] } | { time: number; state: NodeState };
 
+async function endTurn({ signal }: ReplayRequest): Promise<void> {
+  await yieldToOthers();
+  if (signal.aborted) throw new Refusal("the replay was cancelled");
+}
+
 function stateChanges({ events }: Core, node: FleetNode): { time: number; state: NodeState }[] {
   return events.list({ kind: "state", nodes: [node.id], limit: MOST_STATE_CHANGES }).flatMap(({ time, detail }) => {
     const state = NODE_STATES.find((each) => each === (detail as { state?: string } | undefined)?.state);
@@ -93,8 +98,7 @@ async function replayTogether(
     }
     await replay.at(now, (evaluator) => evaluator.tick(now));
     if (performance.now() > turnEnds) {
-      await yieldToOthers();
-      if (request.signal.aborted) throw new Refusal("the replay was cancelled");
+      await endTurn(request);
       if (replay.transitions.length > MOST_TRANSITIONS) break;
       turnEnds = performance.now() + TURN_MS;
     }
@@ -119,7 +123,7 @@ export async function replayHistory(
         throw new Refusal(`the rules fire or end over ${MOST_TRANSITIONS} times; replay fewer nodes or a shorter time`);
       }
     }
-    await yieldToOthers();
+    await endTurn(request);
   }
   return transitions
     .sort((a, b) => a.time - b.time)

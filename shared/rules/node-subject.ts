@@ -135,7 +135,7 @@ export class NodeSubject implements Subject {
 
   #readProbe(input: ProbeInput, instance: string, now: number): Reading {
     const feed = this.#freshFeed(input, now);
-    if (!feed) return this.#lacks(input.probe) ? ABSENT : undefined;
+    if (!feed) return this.#lacks(input.probe) && !this.#offers(input.probe, instance) ? ABSENT : undefined;
     const taps = feed.wiring.bySignal.get(input.signal);
     if (instance !== EVERY_INSTANCE) {
       const tap = taps?.get(instance);
@@ -145,7 +145,14 @@ export class NodeSubject implements Subject {
       return values.includes(undefined) ? undefined : values;
     }
     const isBroken = this.node.health.some(({ probe, status }) => probe === input.probe && status === "error");
-    return isBroken ? undefined : ABSENT;
+    return isBroken || this.#offers(input.probe, instance) ? undefined : ABSENT;
+  }
+
+  /** Its config names it, though its first result may be still to come. */
+  #offers(probe: string, instance: string): boolean {
+    const { services, checks } = this.node.offer;
+    const named = probe === "services" ? services : probe === "checks" ? checks : [];
+    return named.some(({ name }) => name === instance || instance === EVERY_INSTANCE);
   }
 
   /** A live agent reports the health of each probe that it runs. */

@@ -205,3 +205,10 @@ test("an instance that comes and goes before the engine has answered does not st
   await rig.send(disks({ "/": 1 }));
   expect(rig.heard).toEqual(["firing", "unknown"]);
 });
+
+test("a check that the node's config names is awaited even before its probe has first reported", async () => {
+  const offer = { services: [], checks: [{ name: "shop", service: "" }], commands: [], reboot: false };
+  const rig = await startRig({ "r.json": tomcat }, [{ offer, health: health("services") }]);
+  for (const state of ["failed", "running"]) await rig.send(services({ tomcat: state }));
+  expect(rig.heard).toEqual(["firing", "unknown"]);
+});
