@@ -1,16 +1,14 @@
 import type { HttpBindings } from "@hono/node-server";
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import type { Log } from "../../shared/log.ts";
 import { codeOf, messageOf, Refusal } from "../../shared/refusal.ts";
 import type { ApiEnvironment } from "./routes.ts";
 
-const MOST_BODY_BYTES = 1024 * 1024;
-
 export type App = Hono<ApiEnvironment & { Bindings: HttpBindings }>;
 
-/** What both listeners share: a limit on bodies, and every fault answered as `{ "error": sentence }`. */
+/** An app that answers every fault as `{ "error": sentence }`. */
 export function newApp(log: Log): App {
   const app: App = new Hono();
   app.notFound((context) => context.json({ error: `there is no ${context.req.method} ${context.req.path}` }, 404));
@@ -20,10 +18,10 @@ export function newApp(log: Log): App {
     log.error(`${context.req.method} ${context.req.path} failed: ${error.stack ?? messageOf(error)}`);
     return context.json({ error: "the collector failed to answer; its log says why" }, 500);
   });
-  return app.use(
-    bodyLimit({
-      maxSize: MOST_BODY_BYTES,
-      onError: (context) => context.json({ error: "the request's body is over the limit of 1 MiB" }, 413),
-    }),
-  );
+  return app;
+}
+
+export function limitBody(mostKiB = 1024): MiddlewareHandler {
+  const error = `the request's body is over the limit of ${mostKiB} KiB`;
+  return bodyLimit({ maxSize: mostKiB * 1024, onError: (context) => context.json({ error }, 413) });
 }

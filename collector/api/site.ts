@@ -5,7 +5,7 @@ import * as z from "zod";
 import { withoutRepeats } from "../../shared/log.ts";
 import type { Core } from "../core.ts";
 import { actorOf, SESSION_LIFE_MS, type Access } from "./access.ts";
-import { newApp, type App } from "./app.ts";
+import { limitBody, newApp, type App } from "./app.ts";
 import type { Doorman } from "./doorman.ts";
 import { servePage } from "./page-files.ts";
 import { bodyOf, type Routes } from "./routes.ts";
@@ -41,7 +41,8 @@ export function siteApp(core: Core, access: Access, doorman: Doorman, api: Route
   });
   servePage(app);
 
-  app.post("/api/login", async (context) => {
+  // No other body is read before its sender is known.
+  app.post("/api/login", limitBody(1), async (context) => {
     const { secret } = await bodyOf(context, z.object({ secret: z.string() }));
     const from = context.env.incoming.socket.remoteAddress;
     const session = access.logIn(secret);

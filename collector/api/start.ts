@@ -4,7 +4,7 @@ import { Refusal } from "../../shared/refusal.ts";
 import type { Core } from "../core.ts";
 import { accessRoutes } from "./access-routes.ts";
 import { Access, LOCAL } from "./access.ts";
-import { newApp, type App } from "./app.ts";
+import { limitBody, newApp, type App } from "./app.ts";
 import { viewKeyPair, type IssueCertificate, type KeyPair } from "./certificate.ts";
 import { usesTls, type ViewConfig } from "./config.ts";
 import { Doorman } from "./doorman.ts";
@@ -48,7 +48,7 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
     if (!view.url) throw new Refusal(view.fault);
     return `${view.url}#login=${access.createLink(name)}`;
   };
-  const api = newRoutes();
+  const api = newRoutes().use(limitBody());
   for (const routes of [accessRoutes(access, core.events, linkFor), ...options.routes]) api.route("/", routes);
 
   const localApp = newApp(core.log).use((context, next) => {

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { messageOf } from "../../shared/refusal.ts";
 import type { LiveMessage, Subscription, Summary, Topic } from "../api/live/protocol.ts";
-import { checkSession, session, sessionKey } from "./session.ts";
+import { hasSession, loginFault, session, sessionKey } from "./session.ts";
 
 /** The collector speaks every second. */
 const STALE_AFTER_MS = 4000;
@@ -26,6 +26,7 @@ let sent: Subscription = {};
 let socket: WebSocket | undefined;
 let heardAt = performance.now();
 let clockOffset = 0;
+let attempts = 0;
 let failures = 0;
 let retry: ReturnType<typeof setTimeout> | undefined;
 let sending: ReturnType<typeof setTimeout> | undefined;
@@ -79,13 +80,19 @@ function lose(fault: string): void {
 
 /** Opens the WebSocket if there is a session, and keeps it open for as long as that lasts. */
 export async function connect(): Promise<void> {
-  try {
-    await checkSession();
-  } catch (error) {
-    return lose(error instanceof TypeError ? "" : messageOf(error));
-  }
+  const attempt = ++attempts;
+  const answer = await hasSession().catch((error: unknown) => (error instanceof TypeError ? "" : messageOf(error)));
+  // A login may have overtaken this attempt.
+  if (attempt !== attempts) return;
+  if (typeof answer === "string") return lose(answer);
   hangUp();
-  if (session.value !== "in") return;
+  session.value = answer ? "in" : "out";
+  if (!answer) {
+    link.value = "connecting";
+    summary.value = undefined;
+    return;
+  }
+  loginFault.value = "";
   const url = new URL(`api/live?key=${sessionKey()}`, location.href);
   url.protocol = url.protocol.replace("http", "ws");
   const own = (socket = new WebSocket(url));

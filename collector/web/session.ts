@@ -26,15 +26,14 @@ export async function call<Result>(route: string, body?: unknown, signal?: Abort
 }
 
 /** Throws if the collector does not answer, which says nothing about the session. */
-export async function checkSession(): Promise<void> {
+export async function hasSession(): Promise<boolean> {
   const { actor } = await call<{ actor: string | null }>("/session", undefined, AbortSignal.timeout(10_000));
-  session.value = actor ? "in" : "out";
+  return actor !== null;
 }
 
 export async function logIn(secret: string): Promise<void> {
   try {
     localStorage.setItem(KEY_ITEM, (await call<{ key: string }>("/login", { secret })).key);
-    loginFault.value = "";
   } catch (error) {
     loginFault.value = messageOf(error);
   }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import { link, linkFault, now, summary } from "./connection.ts";
+import { connect, link, linkFault, now, summary } from "./connection.ts";
 import { FleetPage } from "./fleet/fleet-page.tsx";
 import { formatTime } from "./format.ts";
 import { ActionsPage, AlertsPage, EventsPage } from "./log/pages.tsx";
@@ -66,7 +66,7 @@ export function Shell(): JSX.Element {
           <span role="status" aria-label="Connection">
             <Badge word={link.value === "lost" ? "disconnected" : link.value} />
           </span>
-          <button class="plain" onClick={() => void logOut()}>
+          <button class="plain" onClick={() => void logOut().then(connect)}>
             Log out
           </button>
         </div>

@@ -89,8 +89,10 @@ test("faults are JSON: a refusal has its sentence, and a bug's details go only t
 });
 
 test("a body over the limit is refused, whether or not it states its length", async () => {
-  const { send, local } = await startServer();
+  const { send, local, logIn } = await startServer();
   const body = "x".repeat(1024 * 1024 + 1);
-  await expect(local("/whoami", { body })).rejects.toThrow("over the limit of 1 MiB");
-  expect((await send("/api/login", { body, headers: { "transfer-encoding": "chunked" } })).status).toBe(413);
+  await expect(local("/whoami", { body })).rejects.toThrow("over the limit of 1024 KiB");
+  const chunked = { "transfer-encoding": "chunked" };
+  expect((await send("/api/whoami", { body, headers: { ...chunked, ...(await logIn()) } })).status).toBe(413);
+  expect((await send("/api/login", { body: body.slice(0, 1025), headers: chunked })).status).toBe(413);
 });

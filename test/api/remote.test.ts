@@ -9,7 +9,11 @@ import * as x509 from "@peculiar/x509";
 import { expect, onTestFinished, test } from "vitest";
 import { viewKeyPair } from "../../collector/api/certificate.ts";
 import { openCore, scratch } from "../support/core.ts";
-import { startServer, wakeherd } from "./server.ts";
+import * as daemons from "../support/daemons.ts";
+import { startServer } from "./server.ts";
+
+/** With only the given environment, so that a developer's own WAKEHERD_URL is never used. */
+const wakeherd = (words, env = {}) => daemons.wakeherd(words, { env });
 
 /** A self-signed certificate, as an operator might bring. */
 async function selfSigned(hosts, days = 365) {

@@ -1,4 +1,3 @@
-import { execFile } from "node:child_process";
 import { EventEmitter } from "node:events";
 import { request } from "node:http";
 import { join } from "node:path";
@@ -52,12 +51,4 @@ export async function startServer({ view = {}, dataDir = scratch(), issueCertifi
   };
   const newToken = async (name) => (await local("/api-tokens", { body: { name } })).token;
   return { ...core, api, actions, dataDir, url, close, local, send, useLink, logIn, newToken };
-}
-
-export function wakeherd(words, env = {}) {
-  return new Promise((resolve) => {
-    execFile(process.execPath, ["bin/wakeherd.js", ...words], { env }, (error, stdout, stderr) =>
-      resolve({ status: error?.code ?? 0, stdout, stderr }),
-    );
-  });
 }

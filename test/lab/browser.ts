@@ -16,9 +16,9 @@ export interface View {
   /** Console errors and uncaught exceptions. The browser itself logs a connection that fails as one. */
   errors: string[];
   /** How often the page has been loaded. */
-  loads(): number;
+  loads: () => number;
   /** Moves to a view such as `/alerts` or `/nodes/a` without loading the page again. */
-  show(path: string): Promise<void>;
+  show: (path: string) => Promise<void>;
   close(): Promise<void>;
 }
 

@@ -1,9 +1,10 @@
 import { alertJson } from "../../alerts/alert-json.ts";
 import type { FleetEvent } from "../../events.ts";
+import { eventJson } from "../../fleet/event-json.ts";
 import { ListWindow, type Feed, type Send } from "./feed.ts";
 import type { FleetOrder } from "./fleet-order.ts";
 import { fleetRow } from "./fleet-row.ts";
-import type { EventRow, Wish } from "./protocol.ts";
+import type { Wish } from "./protocol.ts";
 import type { Scene } from "./scene.ts";
 
 export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, send: Send): Feed {
@@ -63,14 +64,8 @@ export function actionsFeed(topic: "actions" | "proposals", wish: Wish<"actions"
 export function eventsFeed({ node, kind, limit }: Wish<"events">, scene: Scene, send: Send): Feed {
   const window = new ListWindow("events", send);
   const { fleet, events } = scene.core;
-  const nameOf = (event: FleetEvent): string | null =>
-    event.node === undefined ? null : (fleet.get(event.node)?.name ?? null);
-  const rowOf = (event: FleetEvent): EventRow => ({
-    ...event,
-    time: new Date(event.time).toISOString(),
-    node: nameOf(event),
-  });
-  const isWanted = (event: FleetEvent): boolean => (!kind || event.kind === kind) && (!node || nameOf(event) === node);
+  const isWanted = (event: FleetEvent): boolean =>
+    (!kind || event.kind === kind) && (!node || eventJson(event, fleet).node === node);
   const id = node ? fleet.named(node)?.id : undefined;
   const stored =
     node && id === undefined ? [] : events.list({ kind, nodes: id === undefined ? undefined : [id], limit });
@@ -83,7 +78,7 @@ export function eventsFeed({ node, kind, limit }: Wish<"events">, scene: Scene, 
       window.show(
         { total: items.length, items },
         (event) => String(event.id),
-        rowOf,
+        (event) => eventJson(event, fleet),
         () => false,
       );
     },

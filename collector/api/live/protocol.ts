@@ -5,6 +5,7 @@ import type { FactValue } from "../../../shared/facts/fact.ts";
 import { NODE_STATES, type Labels, type NodeState } from "../../../shared/node.ts";
 import type { ActionJson } from "../../actions/record.ts";
 import type { AlertJson } from "../../alerts/alert-json.ts";
+import type { EventJson } from "../../fleet/event-json.ts";
 import type { NodeDetailJson, NodeJson } from "../../fleet/node-json.ts";
 
 export const FIXED_SORTS = ["attention", "name", "domain", "role"];
@@ -57,15 +58,6 @@ export interface FleetRow extends Pick<NodeJson, "id" | "name" | "domain" | "rol
   facts: Record<string, Reading>;
 }
 
-export interface EventRow {
-  id: number;
-  time: string;
-  kind: string;
-  node: string | null;
-  message: string;
-  detail?: unknown;
-}
-
 export interface Summary {
   /** The collector's clock, in Unix ms. */
   time: number;
@@ -79,7 +71,7 @@ export interface ListRows {
   alerts: AlertJson;
   proposals: ActionJson;
   actions: ActionJson;
-  events: EventRow;
+  events: EventJson;
 }
 
 /** A change to the window on a list. `keys` is its new order, if that changed; `rows` are those that are new or differ. */

@@ -1,20 +1,8 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import type { ElectionDetail } from "../../tree/appointments.ts";
 import { counted, formatValue } from "../format.ts";
 import { NodeLink } from "../parts/node-link.tsx";
-
-/** The detail of an event of kind `election`. Figures are `null` for a node with no load history. */
-export interface ElectionDetail {
-  aggregator: string | null;
-  epoch: number;
-  candidates: {
-    node: string;
-    alpha: number | null;
-    mse: number | null;
-    forecast: number | null;
-    leftOut?: string | null;
-  }[];
-}
 
 function Candidates({ detail }: { detail: ElectionDetail }): JSX.Element {
   return (
@@ -48,9 +36,7 @@ export function Election({ detail, startsOpen }: { detail: ElectionDetail; start
   const isOpen = useSignal(startsOpen);
   return (
     <details class="figures" open={isOpen.value} onToggle={(event) => (isOpen.value = event.currentTarget.open)}>
-      <summary>
-        {counted(detail.candidates.length, "candidate")} for epoch {detail.epoch}
-      </summary>
+      <summary>{counted(detail.candidates.length, "candidate")}</summary>
       {isOpen.value && <Candidates detail={detail} />}
     </details>
   );

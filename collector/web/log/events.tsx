@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
-import type { EventRow } from "../../api/live/protocol.ts";
+import type { EventJson } from "../../fleet/event-json.ts";
+import type { ElectionDetail } from "../../tree/appointments.ts";
 import { Sentence } from "../parts/node-link.tsx";
 import { Time } from "../parts/time.tsx";
 import { href } from "../route.ts";
 import { useList } from "../subscriptions.ts";
-import { Election, type ElectionDetail } from "./election.tsx";
+import { Election } from "./election.tsx";
 import { ListCard, type ListProps } from "./list-card.tsx";
 
-function EventEntry({ event, isLatest }: { event: EventRow; isLatest: boolean }): JSX.Element {
+function EventEntry({ event, isLatest }: { event: EventJson; isLatest: boolean }): JSX.Element {
   const { kind, node, message } = event;
   return (
     <li data-event={kind} data-node={node}>
