@@ -58,15 +58,16 @@ async function explainInstance(rule: Rule, subject: Subject, instance: string, n
     ...evidenceOf(input, instance, read[index]),
     missing: whyMissing(input, read[index], subject),
   }));
-  const quote = (index: number): string =>
-    `${formatFact(facts[index]!)} = ${formatValue(facts[index]!.value, rule.inputs[index]!.unit)}`;
+  const valueAt = (index: number): string => formatValue(facts[index]!.value, rule.inputs[index]!.unit);
 
   const walk = async (condition: Condition, ifAbsent?: false): Promise<ExplainedCondition> => {
     const common = { name: condition.name ?? null, result: await truthOf(condition, readings, ifAbsent) };
     if ("input" in condition) {
       const { input, operator, against, value } = condition;
-      const other = against === undefined ? JSON.stringify(value) : quote(against);
-      return { ...common, text: `${quote(input)} ${operator} ${other}`, members: [] };
+      const other = against === undefined ? JSON.stringify(value) : formatFact(facts[against]!);
+      const present =
+        against === undefined ? `it is ${valueAt(input)}` : `they are ${valueAt(input)} and ${valueAt(against)}`;
+      return { ...common, text: `${formatFact(facts[input]!)} ${operator} ${other}; ${present}`, members: [] };
     }
     const [text, members] =
       "not" in condition

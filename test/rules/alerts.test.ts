@@ -192,7 +192,7 @@ test("explain gives each comparison's values and result, and says why a fact is 
       facts: [{ missing: null }, { missing: expect.stringContaining("do not cover the last 5m") }],
       conditions: {
         result: true,
-        members: [{ text: "cpu.busyPercent = 95% greaterThan 90", result: true }, { result: "unknown" }],
+        members: [{ text: "cpu.busyPercent greaterThan 90; it is 95%", result: true }, { result: "unknown" }],
       },
     },
   ]);
