@@ -36,7 +36,7 @@ export function printTransitions(transitions: readonly TransitionJson[]): void {
       RULE: ({ rule }) => rule,
       STATE: ({ state }) => state,
       ACTIONS: ({ actions }) => actions.map(formatStep).join(", ") || null,
-      MESSAGE: ({ message }) => message,
+      MESSAGE: ({ state, message }) => (state === "firing" ? message : `was: ${message}`),
     },
     "No rule would have fired.",
   );

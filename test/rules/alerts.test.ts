@@ -20,7 +20,7 @@ test("a value that wavers about the threshold gives one alert, until it clears",
   await rig.hold(1, cpu(79));
   expect(rig.heard).toEqual(["firing", "resolved"]);
   const events = rig.core.events.list({ kind: "alert", limit: 10 }).map(({ message }) => message);
-  expect(events).toEqual(["r firing: n1: cpu.busyPercent is 91%", "r resolved: n1: cpu.busyPercent is 91%"]);
+  expect(events).toEqual(["r firing: n1: cpu.busyPercent is 91%", "r resolved on n1"]);
 });
 
 test("90 s without data leave a firing alert unknown, and the same bad value is the same episode", async () => {
