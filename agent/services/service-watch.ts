@@ -65,14 +65,15 @@ export class ServiceWatch {
   /** Runs `act`, and keeps what it does to the service from being taken for a fault or for somebody else's order. */
   async during(name: string, verb: Verb, automatic: boolean, act: () => Promise<Outcome>): Promise<Outcome> {
     const { run, stop } = this.status(name);
+    const service = this.#services[name]!;
     const pidFile = this.#pidFiles.get(name);
     this.#underWay.set(name, { verb, run });
     if (verb === "stop") this.#notes.update(name, { stop: { run, automatic } });
-    pidFile?.allowStart(verb === "stop" ? 0 : startTimeOf(this.#services[name]!));
+    pidFile?.allowStart(verb === "stop" ? 0 : startTimeOf(service));
     this.#changed();
 
     const outcome = await act();
-    if (!pidFile) this.#units.refresh();
+    if ("unit" in service) this.#units.refresh([service.unit]);
     await this.settled();
     this.#underWay.delete(name);
     if (outcome.status !== "done") pidFile?.allowStart(0);

@@ -1,8 +1,8 @@
 import { systemBus } from "@homebridge/dbus-native";
 
 export interface UnitListener {
-  /** Something about a followed unit, or the set of unit files, may have changed. */
-  changed(): void;
+  /** Something about this unit may have changed; with no id, about any. */
+  changed(id?: string): void;
   /**
    * A job succeeded and left the unit at rest. It was a stop if it was seen as the unit's own job. Otherwise it was a
    * `try-restart` with nothing to restart, or a stop of a unit that systemd had unloaded.
@@ -64,12 +64,12 @@ export async function listenToUnits(listener: UnitListener): Promise<UnitSignals
       unit.job = job || unit.job;
       unit.atRest = now.get("ActiveState") === "inactive" || now.get("ActiveState") === "failed";
       if (!unit.atRest) listener.stirred(unit.id);
-      listener.changed();
+      listener.changed(unit.id);
     } else if (member === "JobRemoved") {
       const [job, , id, result] = body;
       const unit = units.get(objectPath(String(id)));
       if (unit?.atRest && result === "done") listener.leftAtRest(unit.id, unit.job === job);
-      listener.changed();
+      listener.changed(String(id));
     } else if (member === "Reloading" || member === "UnitFilesChanged") listener.changed();
   });
 

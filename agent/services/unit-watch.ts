@@ -17,7 +17,9 @@ export class UnitWatch {
   readonly #events: UnitEvents;
   /** Units, by id, that were told to stop since systemd was last asked. */
   readonly #toldToStop = new Set<string>();
-  #statuses = new Map<string, UnitStatus>();
+  /** Each unit that is asked about costs systemd a few milliseconds, so only these are. */
+  readonly #stale = new Set<string>();
+  readonly #statuses = new Map<string, UnitStatus>();
   #problem = "systemd has not answered yet";
   #signals: UnitSignals | undefined;
   #listenAt = -Infinity;
@@ -29,7 +31,7 @@ export class UnitWatch {
   constructor(units: readonly string[], events: UnitEvents) {
     this.#units = [...new Set(units)];
     this.#events = events;
-    if (units.length > 0) this.refresh();
+    this.refresh();
   }
 
   status(unit: string): ServiceStatus {
@@ -42,8 +44,9 @@ export class UnitWatch {
   }
 
   /** One question is out at a time, and all the signals that arrive meanwhile share the next. */
-  refresh(): void {
-    if (this.#closed) return;
+  refresh(units: readonly string[] = this.#units): void {
+    if (this.#closed || units.length === 0) return;
+    for (const unit of units) this.#stale.add(unit);
     this.#next ??= (this.#asking ?? Promise.resolve()).then(() => {
       this.#next = undefined;
       return (this.#asking = this.#ask());
@@ -56,27 +59,36 @@ export class UnitWatch {
     this.#signals?.close();
   }
 
+  /** The configured names of a unit, of which there can be several. */
+  #namesOf(id: string): string[] {
+    return this.#units.filter((unit) => (this.#statuses.get(unit)?.id ?? unit) === id);
+  }
+
   async #ask(): Promise<void> {
-    clearTimeout(this.#retry);
     if (!this.#signals && performance.now() >= this.#listenAt) await this.#listen();
-    const toldToStop = new Set(this.#toldToStop);
+    const units = [...this.#stale];
+    this.#stale.clear();
+    const toldToStop = [...this.#toldToStop];
     try {
-      const statuses = await showUnits(this.#units);
+      const statuses = await showUnits(units);
+      statuses.forEach((status, at) => this.#statuses.set(units[at]!, status));
       // What happened before a unit was followed has gone unannounced, so it is asked about again.
-      if (await this.#signals?.follow(statuses.map(({ id }) => id)).catch(() => false)) this.refresh();
-      this.#statuses = new Map(statuses.map((status, at) => [this.#units[at]!, status]));
+      if (await this.#signals?.follow(statuses.map(({ id }) => id)).catch(() => false)) this.refresh(units);
     } catch (error) {
-      this.#statuses.clear();
+      for (const unit of units) this.#statuses.delete(unit);
       this.#problem = messageOf(error);
     }
     if (this.#closed) return this.close();
-    const stopped = [...this.#statuses].filter(([, { id }]) => toldToStop.has(id) && this.#toldToStop.has(id));
-    for (const [unit, { id }] of stopped) {
-      this.#toldToStop.delete(id);
-      this.#events.stopped(unit);
+    for (const id of toldToStop) {
+      const known = this.#namesOf(id).filter((unit) => this.#statuses.has(unit));
+      if (known.length > 0 && this.#toldToStop.delete(id)) for (const unit of known) this.#events.stopped(unit);
     }
     this.#events.changed();
-    if (!this.#signals || this.#statuses.size === 0) this.#retry = setTimeout(() => this.refresh(), RETRY_MS).unref();
+    if (this.#signals && this.#statuses.size === this.#units.length) return;
+    this.#retry ??= setTimeout(() => {
+      this.#retry = undefined;
+      this.refresh();
+    }, RETRY_MS).unref();
   }
 
   /** Without a system bus, root's `systemctl` still works, and anyone else's says what is wrong. */
@@ -84,9 +96,9 @@ export class UnitWatch {
     this.#listenAt = performance.now() + RETRY_MS / 2;
     const { listenToUnits } = await import("./unit-signals.ts");
     this.#signals = await listenToUnits({
-      changed: () => this.refresh(),
+      changed: (id) => this.refresh(id === undefined ? this.#units : this.#namesOf(id)),
       leftAtRest: (id, ownJob) => {
-        const wasStopped = [...this.#statuses.values()].some((unit) => unit.id === id && unit.state === "stopped");
+        const wasStopped = this.#namesOf(id).some((unit) => this.status(unit).state === "stopped");
         if (ownJob || wasStopped) this.#toldToStop.add(id);
       },
       stirred: (id) => this.#toldToStop.delete(id),

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { build } from "esbuild";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { CHECKOUT } from "./daemon.ts";
+import { Fleet } from "./fleet.ts";
 import { labFile } from "./holder.ts";
 import { Lab } from "./lab.ts";
 
@@ -354,4 +355,33 @@ describe("the root effector", () => {
       "poweroff",
     ]);
   });
+});
+
+test("through a collector, a rule restarts a killed and a frozen nginx, but not a stopped one", async () => {
+  const [head, web] = await lab.addHosts(["head", "web"]);
+  const isFalse = (fact, name) => ({ fact, params: { name }, operator: "equal", value: false });
+  const rule = {
+    name: "nginx-down",
+    level: "act",
+    conditions: { any: [isFalse("service.up", "nginx"), isFalse("check.up", "site")] },
+    event: { type: "restart", params: { service: "nginx" } },
+  };
+  const fleet = await Fleet.start(head, {
+    rules: { "nginx.json": rule },
+    config: { gate: { tries: { backoff: "1s" } } },
+  });
+  await web.write("/etc/systemd/system/nginx.service.d/quick.conf", "[Service]\nTimeoutStopSec=1\n");
+  await web.exec("systemctl daemon-reload; systemctl start nginx");
+  await fleet.join([web], { config: { services: { nginx: config.services.nginx }, checks: config.checks } });
+  const outcomes = async () => (await fleet.cli("actions")).map(({ outcome }) => outcome).sort();
+
+  await web.signalUnit("nginx", "KILL");
+  await expect.poll(outcomes).toEqual(["succeeded"]);
+  await web.signalUnit("nginx", "STOP");
+  await expect.poll(async () => (await outcomes()).filter((outcome) => outcome === "succeeded")).toHaveLength(2);
+  await web.exec("systemctl stop nginx");
+  await expect
+    .poll(() => fleet.cli("actions"))
+    .toContainEqual(expect.objectContaining({ outcome: "refused", reason: expect.stringMatching(/stopped/) }));
+  expect(await web.unitProperty("nginx", "ActiveState")).toBe("inactive");
 });
