@@ -2,13 +2,13 @@ import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { installPath } from "../../shared/install.ts";
 import { scratch } from "../support/core.ts";
+import { BIN } from "../support/daemons.ts";
 
 function forecastOf(text, ...options) {
   const file = join(scratch(), "load.csv");
   writeFileSync(file, text);
-  const command = [installPath("bin/wakeherd.js"), "forecast", file, "--json", ...options];
+  const command = [BIN, "forecast", file, "--json", ...options];
   return spawnSync(process.execPath, command, { encoding: "utf8" });
 }
 
