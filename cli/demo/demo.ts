@@ -56,7 +56,7 @@ async function play(folder: string, count: number, json: boolean, reaper: Reaper
 export async function runDemo(count: number, json: boolean): Promise<void> {
   const stop = new AbortController();
   const stopped = once(stop.signal, "abort");
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort(signal));
   // A killed npm passes on no signal, and its user means the demo.
   const parent = process.ppid;
   if (process.env.npm_lifecycle_event === "start")
@@ -70,4 +70,6 @@ export async function runDemo(count: number, json: boolean): Promise<void> {
     await reaper.reap();
     rmSync(folder, { recursive: true, force: true });
   }
+  // On a normal exit Node restores the terminal's settings, and aborts if the terminal is gone.
+  if (stop.signal.reason === "SIGHUP") process.removeAllListeners("SIGHUP").kill(process.pid, "SIGHUP");
 }

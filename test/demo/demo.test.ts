@@ -69,7 +69,7 @@ test("two demos start at once with the view's port taken, their hints work, and 
   }
   process.kill(-demos[0].child.pid, "SIGINT");
   demos[1].child.kill("SIGHUP");
-  expect(await Promise.all(demos.map(({ exited }) => exited))).toEqual([0, 0]);
+  expect(await Promise.all(demos.map(({ exited }) => exited))).toEqual([0, "SIGHUP"]);
   await expect.poll(() => demos.flatMap((demo) => demo.leftovers())).toEqual([]);
 });
 

@@ -22,7 +22,7 @@ export function startDemo(...args) {
   const temporary = scratch();
   const env = { ...process.env, TMPDIR: temporary };
   const child = spawn(process.execPath, [BIN, "demo", ...args], { env, detached: true });
-  const exited = once(child, "close").then(([status]) => status);
+  const exited = once(child, "close").then(([status, signal]) => status ?? signal);
   const demo = {
     child,
     exited,
