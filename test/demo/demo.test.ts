@@ -35,7 +35,7 @@ test("five nodes in two domains run, a killed service is restarted, and kill -9 
   // Frozen processes cannot leave by themselves.
   process.kill(fleet.samplePid(), "SIGSTOP");
   process.kill(fleet.nodes[1].pid, "SIGSTOP");
-  process.kill(-demo.child.pid, "SIGKILL");
+  demo.signalGroup("SIGKILL");
   await expect.poll(() => demo.leftovers()).toEqual([]);
 });
 
@@ -67,7 +67,7 @@ test("two demos start at once with the view's port taken, their hints work, and 
     const [command] = await demo.printed(/node \S+ nodes --data .*/);
     expect(execFileSync("/bin/sh", ["-c", command], { encoding: "utf8" })).toMatch(/lab1 +lab +aggregator +up/);
   }
-  process.kill(-demos[0].child.pid, "SIGINT");
+  demos[0].signalGroup("SIGINT");
   demos[1].child.kill("SIGHUP");
   expect(await Promise.all(demos.map(({ exited }) => exited))).toEqual([0, "SIGHUP"]);
   await expect.poll(() => demos.flatMap((demo) => demo.leftovers())).toEqual([]);

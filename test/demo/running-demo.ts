@@ -29,6 +29,8 @@ export function startDemo(...args) {
     temporary,
     stdout: "",
     stderr: "",
+    /** As a terminal does. */
+    signalGroup: (signal) => process.kill(-Number(child.pid), signal),
     processes: () => processesIn(temporary),
     leftovers: () => [...processesIn(temporary), ...readdirSync(temporary)],
     /** Resolves with the match once the demo has printed it. */
