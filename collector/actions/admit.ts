@@ -27,7 +27,7 @@ const usedUp: Check = (ask) => {
   const { perHour } = ground.config.tries;
   if (job.stage === 0) {
     const spent = job.tries >= perHour || waitsOf(ask, actions).includes("used-up");
-    return spent ? refuse("tries-used-up", `it has been tried ${perHour} times, which is the limit`) : undefined;
+    return spent ? refuse("tries-used-up", `its tries are used up (at most ${perHour} an hour)`) : undefined;
   }
   // A fault that comes back after each reboot is a new episode each time, and must still move on to a person.
   const planned = new Set(actionsIn(job.plan.steps).map(targetKey));

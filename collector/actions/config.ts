@@ -12,7 +12,12 @@ const amount = z.union([z.int().min(0, AMOUNT_HINT), z.string().regex(/^(100|\d{
 const budget = z
   .strictObject({
     select: selectorSchema.prefault({}).describe("The nodes that it covers (default: all)"),
-    service: z.string().min(1).optional().describe("Count this service on those nodes, instead of the nodes"),
+    service: z
+      .string()
+      .trim()
+      .min(1, "must name a service, or be left out")
+      .optional()
+      .describe("Count this service on those nodes, instead of the nodes"),
     minAvailable: amount.optional(),
     maxUnavailable: amount.optional(),
   })

@@ -7,8 +7,10 @@ export class Jobs {
   readonly #byNode = new Map<NodeId, Set<Job>>();
   readonly #byAlert = new Map<string, Job>();
   readonly #due = new Set<Job>();
-  /** Those that wait for a place in flight, and for room in a budget, in the order of their coming. */
+  /** Those that wait for a place in flight, in the order of their coming. */
   readonly #queued = new Set<Job>();
+  /** A person does not wait behind thousands of automatic actions. */
+  readonly #queuedPeople = new Set<Job>();
   readonly #overBudget = new Set<Job>();
 
   get size(): number {
@@ -38,7 +40,8 @@ export class Jobs {
 
   remove(job: Job): void {
     const siblings = this.#byNode.get(job.node)!;
-    for (const set of [this.#all, siblings, this.#due, this.#queued, this.#overBudget]) set.delete(job);
+    for (const set of [this.#all, siblings, this.#due, this.#queued, this.#queuedPeople, this.#overBudget])
+      set.delete(job);
     if (siblings.size === 0) this.#byNode.delete(job.node);
     if (job.cause && this.#byAlert.get(job.cause.key) === job) this.#byAlert.delete(job.cause.key);
   }
@@ -60,20 +63,20 @@ export class Jobs {
   /** Files a job that has just been decided on under what it waits for. */
   file(job: Job): void {
     const code = job.flight ? undefined : job.entry?.code;
-    if (code === "queued") this.#queued.add(job);
-    else this.#queued.delete(job);
-    if (code === "budget") this.#overBudget.add(job);
-    else this.#overBudget.delete(job);
+    const queue = job.person ? this.#queuedPeople : this.#queued;
+    const place = code === "queued" ? queue : code === "budget" ? this.#overBudget : undefined;
+    for (const set of [this.#queuedPeople, this.#queued, this.#overBudget]) if (set !== place) set.delete(job);
+    place?.add(job);
   }
 
   /** The jobs to decide on, those that are woken meanwhile included. While there is room, the queue goes first. */
   *due(hasRoom: () => boolean): Generator<Job> {
-    const queue = this.#queued.values();
-    const due = this.#due.values();
-    while (this.#due.size > 0 || (this.#queued.size > 0 && hasRoom())) {
-      const from = this.#queued.size > 0 && hasRoom() ? queue : due;
-      const job = from.next().value!;
-      (from === queue ? this.#queued : this.#due).delete(job);
+    const lines = [this.#queuedPeople, this.#queued, this.#due].map((set) => ({ set, cursor: set.values() }));
+    for (;;) {
+      const line = lines.find(({ set }) => set.size > 0 && (set === this.#due || hasRoom()));
+      if (!line) return;
+      const job = line.cursor.next().value!;
+      line.set.delete(job);
       yield job;
     }
   }

@@ -7,6 +7,7 @@ import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import { actionRoutes } from "./action-routes.ts";
 import { Driver, type ActionOptions } from "./driver.ts";
+import { CHECK_GUARDS_EVERY_MS, reportEmptyGuards } from "./empty-guards.ts";
 import { SWEEP_MS } from "./gate.ts";
 import { gateRoutes } from "./gate-routes.ts";
 import type { LogFilter } from "./journal.ts";
@@ -108,7 +109,8 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
 }
 
 /** Tells the gate what happens in the collector, until the function that it returns is called. */
-function listen({ alerts, fleet }: Core, { commands }: ActionOptions, driver: Driver): () => void {
+function listen(core: Core, { commands, config }: ActionOptions, driver: Driver): () => void {
+  const { alerts, fleet } = core;
   const { gate } = driver;
   const onAlert = (alert: Alert): void => {
     gate.alertChanged(alert);
@@ -133,8 +135,10 @@ function listen({ alerts, fleet }: Core, { commands }: ActionOptions, driver: Dr
   fleet.on("change", onNode).on("state", onNode).on("remove", onNode).on("samples", onSamples);
   commands.on("result", onResult);
   const timer = setInterval(() => driver.decide(), SWEEP_MS / 4).unref();
+  const slowTimer = setInterval(() => reportEmptyGuards(core, config), CHECK_GUARDS_EVERY_MS).unref();
   return () => {
     clearInterval(timer);
+    clearInterval(slowTimer);
     alerts.off("change", onAlert).off("end", onEnd);
     fleet.off("change", onNode).off("state", onNode).off("remove", onNode).off("samples", onSamples);
     commands.off("result", onResult);

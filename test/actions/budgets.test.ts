@@ -115,3 +115,23 @@ test("no more than the concurrency are in flight, and the queue keeps its order"
   await r.pass();
   expect(nodesOf(r)).toEqual(upTo(21));
 });
+
+test("a person goes to the front of the queue", async () => {
+  const r = rig({ nodes: 4, gate: { concurrency: 1 } });
+  for (const id of upTo(3)) r.fire(id);
+  await r.ask("n4");
+  r.resolve(1);
+  await r.pass(2);
+  expect(nodesOf(r)).toEqual([1, 4, 2]);
+});
+
+test("a budget that guards nothing is an alert until it does", async () => {
+  const r = under({ service: "Web", maxUnavailable: 1 }, 1);
+  await r.pass(60);
+  expect([...r.core.alerts.all()].map(({ message }) => message)).toEqual([
+    'the budget "shop" guards nothing: none of its nodes has the service "Web"; did you mean "web"?',
+  ]);
+  r.node(1).offer.services.push({ name: "Web" });
+  await r.pass(60);
+  expect([...r.core.alerts.all()]).toEqual([]);
+});
