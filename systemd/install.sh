@@ -75,9 +75,14 @@ install_package() {
   done
   chmod -R u=rwX,go=rX "$package.new"
   chmod 755 "$package.new/bin/wakeherd.js"
-  [ ! -e "$package" ] || mv "$package" "$package.old"
-  mv "$package.new" "$package"
-  rm -rf "$package.old"
+  if diff -rq "$package" "$package.new" >/dev/null 2>&1; then
+    upgraded=
+  else
+    upgraded=yes
+    [ ! -e "$package" ] || mv "$package" "$package.old"
+    mv "$package.new" "$package"
+  fi
+  rm -rf "$package.new" "$package.old"
   ln -sfn "$package/bin/wakeherd.js" /usr/bin/wakeherd
 }
 
@@ -108,7 +113,8 @@ install_config() {
 
 start_daemon() {
   systemctl daemon-reload
-  for other in wakeherd-collector wakeherd-agent; do
+  # The other daemon on this machine loads parts of the package late, so it must not outlive its version.
+  for other in ${upgraded:+wakeherd-collector wakeherd-agent}; do
     [ "$other" = "$name" ] || ! systemctl --quiet is-active "$other" || systemctl restart "$other"
   done
   systemctl restart "$name" || {
