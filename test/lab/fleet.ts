@@ -1,3 +1,4 @@
+import type { EventJson } from "../../collector/fleet/event-json.ts";
 import type { NodeJson } from "../../collector/fleet/node-json.ts";
 import type { DaemonSetup } from "./daemon.ts";
 import type { Host } from "./host.ts";
@@ -47,6 +48,20 @@ export class Fleet {
 
   async node(host: Host): Promise<NodeJson | undefined> {
     return (await this.nodes()).find((node) => node.name === host.name);
+  }
+
+  events(kind: string, host?: Host): Promise<EventJson[]> {
+    return this.cli("events", "--kind", kind, "--limit", "1000", ...(host ? ["--node", host.name] : []));
+  }
+
+  /** Every state that a node has been in, in order. */
+  async states(host: Host): Promise<string[]> {
+    return (await this.events("state", host)).map(({ detail }) => (detail as { state: string }).state);
+  }
+
+  /** The `aggregator` that a node last began to send through, and what it was `foundBy`. */
+  async route(host: Host): Promise<unknown> {
+    return (await this.events("route", host)).at(-1)?.detail;
   }
 
   /** One join token, made on first use. */

@@ -12,3 +12,12 @@ export async function until<Value>(what: string, read: () => Promise<Value | fal
   }
   throw new Error(`gave up waiting until ${what}`);
 }
+
+/** Repeats a check for a while, for what must not happen however long a fault lasts. The check throws to fail. */
+export async function throughout(ms: number, check: () => Promise<unknown>): Promise<void> {
+  const end = performance.now() + ms;
+  do {
+    await setTimeout(1000);
+    await check();
+  } while (performance.now() < end);
+}

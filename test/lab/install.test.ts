@@ -1,0 +1,78 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { CHECKOUT } from "./daemon.ts";
+import { Fleet } from "./fleet.ts";
+import { Lab } from "./lab.ts";
+
+const INSTALL = `${CHECKOUT}/systemd/install.sh`;
+
+let lab, head, fleet;
+
+beforeAll(async () => {
+  lab = await Lab.start();
+  head = await lab.addHost("head");
+  await head.exec([INSTALL, "collector"]);
+  fleet = await Fleet.start(head);
+});
+afterAll(() => lab?.end());
+
+test("wrong usage and a missing or malformed token change nothing", async () => {
+  const host = await lab.addHost("bare");
+  const refusal = (text) => ({ status: 1, stderr: expect.stringContaining(text) });
+  expect(await host.run([INSTALL, "agent", "--join", "secret"])).toMatchObject({ status: 2 });
+  expect(await host.run([INSTALL, "agent"])).toMatchObject(refusal("needs a token"));
+  expect(await host.run([INSTALL, "agent", "--join-file", "/absent"])).toMatchObject(refusal("cannot read"));
+  expect(await host.run([INSTALL, "agent", "--join-file", "-"], "one\ntwo")).toMatchObject(refusal("one line"));
+  expect(await host.run(["runuser", "-u", "nobody", INSTALL, "collector"])).toMatchObject(refusal("as root"));
+  expect(await host.exec("find /etc /usr/lib -maxdepth 1 -name 'wakeherd*'")).toBe("");
+});
+
+test("a token file saved on Windows joins, and only root can see the token", async () => {
+  const host = await lab.addHost("web");
+  const token = await fleet.token();
+  await host.write("/root/token.txt", `\uFEFF${token} \r\n\r\n`);
+  await host.exec(`umask 077; ${INSTALL} agent --join-file /root/token.txt`);
+  await fleet.untilUp([host]);
+
+  expect(await host.exec("ps -eww -o args; systemctl show wakeherd-agent; journalctl")).not.toContain(token);
+  expect(await host.exec("stat -c '%U:%G %a' /etc/wakeherd/join.env /etc/wakeherd/agent.jsonc")).toBe(
+    "root:root 600\nroot:wakeherd-agent 640",
+  );
+});
+
+test("a refused token is logged, and installing again with a good one joins", async () => {
+  const host = await lab.addHost("late");
+  const { token, id } = await fleet.cli("token", "create");
+  await fleet.cli("token", "revoke", `${id}`);
+  await host.run([INSTALL, "agent", "--join-file", "-"], token);
+  await expect.poll(() => host.agent.log()).toMatch(/revoked.*status=1\/FAILURE/s);
+  expect(await fleet.node(host)).toBeUndefined();
+
+  await host.exec([INSTALL, "agent", "--join-file", "-"], await fleet.token());
+  await fleet.untilUp([host]);
+});
+
+test("an image prepared without starting joins on its first boot", async () => {
+  const host = await lab.addHost("image");
+  await host.exec([INSTALL, "agent", "--no-start", "--join-file", "-"], await fleet.token());
+  expect(await host.agent.pid()).toBe(0);
+  await host.reboot();
+  await fleet.untilUp([host]);
+});
+
+test("adding an agent to the collector's host leaves the collector running", async () => {
+  const pid = await head.collector.pid();
+  await fleet.join([head], { config: { labels: { kept: "yes" } } });
+  expect(await head.collector.pid()).toBe(pid);
+});
+
+test("an upgrade needs no token, keeps config and identity, and restarts both daemons of a host", async () => {
+  const { id } = await fleet.node(head);
+  const pids = () => Promise.all([head.agent.pid(), head.collector.pid()]);
+  const before = await pids();
+
+  await head.exec(`rm /etc/wakeherd/join.env; touch /usr/lib/wakeherd/dist/old.js; ${INSTALL} agent`);
+  await fleet.untilUp([head]);
+  expect(await fleet.node(head)).toMatchObject({ id, labels: { kept: "yes" } });
+  expect((await pids()).filter((pid) => pid === 0 || before.includes(pid))).toEqual([]);
+  expect(await head.exec("ls /usr/lib/wakeherd/dist")).not.toContain("old.js");
+});
