@@ -74,6 +74,6 @@ export function replayedSegment({ record, timeline }: Session, bytes: Uint8Array
     last = frame;
   }
   if (!keyframe || !last) throw new RangeError("a segment is empty");
-  const offsetMs = timeline.offsetOf(keyframe, last);
+  const offsetMs = timeline.offsetOf(keyframe, last, Date.now());
   return { node: record.id, boot: keyframe.boot, first: keyframe.sequence, last: last.sequence, offsetMs, bytes };
 }

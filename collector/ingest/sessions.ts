@@ -148,7 +148,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       const lagMs = timeline.observe(frame, now);
       if (span.first === span.last) {
         session.decoder = new ReadingsDecoder();
-        session.offsetMs = timeline.offsetMs(() => roster.save(record));
+        session.offsetMs = timeline.offsetMs(performance.now(), Date.now(), () => roster.save(record));
       }
       const samples = session.decoder.decode(frame);
       intake.add(node.id, span, bytes, session.offsetMs);

@@ -7,6 +7,8 @@ const DRIFT = 2e-4;
 const OFFSET_TOLERANCE_MS = 250;
 const RUNS_KEPT = 4;
 
+type Stamped = Pick<Frame, "boot" | "time" | "wall">;
+
 /**
  * Relates one run's steady clock to the collector's clocks, whatever either wall clock says. The frame that arrived
  * quickest gives the best estimate, and how much slower any other was is its lag.
@@ -28,7 +30,7 @@ export class Timeline {
   }
 
   /** Takes in a frame's time, and gives its lag. */
-  observe({ time, wall }: Frame, now: number): number {
+  observe({ time, wall }: Stamped, now: number): number {
     this.#base = Math.min(this.#base + (now - this.#measuredAt) * DRIFT, now - time);
     this.#measuredAt = now;
     if (wall !== 0) this.#steadyLessWall = time - wall;
@@ -41,9 +43,9 @@ export class Timeline {
   }
 
   /** What turns this run's times into Unix ms. `changed` is called when the record needs saving. */
-  offsetMs(changed: () => void): number {
+  offsetMs(now: number, wallNow: number, changed: () => void): number {
     const record = this.#record;
-    const measured = Math.round(this.#base + Date.now() - performance.now());
+    const measured = Math.round(this.#base + wallNow - now);
     const kept = record.runs.find(({ boot }) => boot === this.#boot)?.offsetMs;
     if (kept !== undefined && Math.abs(measured - kept) <= OFFSET_TOLERANCE_MS) return kept;
     const others = record.runs.filter(({ boot }) => boot !== this.#boot);
@@ -53,10 +55,10 @@ export class Timeline {
   }
 
   /** For a replayed segment. A run that the collector never met is placed by its wall clock and today's skew. */
-  offsetOf(keyframe: Frame, last: Frame): number {
+  offsetOf(keyframe: Stamped, last: Stamped, wallNow: number): number {
     const offsetOfRun = (boot: number): number | undefined =>
       this.#record.runs.find((run) => run.boot === boot)?.offsetMs;
     const skewed = keyframe.wall - keyframe.time + this.#steadyLessWall + (offsetOfRun(this.#boot) ?? 0);
-    return offsetOfRun(keyframe.boot) ?? Math.min(skewed, Date.now() - last.time);
+    return offsetOfRun(keyframe.boot) ?? Math.min(skewed, wallNow - last.time);
   }
 }

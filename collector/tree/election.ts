@@ -28,8 +28,8 @@ export interface Candidate {
 }
 
 export type ElectionEffect =
-  /** Store the record and hand it out: to all the cell if the aggregator changed, else to the holders old and new. */
-  | { type: "appoint"; record: CellRecord; before: readonly Term[] }
+  /** Store the record and send it to the audience. `outgoing` was the aggregator until now, and may still be. */
+  | { type: "appoint"; record: CellRecord; audience: ReadonlySet<NodeId>; outgoing: NodeId | undefined }
   | { type: "elected"; record: CellRecord; cause: string; candidates: Candidate[] };
 
 /** What the election needs to know about nodes. */
@@ -239,17 +239,21 @@ export class Election {
         return { node, forecast: forecasts.get(node), leftOut };
       });
     Object.assign(cell, { unconfirmedSince: this.#now, blind: false, rankAt: this.#now + 2 * RANK_AFTER_CHANGE_MS });
-    this.#issue(cell, term, outgoing);
+    this.#issue(cell, term);
     this.#emit({ type: "elected", record: cell.record, cause, candidates });
   }
 
   /** Successors get fresh epochs with every version, since an older version may have promised theirs to another. */
-  #issue(cell: Cell, sitting: Term | undefined, outgoing?: NodeId): void {
+  #issue(cell: Cell, sitting: Term | undefined): void {
     const before = cell.record.terms;
+    const outgoing = before[0]?.node;
     const successors = sitting ? this.#successors(cell, sitting.node).filter((node) => node !== outgoing) : [];
     const terms = [...(sitting ? [sitting] : []), ...successors.map((node) => ({ node, epoch: this.#draw(cell) }))];
     cell.record = { ...cell.record, terms, serial: this.#draw(cell) };
-    this.#emit({ type: "appoint", record: cell.record, before });
+    // A new ranking concerns only the holders, old and new. The aggregator passes it on to the rest at leisure.
+    const holders = [...terms, ...before].map(({ node }) => node);
+    const audience = new Set(outgoing === sitting?.node ? holders : [...holders, ...cell.members]);
+    this.#emit({ type: "appoint", record: cell.record, audience, outgoing });
   }
 
   #draw({ record }: Cell): number {

@@ -5,7 +5,6 @@ import type { Unicast } from "../../shared/net/unicast.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { Sample } from "../../shared/series.ts";
 import { COLLECTOR } from "../../shared/wire/protocol.ts";
-import type { Term } from "../../shared/wire/signed.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import type { Roster } from "../fleet/roster.ts";
@@ -160,7 +159,7 @@ export class RunningTree {
 
   #carryOut(effect: TreeEffect): void {
     const { core, roster } = this.#parts;
-    if (effect.type === "appoint") return this.#appoint(effect.record, effect.before);
+    if (effect.type === "appoint") return this.#appoint(effect.record, effect.audience, effect.outgoing);
     if (effect.type === "elected") return this.#appointments.report(effect.record, effect.cause, effect.candidates);
     if (effect.type === "regainedSight")
       return core.alerts.end(incidentKey(effect.scope), effect.merged ? "withdrawn" : "resolved");
@@ -198,25 +197,21 @@ export class RunningTree {
     }
   }
 
-  #appoint(record: CellRecord, before: readonly Term[]): void {
+  #appoint(record: CellRecord, audience: ReadonlySet<NodeId>, outgoing: NodeId | undefined): void {
     this.#appointments.store(record);
     const appointment = this.#appointments.signed(record);
-    const [outgoing, sitting] = [before[0], record.terms[0]];
-    const holders = [...record.terms, ...before].map(({ node }) => node);
-    if (outgoing?.epoch === sitting?.epoch) {
-      for (const node of new Set(holders)) this.sessions.order(node, { appointment });
-      return;
-    }
+    const [sitting] = record.terms;
+    const replaced = outgoing !== sitting?.node;
     // Members that were cut off with the old aggregator have no session to hear this in, so it also goes by UDP.
-    const announcement = sitting && this.#prober.announcement(record.domain, appointment, sitting.epoch);
-    const { members } = this.tree.election.cells().find((cell) => cell.record.cell === record.cell)!;
-    for (const node of new Set([...holders, ...members])) {
+    const announcement = replaced && sitting && this.#prober.announcement(record.domain, appointment, sitting.epoch);
+    for (const node of audience) {
       this.sessions.order(node, { appointment });
       if (announcement) this.#prober.reach.send(this.#parts.core.fleet.get(node)?.addresses ?? [], announcement);
     }
-    this.#setRole(outgoing?.node, "member");
+    if (!replaced) return;
+    this.#setRole(outgoing, "member");
     this.#setRole(sitting?.node, "aggregator");
-    if (outgoing) this.links.stopRelaying(outgoing.node);
+    if (outgoing !== undefined) this.links.stopRelaying(outgoing);
   }
 
   #setRole(id: NodeId | undefined, role: FleetNode["role"]): void {

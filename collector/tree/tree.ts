@@ -54,7 +54,7 @@ export class Tree {
     };
     this.election = new Election(records, electorate, (effect) => {
       this.#effects.push(effect);
-      if (effect.type === "appoint") this.#markRelays(effect.before[0]?.node, effect.record.terms[0]?.node);
+      if (effect.type === "appoint") this.#markRelays(effect.outgoing, effect.record.terms[0]?.node);
     });
   }
 
