@@ -8,6 +8,7 @@ import { messageOf } from "../shared/refusal.ts";
 import type { Description } from "../shared/wire/description.ts";
 import { HEARTBEAT_MS, type Goodbye } from "../shared/wire/protocol.ts";
 import type { AgentConfig } from "./config.ts";
+import { Errands } from "./errands.ts";
 import type { Identity } from "./identity.ts";
 import { readInventory } from "./inventory.ts";
 import type { Probe } from "./probes/probe.ts";
@@ -47,6 +48,7 @@ export class Membership {
   readonly #options: MembershipOptions;
   readonly #clock = new SteadyClock();
   readonly #runner: ProbeRunner;
+  readonly #errands: Errands;
   readonly #tickMs: number;
   #addresses: LocalAddress[];
   #inventory: Inventory | undefined;
@@ -75,6 +77,7 @@ export class Membership {
       foundToBeCopy,
       describe: () => this.#description,
       health: () => this.#runner.health,
+      noted: (topic, message) => this.#errands.receive(topic, message),
       execute: (command, expired, reply) => duties.execute(command, this.#woke() || expired, reply),
     });
     let reportedDrops = 0;
@@ -84,9 +87,10 @@ export class Membership {
       const skewMs = Math.round(Date.now() - clock.now() - this.uplink.offsetMs);
       return { clock_skew_ms: skewMs, spool_bytes: outbox.spoolBytes, dropped_frames: outbox.droppedFrames };
     });
-    this.#runner = new ProbeRunner([...duties.probes, self], log, () => {
-      this.uplink.send(this.#runner.collect(performance.now()), true);
-    });
+    this.#runner = new ProbeRunner([...duties.probes, self], log, () => this.#read(performance.now(), true));
+    const collectorTime = (): number => clock.now() + (this.uplink.offsetMs || 0);
+    const context = { dataDir, address, config, duties, log, collectorTime };
+    this.#errands = new Errands(context, (topic, message) => this.uplink.tell(topic, message));
     this.uplink.restart(this.#addresses);
     this.#takeInventory();
     this.#tick();
@@ -94,6 +98,7 @@ export class Membership {
 
   async close(goodbye?: Goodbye): Promise<void> {
     clearTimeout(this.#timer);
+    this.#errands.close();
     this.#runner.close();
     this.#options.duties.close();
     await this.uplink.close(goodbye);
@@ -102,7 +107,7 @@ export class Membership {
   readonly #tick = (): void => {
     this.#woke();
     const now = performance.now();
-    this.uplink.send(this.#runner.collect(now), false);
+    this.#read(now, false);
     if (now >= this.#nextHeartbeatAt) {
       this.#nextHeartbeatAt = now + HEARTBEAT_MS - this.#tickMs / 2;
       this.uplink.tick(now);
@@ -112,6 +117,12 @@ export class Membership {
     this.#nextTickAt += this.#tickMs * Math.max(1, Math.ceil((now - this.#nextTickAt) / this.#tickMs + 0.25));
     this.#timer = setTimeout(this.#tick, Math.ceil(this.#nextTickAt - now));
   };
+
+  #read(now: number, urgent: boolean): void {
+    const samples = this.#runner.collect(now);
+    this.uplink.send(samples, urgent);
+    this.#errands.observe(samples, now, this.uplink.connected);
+  }
 
   #woke(): boolean {
     if (!this.#clock.woke()) return false;

@@ -44,6 +44,8 @@ const forNode: BuildOptions = {
 };
 
 generateWireCode();
+// Loaded late, since the config schemas reach the generated code.
+(await import("./schemas.ts")).writeSchemas();
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({ ...forNode, entryPoints: ["cli/main.ts"], outdir: "dist", splitting: true }),

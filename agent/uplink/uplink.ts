@@ -44,6 +44,7 @@ export interface UplinkOptions {
   describe(): Description;
   health(): readonly ProbeHealth[];
   execute(command: Command, expired: boolean, reply: (result: CommandResult) => void): void;
+  noted(topic: string, message: unknown): void;
   /** Another machine is running with this identity. */
   foundToBeCopy(): void;
 }
@@ -118,6 +119,12 @@ export class Uplink {
   addressesChanged(addresses: readonly LocalAddress[]): void {
     this.#discovery.join(addresses);
     this.describeAgain();
+  }
+
+  /** Says whether there was a session to take it. */
+  tell(topic: string, message: unknown): boolean {
+    this.#session?.with.report({ note: { topic, json: JSON.stringify(message) } });
+    return this.connected;
   }
 
   describeAgain(): void {
@@ -250,6 +257,7 @@ export class Uplink {
         .probe(node, addresses, ping)
         .then((answer) => session.report({ finding: { node, round, answer } }));
     }
+    if (order.note) this.#options.noted(order.note.topic ?? "", JSON.parse(order.note.json ?? ""));
     if (order.appointment.length > 0) {
       const succession = verifySuccession(this.#collectorKey, order.appointment);
       this.#follow(order.appointment, succession, this.#route.appointed(performance.now(), succession));

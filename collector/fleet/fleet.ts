@@ -21,6 +21,8 @@ export interface FleetNode {
   labels: Labels;
   /** False for a copy of another node or a later claimant of a name: it is monitored, but gets no actions. */
   approved: boolean;
+  /** The config declares it, and no agent has ever joined as it. */
+  agentless: boolean;
   /** The config protects it from every action. */
   protected: boolean;
   /** It is the machine that the collector runs on. */

@@ -12,6 +12,8 @@ export interface NodeRecord {
   labels: Labels;
   approved: boolean;
   revoked: boolean;
+  /** Only the config knows it. The first agent that joins under its name takes its place. */
+  agentless: boolean;
   publicKey: string;
   /** Shared with the agent, in base64. */
   key: string;

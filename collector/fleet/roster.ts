@@ -10,6 +10,8 @@ import type { NodeRecord } from "./record.ts";
 
 const MOST_NODES = 100_000;
 
+type NewRecord = Pick<NodeRecord, "publicKey" | "key" | "attempt" | "agentless" | "description" | "cell" | "approved">;
+
 export interface Applicant {
   publicKey: string;
   attempt: string;
@@ -69,33 +71,21 @@ export class Roster {
     if (earlier?.publicKey === publicKey && !earlier.revoked) return earlier;
     if (this.#records.size >= MOST_NODES) throw new Refusal(`the fleet is at its limit of ${MOST_NODES} nodes`);
 
-    const taken = fleet.named(description.name) !== undefined;
-    const record: NodeRecord = {
-      id: 0,
-      name: description.name,
-      named: false,
-      cell: this.#cellIn(description.domain),
-      labels: {},
-      approved: !taken && !copyOf,
-      revoked: false,
-      publicKey,
-      key: randomBytes(32).toString("base64"),
-      attempt,
-      state: "unknown",
-      stateReason: "it has only just joined",
-      stateSince: Date.now(),
-      description,
-      runs: [],
-    };
-    const stored = database.write(() => {
-      record.id = database.run("INSERT INTO nodes (record) VALUES ('')").id;
-      // No agent can ask for a name with a tilde, so this one is free.
-      if (taken) record.name = `${description.name}~${record.id}`;
-      this.#write(record);
-      alongside();
-    });
-    if (!stored) return undefined;
-    this.#list(record);
+    const holder = this.#records.get(fleet.named(description.name)?.id ?? 0);
+    const declared = holder?.agentless && !holder.revoked && !copyOf ? holder : undefined;
+    const taken = holder !== undefined && !declared;
+    const identity = { publicKey, key: randomBytes(32).toString("base64"), attempt, agentless: false };
+    const joined = { ...identity, description, cell: this.#cellIn(description.domain), approved: !taken && !copyOf };
+    if (declared) {
+      const stored = database.write(() => {
+        this.#write({ ...declared, ...joined });
+        alongside();
+      });
+      if (!stored) return undefined;
+      this.#apply(declared, joined);
+    }
+    const record = declared ?? this.#insert(joined, "it has only just joined", alongside);
+    if (!record) return undefined;
     const notes = [
       copyOf && `as a copy of ${copyOf.name}`,
       taken &&
@@ -105,6 +95,16 @@ export class Roster {
     const message = [`${record.name} joined ${description.domain}`, ...notes.filter(Boolean)].join(", ");
     events.record({ kind: "join", node: record.id, message }, record.approved ? "info" : "warn");
     return record;
+  }
+
+  /** Lists a node that has no agent, or updates where it is. A node that has joined is left as it is. */
+  declare(name: string, place: Pick<Description, "domain" | "addresses">): NodeRecord | undefined {
+    const offer = { services: [], checks: [], commands: [], reboot: false };
+    const description = { name, ...place, labels: {}, machineBoot: "", mayAggregate: false, offer };
+    const known = this.#records.get(this.#core.fleet.named(name)?.id ?? 0);
+    if (known?.agentless) this.#apply(known, { description });
+    const identity = { publicKey: "", key: "", attempt: undefined, agentless: true };
+    return known ?? this.#insert({ ...identity, description, cell: "", approved: true }, "it has no agent", () => {});
   }
 
   /** Takes in what an agent says about itself. */
@@ -153,6 +153,22 @@ export class Roster {
 
   save(record: NodeRecord): void {
     this.#core.database.writeSoon(`node ${record.id}`, () => this.#write(record));
+  }
+
+  #insert(fields: NewRecord, stateReason: string, alongside: () => void): NodeRecord | undefined {
+    const { database, fleet } = this.#core;
+    const { name } = fields.description;
+    const state = { state: "unknown", stateReason, stateSince: Date.now() } as const;
+    const record: NodeRecord = { id: 0, name, named: false, labels: {}, revoked: false, runs: [], ...state, ...fields };
+    const stored = database.write(() => {
+      record.id = database.run("INSERT INTO nodes (record) VALUES ('')").id;
+      // No agent can ask for a name with a tilde, so this one is free.
+      if (fleet.named(name)) record.name = `${name}~${record.id}`;
+      this.#write(record);
+      alongside();
+    });
+    if (stored) this.#list(record);
+    return stored ? record : undefined;
   }
 
   /** A host's new name is followed only where that cannot take another's place, or shed settings that name the node. */
@@ -220,8 +236,9 @@ export class Roster {
       domain,
       labels: { ...labels, ...settings.labels, ...record.labels },
       approved: record.approved && !record.revoked,
+      agentless: record.agentless,
       protected: settings.protected ?? false,
-      hostsCollector: machineBoot === this.#ownBoot,
+      hostsCollector: !record.agentless && machineBoot === this.#ownBoot,
       machineBoot,
       addresses,
       offer,

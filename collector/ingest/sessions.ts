@@ -18,7 +18,7 @@ import { COLLECTOR, GOODBYES, HEARTBEAT_MS, WELCOME } from "../../shared/wire/pr
 import { ReadingsDecoder } from "../../shared/wire/readings.ts";
 import { hasMac, NONCE_BYTES, SessionKeys } from "../../shared/wire/session-keys.ts";
 import { signCommand } from "../../shared/wire/signed.ts";
-import type { CommandChannel, Core } from "../core.ts";
+import type { CommandChannel, Core, NoteChannel } from "../core.ts";
 import { descriptionSchema, parseFromAgent } from "../fleet/description.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Tree } from "../tree/tree.ts";
@@ -45,11 +45,12 @@ export interface SessionParts {
 
 interface SessionEvents {
   result: [node: NodeId, result: CommandResult];
-  begin: [session: Session];
+  begin: [node: NodeId, session: Session];
+  note: [node: NodeId, topic: string, message: unknown];
 }
 
 /** Opens and ends sessions, and passes on what arrives in them once it is known to come from the node itself. */
-export class Sessions extends EventEmitter<SessionEvents> implements CommandChannel {
+export class Sessions extends EventEmitter<SessionEvents> implements CommandChannel, NoteChannel {
   readonly #parts: SessionParts;
   readonly #byNode = new Map<NodeId, Session>();
 
@@ -97,11 +98,15 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     });
   }
 
+  tell(node: NodeId, topic: string, message: unknown): boolean {
+    return this.order(node, { note: { topic, json: JSON.stringify(message) } });
+  }
+
   #hello(path: Path, up: Up, now: number): void {
     const { offer } = path;
     if (offer?.nonce.equals(up.nonce) && now - offer.madeAt < OFFER_MS) return path.send(offer.welcome);
     const record = this.#parts.roster.get(path.node);
-    if (!record || record.revoked) throw new Error("it is revoked, or not in the roster");
+    if (!record || record.revoked || record.agentless) throw new Error("it is revoked, or not in the roster");
     const nodeKey = Buffer.from(record.key, "base64");
     const plain = new SessionKeys("collector", nodeKey, up.nonce).open(up.sealed);
     if (!plain) throw new Error("its greeting is not sealed with its key");
@@ -177,7 +182,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     path.session = session;
     this.#byNode.set(record.id, session);
     this.#parts.roster.describe(record, session.description);
-    this.emit("begin", session);
+    this.emit("begin", record.id, session);
   }
 
   #end(session: Session | undefined): void {
@@ -208,6 +213,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       const status = RESULT_STATUSES.find((known) => known === told) ?? "failed";
       this.emit("result", id, { key, status, reason: reason.slice(0, 1000), output: output.slice(-16_384) });
     }
+    if (report.note) this.emit("note", id, report.note.topic ?? "", JSON.parse(report.note.json ?? ""));
     const goodbye = GOODBYES.find((known) => known === report.goodbye);
     if (goodbye) {
       tree.goodbye(id, goodbye);

@@ -2,7 +2,7 @@ import { PROBE_MS, type Answer } from "../../shared/net/reach.ts";
 import type { NodeId, NodeState } from "../../shared/node.ts";
 import { COLLECTOR, HEARTBEAT_MS, type Goodbye } from "../../shared/wire/protocol.ts";
 import { Census, FLEET, Incidents, type IncidentEffect } from "./incidents.ts";
-import { LATE_MS, REGROUP_MS, Watch, type Inquiry } from "./watch.ts";
+import { LATE_MS, REGROUP_MS, Watch, type Governed, type Inquiry } from "./watch.ts";
 
 export const TICK_MS = 100;
 /** After a start, agents get this long to come back before any is judged. */
@@ -74,7 +74,8 @@ export class Liveness {
     if (!watch) return;
     watch.heardAt = this.#now;
     watch.via = via;
-    if (watch.state === "up" && !watch.unlinked) return;
+    if (watch.state === "up" ? !watch.unlinked : watch.state === "stopping" && watch.governed) return;
+    watch.governed = false;
     this.#endInquiry(watch);
     Object.assign(watch, {
       unlinked: false,
@@ -98,9 +99,17 @@ export class Liveness {
 
   goodbye(node: NodeId, leaving: Goodbye): void {
     const watch = this.#watches.get(node);
-    if (!watch) return;
+    if (!watch || watch.governed) return;
     Object.assign(watch, { leaving, heardAt: this.#now, brokeAt: this.#now, inquireAt: this.#now + LATE_MS });
     this.#set(watch, "stopping", GOODBYE_REASONS[leaving]);
+  }
+
+  govern(node: NodeId, state: Governed | undefined, reason: string): void {
+    const watch = this.#watches.get(node);
+    if (!watch || (!state && watch.expected)) return;
+    this.#endInquiry(watch);
+    Object.assign(watch, { governed: state !== undefined, leaving: undefined, heardAt: this.#now, inquireAt: 0 });
+    this.#set(watch, state ?? "suspect", reason);
   }
 
   answered(node: NodeId): void {
@@ -151,7 +160,7 @@ export class Liveness {
   #pursue(watch: Watch): void {
     const now = this.#now;
     const unheardMs = now - watch.heardAt;
-    if (watch.state === "off") return;
+    if (watch.state === "off" || watch.governed) return;
     watch.brokeAt = now;
     if (watch.state === "up") {
       this.#set(watch, "suspect", "its heartbeats are late");
@@ -161,6 +170,7 @@ export class Liveness {
     }
     this.#missing.now++;
     this.#ping(watch, this.#pingEveryMs(watch), Math.max(1, Math.round(unheardMs)));
+    if (unheardMs <= LATE_MS && watch.state === "suspect") return;
     if (watch.leaving) return this.#judge(watch);
     if (watch.excused(now)) return this.#endInquiry(watch);
 

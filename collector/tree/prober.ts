@@ -47,7 +47,9 @@ export class Prober {
       const { node, time } = Ping.decode(datagram.pong);
       const record = roster.get(node);
       const genuine =
-        record && Math.abs(Date.now() - time) < PONG_VALID_MS && this.#datagrams.isPongOf(keyOf(record), datagram);
+        record?.agentless === false &&
+        Math.abs(Date.now() - time) < PONG_VALID_MS &&
+        this.#datagrams.isPongOf(keyOf(record), datagram);
       return genuine ? node : undefined;
     } catch {
       return undefined; // Anyone can send anything to a UDP port.

@@ -5,7 +5,7 @@ import type { Unicast } from "../../shared/net/unicast.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { Sample } from "../../shared/series.ts";
 import { COLLECTOR } from "../../shared/wire/protocol.ts";
-import type { Core } from "../core.ts";
+import type { Core, TreeControl } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Authority } from "../identity/authority.ts";
@@ -19,6 +19,7 @@ import { FLEET } from "./incidents.ts";
 import { TICK_MS } from "./liveness.ts";
 import { Prober } from "./prober.ts";
 import { Tree, type TreeEffect } from "./tree.ts";
+import type { Governed } from "./watch.ts";
 
 const TICKS_PER_SWEEP = 100;
 const CLOCK_STEP_MS = 2000;
@@ -42,7 +43,7 @@ export interface TreeParts {
 }
 
 /** Connects the `Tree` and `Intake` deciders to the clock, the agents and the rest of the collector. */
-export class RunningTree {
+export class RunningTree implements TreeControl {
   readonly tree: Tree;
   readonly sessions: Sessions;
   readonly links: Links;
@@ -52,6 +53,7 @@ export class RunningTree {
   /** By node: the addresses that the tree last heard of, and the aggregator of its last session. */
   readonly #addresses = new Map<NodeId, string>();
   readonly #routes = new Map<NodeId, NodeId>();
+  readonly #bars = new Map<NodeId, string | undefined>();
   #timer: NodeJS.Timeout | undefined;
   #ticks = 0;
   #wallOrigin = Date.now() - performance.now();
@@ -80,7 +82,7 @@ export class RunningTree {
     fleet.on("change", (node) => this.#enlist(node));
     fleet.on("remove", (node) => this.#expel(node.id));
     fleet.on("samples", (node, samples) => tree.sampled(node.id, () => loadIn(samples)));
-    this.sessions.on("begin", (session) => this.#began(session));
+    this.sessions.on("begin", (_, session) => this.#began(session));
   }
 
   start(): void {
@@ -90,6 +92,17 @@ export class RunningTree {
   /** Carries out what the tree has decided since the last call. */
   settle(): void {
     for (const effect of this.tree.takeEffects()) this.#carryOut(effect);
+  }
+
+  govern(node: NodeId, state: Governed | undefined, reason: string): void {
+    this.tree.govern(node, state, reason);
+    this.settle();
+  }
+
+  bar(id: NodeId, reason: string | undefined): void {
+    const node = this.#parts.core.fleet.get(id);
+    this.#bars.set(id, reason);
+    if (node) this.#enlist(node);
   }
 
   /** Stores what is still in memory. Agents keep it too, but may be switched off before the collector is back. */
@@ -125,8 +138,15 @@ export class RunningTree {
   #enlist({ id, domain, state, addresses }: FleetNode): void {
     const { roster } = this.#parts;
     const record = roster.get(id)!;
+    if (record.agentless) return;
     if (record.revoked) return this.#expel(id);
-    this.tree.enlist({ node: id, domain, state, cell: record.cell, barred: roster.barred(record) });
+    this.tree.enlist({
+      node: id,
+      domain,
+      state,
+      cell: record.cell,
+      barred: roster.barred(record) ?? this.#bars.get(id),
+    });
     if ((this.#addresses.get(id) ?? addresses.join()) !== addresses.join()) this.tree.election.readdressed(id);
     this.#addresses.set(id, addresses.join());
   }
@@ -137,6 +157,7 @@ export class RunningTree {
     this.links.disconnect(node);
     this.#addresses.delete(node);
     this.#routes.delete(node);
+    this.#bars.delete(node);
   }
 
   #began({ node, path, foundBy }: Session): void {

@@ -5,6 +5,7 @@ import { COLLECTOR, type Goodbye } from "../../shared/wire/protocol.ts";
 import { Election, type CellRecord, type ElectionEffect } from "./election.ts";
 import { Liveness, TICK_MS, type LivenessEffect } from "./liveness.ts";
 import { LoadHistory } from "./load-history.ts";
+import type { Governed } from "./watch.ts";
 
 /** An aggregator that answers pings, but gets no heartbeat through for this long, is of no use to its members. */
 const MUTE_AGGREGATOR_MS = 10_000;
@@ -110,6 +111,10 @@ export class Tree {
 
   goodbye(node: NodeId, leaving: Goodbye): void {
     this.#liveness.goodbye(node, leaving);
+  }
+
+  govern(node: NodeId, state: Governed | undefined, reason: string): void {
+    this.#liveness.govern(node, state, reason);
   }
 
   answered(node: NodeId): void {

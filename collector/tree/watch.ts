@@ -23,6 +23,8 @@ export interface Inquiry {
   neighbour?: Answer;
 }
 
+export type Governed = Extract<NodeState, "stopping" | "off" | "waking">;
+
 export interface Verdict {
   state: NodeState;
   reason: string;
@@ -56,6 +58,8 @@ export class Watch {
   /** Its link to the collector has closed since its last heartbeat. */
   unlinked = false;
   leaving: Goodbye | undefined;
+  /** It is being switched off or on, and whoever does that sets its state. */
+  governed = false;
 
   constructor(id: NodeId, domain: string, state: NodeState, now: number) {
     this.id = id;

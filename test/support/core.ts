@@ -34,6 +34,7 @@ export function fleetNode(id, changes = {}) {
     domain: "lab",
     labels: {},
     approved: true,
+    agentless: false,
     protected: false,
     hostsCollector: false,
     role: "member",

@@ -150,7 +150,8 @@ export class SimulatedAgent {
 
   receive(target, link, down) {
     const { route } = this;
-    if (down.beat) this.apply(link.opened ? route.beat(this.now, down.beat) : route.opened(this.now, target, down.beat));
+    if (down.beat)
+      this.apply(link.opened ? route.beat(this.now, down.beat) : route.opened(this.now, target, down.beat));
     link.opened = true;
     if (this.links.get(target) !== link) return;
     if (down.announcement) this.announced(down.announcement, "aggregator");

@@ -41,7 +41,8 @@ const faults = {
   },
   partition(fleet, host) {
     const share = fleet.world.pick([0.1, 0.3, 0.6, 1]);
-    const within = fleet.world.random() < 0.7 && host.id > 0 ? fleet.domains[Number(host.domain.slice(1))] : fleet.nodes;
+    const within =
+      fleet.world.random() < 0.7 && host.id > 0 ? fleet.domains[Number(host.domain.slice(1))] : fleet.nodes;
     const inside = new Uint8Array(fleet.hosts.length);
     for (const { id } of within) inside[id] = fleet.world.random() < share;
     return cut(fleet, (id) => inside[id] === 1, fleet.world.pick(["both", "both", "in", "out"]));

@@ -37,7 +37,8 @@ export class SimulatedCollector {
     for (const { type, node, stored } of this.intake.tick(this.world.now)) {
       this.order(node, type === "mayReplay" ? { mayReplay: true } : { stored });
     }
-    if (this.shiftMs !== this.host.wallShiftMs) for (const session of Array.from(this.sessions.values())) this.reset(session.path);
+    if (this.shiftMs !== this.host.wallShiftMs)
+      for (const session of Array.from(this.sessions.values())) this.reset(session.path);
     this.shiftMs = this.host.wallShiftMs;
     this.world.after(TICK_MS, () => this.host.run(this, this.tick));
   };
@@ -71,7 +72,8 @@ export class SimulatedCollector {
     for (let index = 0; index < batch.length; index += 2) {
       const member = batch[index];
       let path = relayed.get(member);
-      if (!path) relayed.set(member, (path = { node: member.node, via: own.node, send: (down) => own.send({ member, down }) }));
+      if (!path)
+        relayed.set(member, (path = { node: member.node, via: own.node, send: (down) => own.send({ member, down }) }));
       if (batch[index + 1]) this.receive(path, batch[index + 1]);
       else this.end(path);
     }
@@ -118,7 +120,11 @@ export class SimulatedCollector {
     for (const segment of replay) {
       const { boot, times, walls } = this.fleet.runs[segment.boot - 1];
       const stamp = (sequence) => ({ boot, time: times[sequence], wall: walls[sequence] });
-      this.intake.replayed({ ...segment, node, offsetMs: timeline.offsetOf(stamp(segment.first), stamp(segment.last), this.wall) });
+      this.intake.replayed({
+        ...segment,
+        node,
+        offsetMs: timeline.offsetOf(stamp(segment.first), stamp(segment.last), this.wall),
+      });
     }
   }
 
@@ -135,7 +141,8 @@ export class SimulatedCollector {
   }
 
   stopRelaying(node) {
-    for (const { own, relayed } of this.links) if (own.node === node) for (const path of relayed.values()) this.end(path);
+    for (const { own, relayed } of this.links)
+      if (own.node === node) for (const path of relayed.values()) this.end(path);
   }
 
   order(node, order) {
@@ -164,7 +171,8 @@ export class SimulatedCollector {
         });
       } else if (type === "inquire") {
         const { round, witness } = effect;
-        if (witness !== undefined && !this.order(witness, { inquiry: { node, round } })) tree.probed(node, round, witness, "unsure");
+        if (witness !== undefined && !this.order(witness, { inquiry: { node, round } }))
+          tree.probed(node, round, witness, "unsure");
         world.probe(host, far, (answer) => {
           if (answer === "agent") tree.answered(node);
           tree.probed(node, round, COLLECTOR, answer);
@@ -181,7 +189,9 @@ export class SimulatedCollector {
       this.order(node, { succession });
       const far = this.fleet.hosts[node];
       if (outgoing === record.terms[0]?.node || !record.terms[0] || far.filtered) continue;
-      this.world.datagram(this.host, far, (agent) => agent.announced({ succession, epoch: record.terms[0].epoch }, "collector"));
+      this.world.datagram(this.host, far, (agent) =>
+        agent.announced({ succession, epoch: record.terms[0].epoch }, "collector"),
+      );
     }
     if (outgoing !== record.terms[0]?.node) this.stopRelaying(outgoing);
   }

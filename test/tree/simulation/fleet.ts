@@ -78,7 +78,8 @@ export class SimulatedFleet {
 
   multicast(from, receive) {
     if (!this.world.multicast) return;
-    for (const host of this.domains[Number(from.domain.slice(1))]) if (host !== from) this.world.datagram(from, host, receive);
+    for (const host of this.domains[Number(from.domain.slice(1))])
+      if (host !== from) this.world.datagram(from, host, receive);
   }
 
   solicit(from) {
@@ -106,13 +107,21 @@ export class SimulatedFleet {
     if (effect.type === "lostSight") this.disk.incidents.add(effect.scope);
     if (effect.type === "regainedSight") this.disk.incidents.delete(effect.scope);
     if (effect.type === "state") host.record.state = effect.state;
-    else if (effect.type !== "ping") this.tell(`${effect.type} ${effect.scope ?? `${effect.record.cell} ${effect.record.terms[0]?.node}: ${effect.cause}`}`);
+    else if (effect.type !== "ping")
+      this.tell(
+        `${effect.type} ${effect.scope ?? `${effect.record.cell} ${effect.record.terms[0]?.node}: ${effect.cause}`}`,
+      );
     if (effect.state === "down" && now - host.unreachableAt > DOWN_EVIDENCE_MS && this.#reachable(host)) {
       this.faults.push(`${now}: node ${host.id} was called down, though it could be reached`);
     }
     const outgoing = effect.candidates?.find(({ leftOut }) => leftOut === "it is the outgoing aggregator");
     const deposed = this.hosts[outgoing?.node];
-    if (deposed && /stopped answering/.test(effect.cause) && now - deposed.impairedAt > ELECTION_EVIDENCE_MS && !this.#impaired(deposed)) {
+    if (
+      deposed &&
+      /stopped answering/.test(effect.cause) &&
+      now - deposed.impairedAt > ELECTION_EVIDENCE_MS &&
+      !this.#impaired(deposed)
+    ) {
       this.faults.push(`${now}: node ${deposed.id} was replaced, though it was healthy`);
     }
   }
@@ -130,7 +139,8 @@ export class SimulatedFleet {
     for (const segment of segments) {
       const key = segment.boot * 1024 + segment.first;
       const kept = this.disk.chunks.get(key);
-      if (!kept || kept.last < segment.last) this.disk.chunks.set(key, { ...segment, offsetMs: (kept ?? segment).offsetMs });
+      if (!kept || kept.last < segment.last)
+        this.disk.chunks.set(key, { ...segment, offsetMs: (kept ?? segment).offsetMs });
     }
     return true;
   }
@@ -156,7 +166,7 @@ export class SimulatedFleet {
   audit(time) {
     const copies = this.runs.map(({ times }) => new Uint8Array(times.length));
     for (const { boot, first, bytes, offsetMs } of this.disk.chunks.values()) {
-      for (const reader = new ByteReader(bytes); !reader.done; ) {
+      for (const reader = new ByteReader(bytes); !reader.done;) {
         const [low, high] = reader.delimited();
         copies[boot - 1][low + 256 * high]++;
       }
