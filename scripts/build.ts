@@ -34,7 +34,7 @@ const forNode: BuildOptions = {
   mainFields: ["module", "main"],
   minifyWhitespace: true,
   minifySyntax: true,
-  external: ["@photostructure/sqlite", "bufferutil", "utf-8-validate"],
+  external: ["@photostructure/sqlite", "bufferutil", "utf-8-validate", "cpu-features", "*.node"],
   // Bundled CommonJS libraries still call require() for Node's own modules.
   banner: {
     js: 'import{createRequire as __requireFrom}from"node:module";const require=__requireFrom(import.meta.url);',
