@@ -55,10 +55,8 @@ test.concurrent("an agent that starts 30 s before its network joins, and follows
   await expect.poll(() => fleet.route(early)).toMatchObject({ aggregator: "first" });
 
   // First the member moves, and then the aggregator.
-  for (const [host, number] of [
-    [early, 77],
-    [first, 78],
-  ]) {
+  for (const [index, host] of [early, first].entries()) {
+    const number = 77 + index;
     await host.connect(number);
     await expect.poll(async () => (await fleet.node(host)).addresses).toContain(`10.1.0.${number}`);
     await fleet.untilUp([first, early]);

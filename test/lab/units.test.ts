@@ -10,12 +10,16 @@ beforeAll(async () => {
   lab = await Lab.start();
   [head, node] = await lab.addHosts(["head", "node"]);
   await node.exec("mount -t tmpfs home /home; systemctl start nginx");
+  // LXC lays a container's own figures over /proc in this way.
+  await node.exec("echo 7.25 0 0 1/100 1000 >/srv/loadavg; mount --bind /srv/loadavg /proc/loadavg");
   fleet = await Fleet.start(head, { rules: {} });
   await fleet.join([node], {
     config: { services: { web: { pidFile: "/run/nginx.pid", restart: ["/usr/sbin/nginx"] } } },
   });
 });
 afterAll(() => lab?.end());
+
+const latest = async (fact) => (await fleet.cli("query", fact))[0]?.points.at(-1)?.[1];
 
 describe.each(["agent", "collector"])("the %s's unit", (kind) => {
   const unit = `wakeherd-${kind}.service`;
@@ -34,6 +38,11 @@ describe.each(["agent", "collector"])("the %s's unit", (kind) => {
     expect(await host().exec(`ps -o user:30= -p ${pid}`)).toBe(daemon.unit);
     expect(await host().exec(`cat /proc/${pid}/status`)).toMatch(/CapBnd:\s0+\n.*NoNewPrivs:\s1\nSeccomp:\s2/s);
     expect(await host().exec(`stat -c '%U %a' ${daemon.data}`)).toBe(`${daemon.unit} 700`);
+  });
+
+  test("sees its host's boot id, and not that of the machine around the container", async () => {
+    const inSandbox = `nsenter --mount --target ${await host()[kind].pid()} cat /proc/sys/kernel/random/boot_id`;
+    expect(await host().exec(inSandbox)).toBe(await host().bootId());
   });
 
   test("stops cleanly, without being killed", async () => {
@@ -99,9 +108,14 @@ test("the agent's sandbox shows the host's mounts as they are, later ones includ
   expect(await node.exec(inSandbox)).toBe(await node.exec(view));
 });
 
+test("the agent reports what is laid over /proc, and mounts that came after it", async () => {
+  await expect.poll(() => latest("load.one")).toBe(7.25);
+  const mounts = async () => (await fleet.cli("query", "filesystem.usedPercent")).map(({ params }) => params.mount);
+  await expect.poll(mounts).toEqual(expect.arrayContaining(["/home", "/tmp", "/mnt/later"]));
+});
+
 test("the agent sees another account's process behind a pid file", async () => {
-  const latest = async () => (await fleet.cli("query", "service.up", "--node", "node"))[0]?.points.at(-1)?.[1];
-  await expect.poll(latest).toBe(1);
+  await expect.poll(() => latest("service.up")).toBe(1);
   await node.exec("systemctl stop nginx");
-  await expect.poll(latest).toBe(0);
+  await expect.poll(() => latest("service.up")).toBe(0);
 });
