@@ -1,4 +1,5 @@
 import { ByteWriter } from "../../shared/wire/bytes.ts";
+import { MOST_REPLAYED_SEGMENTS } from "../../shared/wire/protocol.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 
 export interface SpooledSegment extends SegmentSpan {
@@ -36,7 +37,6 @@ interface Entry {
 
 const ACKNOWLEDGEMENT_WAIT_MS = 10_000;
 const ASK_AGAIN_MS = 15_000;
-const MOST_REPLAYED_SEGMENTS = 16;
 const MOST_REPLAYED_BYTES = 512 * 1024;
 /** For when the spool cannot be written. */
 const MOST_BYTES_IN_MEMORY = 8 * 1024 * 1024;
@@ -97,15 +97,16 @@ export class Outbox {
     }
   }
 
-  /** Whether to ask the collector for a turn to replay. Call it regularly while there is a session. */
-  asksForReplay(now: number): boolean {
-    if (this.#entries.length <= 1) return false;
+  /** For how many segments to ask the collector for a turn now, if any. Call it regularly while there is a session. */
+  asksToReplay(now: number): number {
+    if (this.#entries.length <= 1) return 0;
     for (const entry of this.#entries) {
       if (entry.sent && now - (entry.closedAt ?? now) > ACKNOWLEDGEMENT_WAIT_MS) this.#spill(entry);
     }
-    if (now - this.#askedAt < ASK_AGAIN_MS || !this.#entries.some((entry) => this.#isBacklog(entry))) return false;
-    this.#askedAt = now;
-    return true;
+    if (now - this.#askedAt < ASK_AGAIN_MS) return 0;
+    const backlog = this.#entries.filter((entry) => this.#isBacklog(entry)).length;
+    if (backlog > 0) this.#askedAt = now;
+    return backlog;
   }
 
   /** The oldest segments that the collector lacks, as many as make one turn. */

@@ -84,8 +84,9 @@ export class Route {
 
   /** How soon `tick` is needed, if before the next heartbeat. */
   get wakeInMs(): number | undefined {
-    const waits = [this.#toCollector, this.#toAggregator].map(({ nextAt }) => nextAt - this.#clock.now);
-    const soonest = Math.min(...waits.filter((wait) => wait > 0));
+    const { now } = this.#clock;
+    const waitFor = ({ nextAt }: Attempts): number => (nextAt > now ? nextAt - now : Infinity);
+    const soonest = Math.min(waitFor(this.#toCollector), waitFor(this.#toAggregator));
     return soonest < HEARTBEAT_MS ? soonest : undefined;
   }
 

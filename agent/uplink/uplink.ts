@@ -271,7 +271,8 @@ export class Uplink {
 
   #askForReplay(): void {
     const { outbox, clock } = this.#options;
-    if (this.connected && outbox.asksForReplay(clock.now())) this.#session?.with.report({ wantsReplay: true });
+    const wantsReplay = this.connected ? outbox.asksToReplay(clock.now()) : 0;
+    if (wantsReplay > 0) this.#session?.with.report({ wantsReplay });
   }
 
   #pinged({ time, unheardMs }: Ping): void {

@@ -1,11 +1,13 @@
 import type { NodeId } from "../../shared/node.ts";
 import { ByteWriter } from "../../shared/wire/bytes.ts";
+import { MOST_REPLAYED_SEGMENTS } from "../../shared/wire/protocol.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import type { ReceivedSegment } from "../history/segment.ts";
 
 /** How many segments one turn of the event loop stores. It bounds the pause that heartbeats see. */
-const STORED_PER_TURN = 48;
-const MOST_REPLAYING = 8;
+const STORED_PER_TURN = 80;
+/** Segments that have been asked for or are waiting to be stored. */
+const MOST_UNDERWAY = 2 * STORED_PER_TURN;
 const REPLAY_TURN_MS = 10_000;
 const DISK_RETRY_MS = 5000;
 const MOST_SEGMENT_BYTES = 6 * 1024 * 1024;
@@ -24,16 +26,16 @@ interface OpenSegment {
 
 /**
  * Gathers frames into segments, stores them, and only then acknowledges them. Live segments go first. Agents with a
- * backlog take turns, and a turn is given only when the last ones are on disk, so a replay never outruns the store.
+ * backlog take turns, and turns are given only as the last ones reach the disk, so a replay never outruns the store.
  */
 export class Intake {
   readonly #store: (segments: readonly ReceivedSegment[]) => boolean;
   readonly #open = new Map<NodeId, OpenSegment>();
   readonly #live: ReceivedSegment[] = [];
   readonly #replayed: ReceivedSegment[] = [];
-  readonly #waiting = new Set<NodeId>();
-  /** The value is when the turn lapses. */
-  readonly #replaying = new Map<NodeId, number>();
+  /** With how many segments each would send. */
+  readonly #waiting = new Map<NodeId, number>();
+  readonly #replaying = new Map<NodeId, { segments: number; lapsesAt: number }>();
   #diskFailedAt = -Infinity;
 
   /** `store` says whether the segments are on disk, and must take one that it already has without harm. */
@@ -84,8 +86,8 @@ export class Intake {
     }
   }
 
-  wantsReplay(node: NodeId): void {
-    if (!this.#replaying.has(node)) this.#waiting.add(node);
+  wantsReplay(node: NodeId, segments: number): void {
+    if (!this.#replaying.has(node)) this.#waiting.set(node, Math.min(segments, MOST_REPLAYED_SEGMENTS));
   }
 
   /** Ends the node's turn, and says whether it had one. */
@@ -119,12 +121,16 @@ export class Intake {
     }
     const effects = [...byNode].map(([node, stored]): IntakeEffect => ({ type: "acknowledge", node, stored }));
 
-    for (const [node, lapsesAt] of this.#replaying) if (now > lapsesAt) this.#replaying.delete(node);
-    if (this.backlog >= STORED_PER_TURN || now - this.#diskFailedAt < DISK_RETRY_MS) return effects;
-    for (const node of this.#waiting) {
-      if (this.#replaying.size >= MOST_REPLAYING) break;
+    let underway = this.backlog;
+    for (const [node, turn] of this.#replaying) {
+      if (now > turn.lapsesAt) this.#replaying.delete(node);
+      else underway += turn.segments;
+    }
+    if (now - this.#diskFailedAt < DISK_RETRY_MS) return effects;
+    for (const [node, asked] of this.#waiting) {
+      if ((underway += asked) > MOST_UNDERWAY) break;
       this.#waiting.delete(node);
-      this.#replaying.set(node, now + REPLAY_TURN_MS);
+      this.#replaying.set(node, { segments: asked, lapsesAt: now + REPLAY_TURN_MS });
       effects.push({ type: "mayReplay", node });
     }
     return effects;

@@ -14,7 +14,7 @@ import {
   type Result,
   type Up,
 } from "../../shared/wire/generated/wire.js";
-import { COLLECTOR, GOODBYES, HEARTBEAT_MS, WELCOME } from "../../shared/wire/protocol.ts";
+import { COLLECTOR, GOODBYES, HEARTBEAT_MS, MOST_REPLAYED_SEGMENTS, WELCOME } from "../../shared/wire/protocol.ts";
 import { ReadingsDecoder } from "../../shared/wire/readings.ts";
 import { hasMac, NONCE_BYTES, SessionKeys } from "../../shared/wire/session-keys.ts";
 import { signCommand } from "../../shared/wire/signed.ts";
@@ -199,10 +199,10 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     if (!plain) throw new Error("a report is not sealed with its key");
     const report = Report.decode(plain);
     if (report.description) roster.describe(session.record, parseFromAgent(report.description, descriptionSchema));
-    if (report.wantsReplay) intake.wantsReplay(id);
-    if (report.replay) {
-      if (!intake.endTurn(id)) return;
-      for (const bytes of report.replay.segments ?? []) intake.replayed(replayedSegment(session, bytes));
+    if (report.wantsReplay) intake.wantsReplay(id, report.wantsReplay);
+    if (report.replay && intake.endTurn(id)) {
+      const segments = report.replay.segments?.slice(0, MOST_REPLAYED_SEGMENTS) ?? [];
+      for (const bytes of segments) intake.replayed(replayedSegment(session, bytes));
     }
     if (report.finding) {
       const { node, round, answer } = report.finding as Finding;

@@ -12,6 +12,8 @@ export const MULTICAST_GROUP = "239.255.74.13";
 export const MULTICAST_PORT = 7414;
 
 export const MOST_MESSAGE_BYTES = 8 * 1024 * 1024;
+/** In one turn of a replay. */
+export const MOST_REPLAYED_SEGMENTS = 16;
 export const HEARTBEAT_MS = 1000;
 /** How often the far end of a link answers, and the shorter time for a successor, who must notice a loss first. */
 export const BEAT_MS = 3000;

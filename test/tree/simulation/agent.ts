@@ -41,10 +41,16 @@ export class SimulatedAgent {
   walls = [];
   segment = 0;
   serving = 0;
+  upstream = false;
+  arrived = [false];
+  session = undefined;
+  parcels = undefined;
+  wake = undefined;
+  spooledAtDeath = undefined;
 
   constructor(fleet, host) {
     const { world } = fleet;
-    Object.assign(this, { fleet, world, host, boot: fleet.runs.push(this) });
+    [this.fleet, this.world, this.host, this.boot] = [fleet, world, host, fleet.runs.push(this)];
     host.process = this;
     this.clock = new SteadyClock({
       wall: () => world.now + host.wallShiftMs,
@@ -74,8 +80,10 @@ export class SimulatedAgent {
     this.apply(this.route.tick(this.now));
     this.askForReplay();
     if (this.serving && this.times.length % 30 === 0) this.announce();
-    this.later(1000, this.tick);
+    this.world.after(1000, this.tickIfRunning);
   };
+
+  tickIfRunning = () => this.host.run(this, this.tick);
 
   sendFrame() {
     const time = this.clock.now();
@@ -91,7 +99,8 @@ export class SimulatedAgent {
   }
 
   askForReplay() {
-    if (this.session?.open && this.outbox.asksForReplay(this.clock.now())) this.report({ wantsReplay: true });
+    const wantsReplay = this.session?.open ? this.outbox.asksToReplay(this.clock.now()) : 0;
+    if (wantsReplay > 0) this.report({ wantsReplay });
   }
 
   report(report) {
@@ -213,7 +222,7 @@ export class SimulatedAgent {
   }
 
   setUpstream(upstream) {
-    if (!this.serving || upstream === (this.upstream ?? false)) return;
+    if (!this.serving || upstream === this.upstream) return;
     this.upstream = upstream;
     this.parcels = undefined;
     for (const member of this.members) this.beat(member);
@@ -221,13 +230,14 @@ export class SimulatedAgent {
 
   beat(member, announcement) {
     const successor = this.route.succession.holders.some(({ node }) => node === member.node);
-    Object.assign(member, { beatAt: this.now, everyMs: successor ? SUCCESSOR_BEAT_MS : BEAT_MS });
-    member.socket.send({ beat: { everyMs: member.everyMs, upstream: this.upstream ?? false }, announcement });
+    member.beatAt = this.now;
+    member.everyMs = successor ? SUCCESSOR_BEAT_MS : BEAT_MS;
+    member.socket.send({ beat: { everyMs: member.everyMs, upstream: this.upstream }, announcement });
   }
 
   accept(node, socket) {
     if (!this.serving) return socket.close();
-    const member = { node, socket };
+    const member = { node, socket, beatAt: 0, everyMs: 0 };
     this.members.add(member);
     socket.onMessage = (up) => {
       if (this.now - member.beatAt > member.everyMs - 500) this.beat(member);

@@ -6,6 +6,7 @@ import { Tree } from "../../../collector/tree/tree.ts";
 import { BEAT_MS, COLLECTOR } from "../../../shared/wire/protocol.ts";
 
 const payload = Buffer.alloc(2);
+const newPath = (node, via, send) => ({ node, via, send, offer: undefined, session: undefined });
 
 export class SimulatedCollector {
   sockets = new Set();
@@ -44,7 +45,7 @@ export class SimulatedCollector {
   };
 
   accept(node, socket) {
-    const own = { node, via: COLLECTOR, send: (down) => socket.send(down) };
+    const own = newPath(node, COLLECTOR, (down) => socket.send(down));
     const link = { own, relayed: new Map(), beatAt: -Infinity };
     const beat = () => {
       link.beatAt = this.world.now;
@@ -72,8 +73,7 @@ export class SimulatedCollector {
     for (let index = 0; index < batch.length; index += 2) {
       const member = batch[index];
       let path = relayed.get(member);
-      if (!path)
-        relayed.set(member, (path = { node: member.node, via: own.node, send: (down) => own.send({ member, down }) }));
+      if (!path) relayed.set(member, (path = newPath(member.node, own.node, (down) => own.send({ member, down }))));
       if (batch[index + 1]) this.receive(path, batch[index + 1]);
       else this.end(path);
     }
@@ -82,17 +82,17 @@ export class SimulatedCollector {
   receive(path, up) {
     const { node } = path;
     const { now } = this.world;
-    if (up.hello) {
+    if (up.last === undefined && up.hello) {
       const timeline = new Timeline(this.fleet.hosts[node].record, up.hello.boot, up.hello.time, now);
-      path.offer = { id: up.session, path, timeline, madeAt: now };
+      path.offer = { id: up.session, path, timeline, madeAt: now, offsetMs: 0 };
       return path.send({ welcome: true, session: up.session });
     }
-    const first = path.offer?.id === up.session && !up.report;
+    const first = path.offer?.id === up.session && up.last !== undefined;
     if (first) this.begin(path);
     const { session } = path;
     if (!session) return path.send({ reset: true });
     if (session.id !== up.session) return;
-    if (up.report) return this.report(session, up.report);
+    if (up.last === undefined) return this.report(session, up.report);
     if (!this.intake.follows(node, up)) return this.reset(path);
     session.timeline.observe(up, now);
     if (up.first === up.last) session.offsetMs = session.timeline.offsetMs(now, this.wall, () => {});
@@ -113,7 +113,7 @@ export class SimulatedCollector {
   }
 
   report({ path: { node }, timeline }, { wantsReplay, replay, finding, goodbye }) {
-    if (wantsReplay) this.intake.wantsReplay(node);
+    if (wantsReplay) this.intake.wantsReplay(node, wantsReplay);
     if (finding) this.tree.probed(finding.node, finding.round, node, finding.answer);
     if (goodbye) this.tree.goodbye(node, goodbye);
     if (!replay || !this.intake.endTurn(node)) return;

@@ -127,7 +127,7 @@ export class SimulatedFleet {
   }
 
   received({ boot, last }) {
-    (this.runs[boot - 1].arrived ??= [])[last] = true;
+    this.runs[boot - 1].arrived[last] = true;
   }
 
   /** Keeps the longest copy of each segment, with the times of the first, as the history store does. */
@@ -183,7 +183,7 @@ export class SimulatedFleet {
         if (count === 1) continue;
         // A frame that only a killed agent's memory held is gone, and so is the spool of a node that stays dead.
         const spooled = spooledAtDeath?.some(({ first, last }) => first <= sequence && sequence <= last) ?? true;
-        const recoverable = arrived?.[sequence] || (spooled && host.process);
+        const recoverable = arrived[sequence] || (spooled && host.process);
         if (count > 1 || recoverable) this.faults.push(`frame ${sequence} of node ${host.id} is stored ${count} times`);
       }
     }
@@ -208,7 +208,7 @@ export class SimulatedFleet {
   };
 
   #forget({ boot, first, last }) {
-    this.runs[boot - 1].arrived?.fill(false, first, last + 1);
+    this.runs[boot - 1].arrived.fill(false, first, last + 1);
   }
 
   #forgetUnstored(intake) {

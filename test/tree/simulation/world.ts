@@ -22,6 +22,7 @@ export class Host {
   sleptMs = 0;
   /** It drops pings and probes, as behind a strict firewall. */
   filtered = false;
+  doomed = false;
 
   constructor(id) {
     this.id = id;
@@ -47,7 +48,7 @@ export class World {
   multicast = true;
   /** Each says whether packets from one host to another are dropped. */
   cuts = new Set();
-  #steps = [];
+  #steps = Array.from({ length: 40_000 });
 
   constructor(seed) {
     this.random = seededRandom(seed);
@@ -109,13 +110,14 @@ export class World {
 /** One end of a TCP connection. Messages keep their order, and wait out a cut or a lost packet. */
 export class Socket {
   open = true;
+  peer = undefined;
   onMessage = () => {};
   onClose = () => {};
   #queue = [];
   #pumping = false;
 
   constructor(world, host) {
-    Object.assign(this, { world, host, process: host.process });
+    [this.world, this.host, this.process] = [world, host, host.process];
     host.process.sockets.add(this);
   }
 
@@ -152,7 +154,8 @@ export class Socket {
     const messages = this.#queue;
     this.#queue = [];
     this.#pumping = false;
-    if (peer.open) peer.host.run(peer.process, () => messages.forEach(peer.#take));
+    if (peer.open && !peer.host.held) for (const message of messages) peer.#take(message);
+    else if (peer.open) peer.host.run(peer.process, () => messages.forEach(peer.#take));
     else if (world.passes(peer.host, this.host)) this.host.run(this.process, () => this.#take(undefined));
   };
 
