@@ -16,12 +16,14 @@ const ended = once(demo, "close");
 try {
   for await (const line of createInterface(demo.stdout)) {
     const { url, nodes } = JSON.parse(line) as Demo;
-    const view = await openView(url, { viewport: { width: 1280, height: 520 }, deviceScaleFactor: 1.5 });
+    const view = await openView(url, { viewport: { width: 1280, height: 524 }, deviceScaleFactor: 1.5 });
     try {
+      // Every node needs two readings for its first rates.
+      await view.page.waitForTimeout(5000);
       const { name, pid } = nodes.at(-1)!;
       process.kill(pid, "SIGKILL");
-      await view.page.locator(`[data-node="${name}"]`).getByText("alert").waitFor();
-      await view.page.waitForTimeout(3000);
+      await view.page.locator(`[data-node="${name}"][data-state="silent"]`).waitFor();
+      await view.page.waitForTimeout(2500);
       await view.page.screenshot({ path: "docs/screenshot.png" });
     } finally {
       await view.close();

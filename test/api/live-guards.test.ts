@@ -1,21 +1,13 @@
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { expect, test } from "vitest";
 import { MOST_WAITING_BYTES } from "../../collector/api/live/viewer.ts";
 import { fleetNode } from "../support/core.ts";
 import { startServer } from "./server.ts";
 import { handshake, latencies, watch } from "./watcher.ts";
 
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
 test("a WebSocket needs a login and the view's own Origin, or that of its configured proxy", async () => {
-  const view = { listen: `127.0.0.1:${await freePort()}`, url: "https://proxy.example/herd" };
+  const view = { listen: `127.${randomInt(1, 255)}.${randomInt(0, 255)}.254:7411`, url: "https://proxy.example/herd" };
   const server = await startServer({ view });
   expect(server.api.loginLink()).toMatch(/^https:\/\/proxy\.example\/herd\/#login=/);
   const session = await server.logIn();

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatValue } from "../../collector/web/format.ts";
-import { Timeline } from "../../collector/web/node/timeline.ts";
+import { aligned, Timeline } from "../../collector/web/node/timeline.ts";
 
 const values = (timeline) => timeline.columns()[1];
 
@@ -26,6 +26,18 @@ test("two readings far apart are not joined", () => {
   timeline.seed([[0, 1]]);
   timeline.add(60_000, 2, 1000);
   expect(values(timeline)).toEqual([1, null, 2]);
+});
+
+test("a gap in one line stays open while another line has readings", () => {
+  const lines = [
+    [1, 2, 5, 6],
+    [1, 2, 3, 4, 5, 6],
+  ].map((seconds) => {
+    const timeline = new Timeline(0);
+    for (const second of seconds) timeline.add(second * 1000, second, 1000);
+    return timeline;
+  });
+  expect(aligned(lines)[1]).toEqual([1, 2, null, null, null, 5, 6]);
 });
 
 test("live readings are averaged into history's steps, and old points leave", () => {

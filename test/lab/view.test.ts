@@ -28,24 +28,30 @@ async function start() {
   return { fleet, url, ...opened, shown: (selector) => opened.page.locator(selector).first().waitFor() };
 }
 
+/** Live readings alone never make up for `undrawn` ones: only loading history does. */
+function cpuChart(fleet, page, nodes) {
+  const chart = page.getByRole("region", { name: "CPU", exact: true }).locator("[data-points]");
+  const stored = async () =>
+    (await fleet.api("/query", { query: { fact: "cpu.busyPercent", nodes } }))[0]?.points.length;
+  const points = async () => Number(await chart.getAttribute("data-points"));
+  return { stored, points, undrawn: async () => (await stored()) - (await points()) };
+}
+
 test("the page follows a fleet from empty, through its charts, to a dead aggregator's election", async () => {
   const { fleet, page, show, shown, errors, loads } = await start();
   await page.getByRole("button", { name: "Create a join token" }).click();
-  const command = await page.getByText(/--join (?!TOKEN)/).textContent();
-  const [a] = await fleet.join(["a", "b", "c"], { domain: "lab", token: command.split(" ").at(-1) });
+  const command = await page.getByText(/WAKEHERD_JOIN=(?!TOKEN)/).textContent();
+  const [a] = await fleet.join(["a", "b", "c"], { domain: "lab", token: /=(\S+)/.exec(command)[1] });
   await shown('[data-node="a"][data-state="up"][data-role="aggregator"]');
   for (const column of ["cpu", "memory", "disk"]) await shown(`[data-node="c"] .${column}:has-text("%")`);
 
   await page.getByRole("searchbox").fill("c member");
   await expect.poll(() => page.locator("[data-node]").count()).toBe(1);
   expect(page.url()).toContain("search=c+member");
-  const stored = async () => (await fleet.api("/query", { query: { fact: "cpu.busyPercent", nodes: "c" } }))[0]?.points;
-  await until("c has some history", async () => (await stored())?.length >= 4);
+  const { stored, points, undrawn } = cpuChart(fleet, page, "c");
+  await until("c has some history", async () => (await stored()) >= 4);
   await page.getByRole("link", { name: "c", exact: true }).click();
-  const chart = page.getByRole("region", { name: "CPU", exact: true }).locator("[data-points]");
-  const points = async () => Number(await chart.getAttribute("data-points"));
-  // Live readings alone would always stay short of what is stored.
-  await expect.poll(async () => (await stored()).length - (await points())).toBeLessThanOrEqual(0);
+  await expect.poll(undrawn).toBeLessThanOrEqual(0);
   const seeded = await points();
   await expect.poll(points).toBeGreaterThan(seeded);
   await page.getByRole("region", { name: "Inventory" }).getByText("Kernel").waitFor();
@@ -101,15 +107,19 @@ test("a proposal is approved and another rejected on the page, and a rule's mess
 });
 
 test("the page says when it is behind, recovers by itself, and asks for a login once the session ends", async () => {
-  const { fleet, url, page, shown, loads } = await start();
+  const { fleet, url, page, show, shown, loads } = await start();
   const status = (word) => page.getByRole("status", { name: "Connection" }).getByText(word).waitFor();
   expect(page.url()).not.toContain("login");
   await fleet.join(["a"]);
+  await show("/nodes/a");
+  await shown('[data-fact="cpu.busyPercent"]:has-text("%")');
   fleet.collector.signal("SIGSTOP");
   await page.getByRole("alert").getByText("gone quiet").waitFor();
   fleet.collector.signal("SIGCONT");
   await status("live");
+  await expect.poll(cpuChart(fleet, page, "a").undrawn).toBeLessThanOrEqual(0);
 
+  await show("/");
   await fleet.collector.stop("SIGKILL");
   await status("disconnected");
   fleet.collector.start();

@@ -36,7 +36,7 @@ export const columns: Column[] = [
     id: "state",
     title: "State",
     sort: "attention",
-    cell: ({ state, stateSince, note, alerts, level }) => (
+    cell: ({ name, state, stateSince, note, alerts, level }) => (
       <>
         <Badge word={state} />
         {state !== "up" && (
@@ -48,7 +48,7 @@ export const columns: Column[] = [
           <span class={`pill ${toneOf(level)}`}>{alerts === 1 ? "1 alert" : `${formatNumber(alerts)} alerts`}</span>
         )}
         <span class="note" title={note}>
-          {note}
+          {note.startsWith(`${name}: `) ? note.slice(name.length + 2) : note}
         </span>
       </>
     ),

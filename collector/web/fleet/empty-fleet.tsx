@@ -16,7 +16,7 @@ export function EmptyFleet(): JSX.Element {
     <section class="notice card">
       <h1>Add your first node</h1>
       <p>Start an agent on each machine with a join token. It appears here as it joins.</p>
-      <Command>{`sudo wakeherd agent --data /var/lib/wakeherd-agent --join ${token.value ?? "TOKEN"}`}</Command>
+      <Command>{`WAKEHERD_JOIN=${token.value ?? "TOKEN"} wakeherd agent --data ~/.wakeherd-agent`}</Command>
       {!token.value && (
         <p>
           <button class="primary" onClick={create}>

@@ -81,11 +81,14 @@ export function FleetTable({ search, state }: { search: string; state: NodeState
     .map((row, index) => ({ row, place: list.offset + index }))
     .filter(({ place }) => place >= first.value - DRAWN_BEYOND && place < first.value + fitting.value + DRAWN_BEYOND);
   // Columns only widen, so that they hold still while scrolling.
-  const longestName = useRef(0);
-  longestName.current = Math.max(longestName.current, ...(list?.rows.map(({ name }) => name.length) ?? []));
+  const widths = useRef({ name: 0, domain: 0 }).current;
+  for (const { name, domain } of list?.rows ?? []) {
+    widths.name = Math.max(widths.name, name.length);
+    widths.domain = Math.max(widths.domain, domain.length);
+  }
 
   return (
-    <div class="card" style={{ "--name": `${longestName.current}ch` }}>
+    <div class="card" style={{ "--name": widths.name, "--domain": widths.domain }}>
       <div class="fleet" role="table" aria-label="Nodes" aria-rowcount={(list?.total ?? 0) + 1}>
         <div role="row" class="headings">
           {columns.map((column) => (

@@ -7,6 +7,8 @@ export interface ChartSpec {
   lines: Record<string, string>;
   /** Left out while the node has no such readings. */
   optional?: boolean;
+  /** An instance that is shown at first only if there is no other. */
+  lastChoice?: string;
 }
 
 export const charts: ChartSpec[] = [
@@ -22,6 +24,7 @@ export const charts: ChartSpec[] = [
     title: "Network",
     unit: "bytes/s",
     leastTop: 4096,
+    lastChoice: "lo",
     lines: { in: "network.receiveBytesPerSecond", out: "network.transmitBytesPerSecond" },
   },
   {

@@ -1,13 +1,14 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import uPlot from "uplot";
+import type uPlot from "uplot";
 import { collectorTime, now } from "../connection.ts";
 import { formatTime, formatValue } from "../format.ts";
 import { Card } from "../parts/card.tsx";
 import type { ChartSpec } from "./chart-list.ts";
 import type { NodeData, Range } from "./node-data.ts";
 import { newPlot } from "./plot.ts";
+import { aligned } from "./timeline.ts";
 
 interface PlotProps {
   spec: ChartSpec;
@@ -46,10 +47,14 @@ export function Chart({ spec, data, range }: { spec: ChartSpec; data: NodeData; 
 
   // The choice is made once, so that the chart does not change its subject by itself.
   if (data.isLoading.value || !ofFirstLine.has(busiest.current!)) {
-    busiest.current = [...ofFirstLine].sort((a, b) => b[1].mean - a[1].mean)[0]?.[0];
+    const weights = [...ofFirstLine].map(([name, { mean }]) => ({
+      name,
+      weight: name === spec.lastChoice ? -1 : mean,
+    }));
+    busiest.current = weights.sort((a, b) => b.weight - a.weight)[0]?.name;
   }
   const instance = (ofFirstLine.has(chosen.value!) ? chosen.value : busiest.current) ?? "";
-  const table = uPlot.join(lines.map(([, fact]) => data.timelines(fact).get(instance)?.columns() ?? [[], []]));
+  const table = aligned(lines.map(([, fact]) => data.timelines(fact).get(instance)));
   const pointed = cursor.value === undefined ? undefined : table[0][cursor.value];
   const today = now.value;
 

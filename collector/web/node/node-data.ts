@@ -8,7 +8,7 @@ import type { QuerySeries } from "../../history/query.ts";
 import { collectorTime, now } from "../connection.ts";
 import { call } from "../session.ts";
 import { chartedFacts } from "./chart-list.ts";
-import { Timeline, type Point } from "./timeline.ts";
+import { GAP_PERIODS, Timeline, type Point } from "./timeline.ts";
 
 export interface Range {
   name: string;
@@ -26,10 +26,12 @@ export class NodeData {
   readonly detail = signal<NodeDetailJson | null | undefined>(undefined);
   readonly historyFault = signal("");
   readonly isLoading = signal(true);
+  /** Counts the gaps in live readings. What was held up on the way reaches only history. */
+  readonly gaps = signal(0);
   readonly #name: string;
   /** By fact. The maps change in place, and a new wrapper announces it. */
   readonly #facts = signal({
-    latest: new Map<string, { readings: Reading[]; freshUntil: number }>(),
+    latest: new Map<string, { readings: Reading[]; time: number; freshUntil: number }>(),
     timelines: new Map<string, Map<string, Timeline>>(),
   });
   #range: Range | undefined;
@@ -54,7 +56,7 @@ export class NodeData {
     return this.#facts.value.timelines.get(fact) ?? new Map();
   }
 
-  /** Fills the charts from history. Asking for the same range again fills the gap that a lost connection left. */
+  /** Fills the charts from history. Asking for the same range again fills their gaps. */
   async load(range: Range, signal: AbortSignal): Promise<void> {
     if (range !== this.#range) {
       this.#range = range;
@@ -81,7 +83,9 @@ export class NodeData {
 
   #add({ time, periodMs, freshForMs, facts }: Readings): void {
     for (const [fact, readings] of Object.entries(facts)) {
-      this.#facts.value.latest.set(fact, { readings, freshUntil: time + freshForMs });
+      const silence = time - (this.#facts.value.latest.get(fact)?.time ?? time);
+      if (silence > GAP_PERIODS * Math.max(periodMs, this.#range?.stepMs ?? 0)) this.gaps.value++;
+      this.#facts.value.latest.set(fact, { readings, time, freshUntil: time + freshForMs });
       if (!this.#range || !chartedFacts.includes(fact)) continue;
       for (const { params, value } of readings) {
         if (typeof value === "number") this.#timeline(fact, params).add(time, value, periodMs);

@@ -48,23 +48,23 @@ function Title({ node, data }: { node: NodeDetailJson; data: NodeData }): JSX.El
   );
 }
 
-function useHistory(data: NodeData, range: Range): void {
-  const node = data.detail.value;
-  const wasAway = useMemo(() => ({ yes: false }), []);
-  const isUp = node?.state === "up";
+function useLoads(data: NodeData, range: Range, delaysMs: readonly number[], cause: unknown[]): void {
   useEffect(() => {
-    if (!node) return;
     const stop = new AbortController();
-    const isBack = isUp && (wasAway.yes || connections.value > 1);
-    const timers = [0, ...(isBack ? REFILL_AFTER_MS : [])].map((ms) =>
-      setTimeout(() => void data.load(range, stop.signal), ms),
-    );
-    wasAway.yes = !isUp;
+    const timers = delaysMs.map((ms) => setTimeout(() => void data.load(range, stop.signal), ms));
     return () => {
       timers.forEach(clearTimeout);
       stop.abort();
     };
-  }, [range, node?.id, isUp, connections.value]);
+  }, [range, ...cause]);
+}
+
+function useHistory(data: NodeData, range: Range): void {
+  const node = data.detail.value;
+  const gaps = data.gaps.value;
+  const gapsAtLoad = useMemo(() => gaps, [range]);
+  useLoads(data, range, node ? [0] : [], [node?.id, node?.state === "up", connections.value]);
+  useLoads(data, range, node && gaps > gapsAtLoad ? REFILL_AFTER_MS : [], [node?.id, gaps]);
 }
 
 export function NodePage({ name }: { name: string }): JSX.Element | null {

@@ -39,7 +39,7 @@ export function newPlot(element: HTMLElement, spec: ChartSpec, onCursor: (index:
     cursor: { y: false, drag: { x: false, y: false }, sync: { key: "node" }, bind: { dblclick: () => null } },
     scales: {
       x: { auto: false },
-      y: { range: (_, _min, max) => [0, spec.unit === "percent" ? 100 : Math.max(spec.leastTop, (max ?? 0) * 1.08)] },
+      y: { range: (_, _min, max) => [0, spec.unit === "percent" ? 102 : Math.max(spec.leastTop, (max ?? 0) * 1.08)] },
     },
     axes: [
       {

@@ -63,16 +63,18 @@ export function Filesystems({ data }: { data: NodeData }): JSX.Element {
   return (
     <Card title="Filesystems">
       <ul class="facts">
-        {[...used].map(([mount, percent]) => (
-          <li key={mount} data-mount={mount}>
-            <span>{mount}</span>
-            <small>
-              {percent !== null && `${formatValue(available.get(mount), "bytes")} free`}
-              {readOnly.get(mount) && ", read-only"}
-            </small>
-            {stuck.get(mount) ? <Badge word="stuck" tone="bad" /> : <Meter value={percent} />}
-          </li>
-        ))}
+        {[...used]
+          .sort(([a], [b]) => a.localeCompare(b))
+          .map(([mount, percent]) => (
+            <li key={mount} data-mount={mount}>
+              <span>{mount}</span>
+              <small>
+                {percent !== null && `${formatValue(available.get(mount), "bytes")} free`}
+                {readOnly.get(mount) && ", read-only"}
+              </small>
+              {stuck.get(mount) ? <Badge word="stuck" tone="bad" /> : <Meter value={percent} />}
+            </li>
+          ))}
       </ul>
       {used.size === 0 && <p class="empty">No current readings.</p>}
     </Card>

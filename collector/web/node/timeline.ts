@@ -1,7 +1,9 @@
+import uPlot from "uplot";
+
 export type Point = [time: number, value: number];
 
 /** Points further apart than this many periods have a reading missing between them. */
-const GAP_PERIODS = 1.6;
+export const GAP_PERIODS = 1.6;
 /** With fewer, the usual spacing cannot be told from a gap. */
 const LEAST_FOR_SPACING = 5;
 
@@ -60,4 +62,16 @@ export class Timeline {
     });
     return [drawn.map(([time]) => time), drawn.map(([, value]) => value)];
   }
+}
+
+/** uPlot's `JoinNullMode.Expand`. Without it, a gap would end at the next time that only another line has. */
+const EXPAND_GAPS = 2;
+
+/** Several lines on one column of times. */
+export function aligned(lines: readonly (Timeline | undefined)[]): uPlot.AlignedData {
+  const tables = lines.map((line): uPlot.AlignedData => line?.columns() ?? [[], []]);
+  return uPlot.join(
+    tables,
+    tables.map(() => [EXPAND_GAPS, EXPAND_GAPS]),
+  );
 }
