@@ -27,8 +27,15 @@ export interface RulesOptions {
   history: PastSamples;
 }
 
+export interface Rules {
+  routes: Routes;
+  /** The same list until the rules change. */
+  inForce(): readonly Rule[];
+  close(): void;
+}
+
 /** Judges the rules in a folder for the fleet, and keeps their alerts on the board. The roster must be loaded. */
-export async function startRules(core: Core, options: RulesOptions): Promise<{ routes: Routes; close(): void }> {
+export async function startRules(core: Core, options: RulesOptions): Promise<Rules> {
   const { fleet, database, events } = core;
   const log = withoutRepeats(core.log);
   const folder = new RuleFolder(resolve(options.folder), database);
@@ -43,13 +50,15 @@ export async function startRules(core: Core, options: RulesOptions): Promise<{ r
     onError: (error) => log.error(`a rule could not be judged: ${messageOf(error)}`),
     onRewired: (subject) => warmer.consider(subject),
   });
-  const inForce = (): Rule[] => folder.rules.map(({ rule }) => rule);
-  const applyRules = (): void => evaluator.setRules(inForce(), performance.now());
+  let inForce = folder.rules.map(({ rule }) => rule);
+  const applyRules = (): void => {
+    inForce = folder.rules.map(({ rule }) => rule);
+    evaluator.setRules(inForce, performance.now());
+  };
 
   // Alerts go back to the rules that raised them, so that an edit made meanwhile is an edit like any other.
-  const earlierRules = inForce();
   folder.reload();
-  evaluator.setRules(earlierRules, performance.now());
+  evaluator.setRules(inForce, performance.now());
   const onNode = (node: FleetNode): void => evaluator.update(node, performance.now());
   const holds = savedHolds.read();
   const alerts = [...core.alerts.all()].filter(({ key }) => key.startsWith(RULE_KEY_PREFIX));
@@ -87,6 +96,7 @@ export async function startRules(core: Core, options: RulesOptions): Promise<{ r
   await evaluator.settling;
   return {
     routes: ruleRoutes(core, folder, evaluator, options.history),
+    inForce: () => inForce,
     close() {
       clearInterval(timer);
       stopWatching();

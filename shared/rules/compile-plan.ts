@@ -41,10 +41,11 @@ function compileStep(event: EventSpec, at: JsonPath, rule: Judged, fault: Fault)
   return type === "run" ? { type, command: named } : { type, service: named };
 }
 
-function checkLocal(spec: RuleSpec, at: JsonPath, rule: Judged, { steps, escalation }: RulePlan, fault: Fault): void {
+function checkLocal(spec: RuleSpec, at: JsonPath, rule: Judged, { steps }: RulePlan, fault: Fault): void {
   const place = [...at, "local"];
   if (spec.level !== "act") fault(place, `a local rule needs the level "act", not "${spec.level}"`);
-  const step = [...steps, ...escalation].find(({ type }) => type !== "restart");
+  // Its escalation can be anything, since only the collector escalates.
+  const step = steps.find(({ type }) => type !== "restart");
   if (step) fault(place, `a local rule can only restart services, not "${step.type}"`);
   const foreign = rule.inputs.find(({ kind }) => kind !== "probe");
   if (foreign) fault(place, `a local rule can only read the node's own probes, not ${foreign.fact}`);
@@ -58,5 +59,6 @@ export function compilePlan(spec: RuleSpec, at: JsonPath, rule: Judged, fault: F
   const first = acts ? [compileStep(spec.event, [...at, "event"], rule, fault)] : [];
   const plan = { steps: [...first, ...list("next")], escalation: list("escalation") };
   if (spec.local) checkLocal(spec, at, rule, plan, fault);
+  else if (spec.localAfter !== undefined) fault([...at, "localAfter"], '"localAfter" needs "local": true', "key");
   return acts ? plan : undefined;
 }

@@ -12,6 +12,8 @@ import { definitionsSchema, ruleSchema, type ConditionSpec, type RuleSpec } from
 const MOST_RULES = 5000;
 const MOST_FAULTS = 100;
 const LONGEST_NAME = 200;
+/** Longer than an aggregator's failover or a restart of the collector. */
+const LOCAL_AFTER_MS = 15_000;
 
 type Report = InputContext["fault"];
 
@@ -64,6 +66,7 @@ function compileRule(spec: RuleSpec, at: JsonPath, name: string, definitions: De
     message: spec.message ?? (typeof eventMessage === "string" ? eventMessage.slice(0, 1000) : undefined),
     plan: compilePlan(spec, at, { ...test, grouping }, fault),
     local: spec.local,
+    localAfterMs: spec.localAfter ?? LOCAL_AFTER_MS,
   };
   if (name.startsWith("wakeherd.")) fault([...at, "name"], 'names that start with "wakeherd." are for built-in alerts');
   if (name.length > LONGEST_NAME) fault([...at, "name"], `the name is over the limit of ${LONGEST_NAME} characters`);

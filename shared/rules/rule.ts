@@ -95,6 +95,8 @@ export interface Rule extends Test {
   readonly plan?: RulePlan;
   /** The agent applies it by itself while the collector is out of reach. */
   readonly local: boolean;
+  /** For how long the collector must have been out of reach first. */
+  readonly localAfterMs: number;
 }
 
 export function comparisonsIn(condition: Condition | undefined): Comparison[] {

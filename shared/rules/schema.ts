@@ -121,6 +121,7 @@ export const ruleSchema = z.strictObject({
   next: z.array(event).max(20).optional().describe("Further actions, run in order after the event"),
   escalation: z.array(event).max(20).optional().describe("Tried in turn once the tries of the event are used up"),
   local: z.boolean().default(false).describe("The agent applies it while the collector is out of reach"),
+  localAfter: duration.optional().describe("How long the collector must be out of reach first. Default: 15s"),
 });
 
 export type RuleSpec = z.output<typeof ruleSchema>;
