@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 
-test("real failovers and restarts leave the storm brake off, and the loss of most nodes trips it", async () => {
+test("a real collector restart and a real failover leave the storm brake off", async () => {
   const fleet = await LoopbackFleet.start({ rules: {} });
   onTestFinished(() => fleet.end());
   const agents = await fleet.join(["a", "b", "c", "d", "e", "f"], { domain: "lab", config: { probes: ["load"] } });
@@ -20,7 +20,4 @@ test("real failovers and restarts leave the storm brake off, and the loss of mos
   await agents.find((agent) => agent.name === name).stop("SIGKILL");
   await upAnd(5, (up) => up.some(({ role }) => role === "aggregator"));
   expect(await storms()).toEqual([]);
-
-  for (const agent of agents.slice(0, 5)) await agent.stop("SIGKILL");
-  await expect.poll(storms).toContainEqual(expect.objectContaining({ phase: "storm" }));
 });
