@@ -3,6 +3,7 @@ import { withoutRepeats, type Log } from "../shared/log.ts";
 import { localAddresses } from "../shared/net/interfaces.ts";
 import { Refusal } from "../shared/refusal.ts";
 import { fingerprintOf, parseToken, type JoinToken } from "../shared/wire/token.ts";
+import { readConfigApart } from "./config-apart.ts";
 import type { AgentConfig } from "./config.ts";
 import { defaultAgentConfig } from "./defaults.ts";
 import { shutdownIntent } from "./effectors/shutdown-intent.ts";
@@ -29,8 +30,9 @@ const NO_OFFER = { services: [], checks: [], commands: [], reboot: false };
 
 async function startDuties(options: AgentOptions, config: AgentConfig, log: Log): Promise<Duties> {
   const probes = machineProbes(config, options);
-  if (options.config === undefined) {
-    const reason = "this node has no config file, so it allows no actions";
+  const { services: named, checks, commands, allowReboot } = config;
+  if (!allowReboot && Object.keys({ ...named, ...checks, ...commands }).length === 0) {
+    const reason = "this node's config names no service or command, so it allows no actions";
     const execute: Duties["execute"] = ({ key }, _, reply) => reply({ key, status: "refused", reason, output: "" });
     return { probes, offer: NO_OFFER, execute, close() {} };
   }
@@ -67,8 +69,7 @@ export async function runAgent(
 ): Promise<void> {
   const { data: dataDir, address } = options;
   const log = withoutRepeats(fullLog);
-  const config =
-    options.config === undefined ? defaultAgentConfig : (await import("./config.ts")).readAgentConfig(options.config);
+  const config = options.config === undefined ? defaultAgentConfig : await readConfigApart(options.config);
   await claimDataFolder(dataDir);
   const stored = readIdentity(dataDir);
   const token = stored ? undefined : joinToken(options);

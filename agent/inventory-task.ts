@@ -29,9 +29,9 @@ async function interfaces(): Promise<Inventory["interfaces"]> {
     .slice(0, MOST_INTERFACES);
 }
 
-export async function printInventory(): Promise<void> {
+export async function takeInventory(): Promise<Inventory> {
   const [os, processor, memory, cards] = await Promise.all([osInfo(), cpu(), mem(), interfaces()]);
-  const inventory: Inventory = {
+  return {
     hostname: os.hostname,
     os: {
       platform: os.platform,
@@ -48,5 +48,4 @@ export async function printInventory(): Promise<void> {
     memoryBytes: memory.total,
     interfaces: cards,
   };
-  process.stdout.write(JSON.stringify(inventory));
 }

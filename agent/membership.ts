@@ -7,6 +7,7 @@ import type { Inventory, Offer } from "../shared/node.ts";
 import { messageOf } from "../shared/refusal.ts";
 import type { Description } from "../shared/wire/description.ts";
 import { HEARTBEAT_MS, type Goodbye } from "../shared/wire/protocol.ts";
+import { CompilerThrift } from "./compiler-thrift.ts";
 import type { AgentConfig } from "./config.ts";
 import { Errands } from "./errands.ts";
 import type { Identity } from "./identity.ts";
@@ -47,6 +48,7 @@ export class Membership {
   readonly uplink: Uplink;
   readonly #options: MembershipOptions;
   readonly #clock = new SteadyClock();
+  readonly #thrift = new CompilerThrift(performance.now());
   readonly #runner: ProbeRunner;
   readonly #errands: Errands;
   readonly #tickMs: number;
@@ -111,6 +113,7 @@ export class Membership {
     if (now >= this.#nextHeartbeatAt) {
       this.#nextHeartbeatAt = now + HEARTBEAT_MS - this.#tickMs / 2;
       this.uplink.tick(now);
+      this.#thrift.tick(now);
       if (!this.uplink.connected || now >= this.#nextAddressCheckAt) this.#checkAddresses(now);
     }
     // The grid stays fixed, and ticks that a stall covered are left out.

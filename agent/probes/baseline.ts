@@ -11,16 +11,17 @@ export class Baseline {
 
   /** The sample is overwritten by the next call. */
   advance({ layout, values, remainders }: Reading, time: number): Sample {
-    if (values.length !== layout.series.length) throw new Error("its values do not match its series");
+    const { length } = values;
+    if (length !== layout.series.length) throw new Error("its values do not match its series");
     const elapsedMs = this.#sample ? Math.max(1, Math.round(time - this.#time)) : 0;
     const sample = this.#sample?.layout === layout ? this.#sample : this.#rearrange(layout);
     const { values: last, deltas } = sample;
     const lastRemainders = this.#remainders;
-    for (let index = 0; index < values.length; index++) deltas[index] = values[index]! - last[index]!;
+    for (let index = 0; index < length; index++) deltas[index] = values[index]! - last[index]!;
     last.set(values);
     if (remainders) {
       // Two rounded counters that are close differ exactly, and so do their small remainders.
-      for (let index = 0; index < values.length; index++) deltas[index]! += remainders[index]! - lastRemainders[index]!;
+      for (let index = 0; index < length; index++) deltas[index]! += remainders[index]! - lastRemainders[index]!;
       lastRemainders.set(remainders);
     }
     sample.elapsedMs = elapsedMs;

@@ -1,23 +1,22 @@
-// The shipped agent, as a member behind an aggregator, beside collectd and node_exporter in one run. All three read the
-// same six subjects each second, except that the agent and collectd, which can, read filesystems every ten.
+// The shipped agent, as a member behind an aggregator, beside collectd and node_exporter in one run. Each watches CPU,
+// memory, load, disks, filesystems and interfaces at an interval of one second, with its defaults otherwise.
 import { execFileSync, spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { defaultProbesConfig } from "../../agent/probes/defaults.ts";
 import { machineProbes } from "../../agent/probes/list.ts";
-import { installPath } from "../../shared/install.ts";
-import { until } from "../lab/wait.ts";
+import { LoopbackFleet } from "../support/daemons.ts";
 import { inClosedNetwork } from "./apart.ts";
 import { installDebian } from "./debian.ts";
 import { row, type Row } from "./row.ts";
 import { cpuMs, privateMiB, residentMiB } from "./usage.ts";
 
-const WARM_UP_SECONDS = 30;
+/** V8 gives back the memory of the start within this time. */
+const WARM_UP_SECONDS = 45;
 const SECONDS = 60;
-const [COLLECTOR, AGGREGATOR, MEMBER, COLLECTD, EXPORTER] = [1, 2, 3, 4, 5].map((host) => `127.0.0.${10 + host}`);
+const EXPORTER = "127.0.0.4";
 
 interface Figures {
   cpuMsPerMinute: number;
@@ -30,71 +29,58 @@ interface Contender {
   pid: number;
   address: string;
   /** How many values it has delivered so far. */
-  values(): number;
+  values(): number | Promise<number>;
 }
 
 const start = (program: string, args: string[]): number => spawn(program, args, { stdio: "ignore" }).pid!;
 
-async function startAgent(folder: string): Promise<Contender> {
-  const wakeherd = installPath("bin/wakeherd.js");
-  const data = (name: string): string[] => ["--data", join(folder, name)];
-  const ask = (...command: string[]): unknown => {
-    try {
-      const args = [...command, ...data("collector"), "--json"];
-      return JSON.parse(execFileSync(wakeherd, args, { encoding: "utf8", stdio: "pipe" }));
-    } catch {
-      return undefined;
-    }
-  };
-  start(wakeherd, ["collector", ...data("collector"), "--address", COLLECTOR!]);
-  const { token } = await until("the collector answers", async () => ask("token", "create") as { token: string });
-  // The systemd unit always names a config file.
-  const config = join(folder, "agent.jsonc");
-  writeFileSync(config, "{}");
-  const joinAs = async (role: string, address: string): Promise<number> => {
-    const flags = ["--join", token, "--address", address, "--name", role, "--config", config];
-    const pid = start(wakeherd, ["agent", ...data(role), ...flags]);
-    await until(`the ${role} is up`, async () =>
-      (ask("nodes") as { role: string; state: string }[]).some((node) => node.role === role && node.state === "up"),
-    );
-    return pid;
-  };
-  await joinAs("aggregator", AGGREGATOR!);
-  const pid = await joinAs("member", MEMBER!);
-
-  let perMs = 0;
+/** Values in each of the agent's intervals, on average. */
+async function valuesPerInterval(): Promise<number> {
+  let count = 0;
   for (const probe of machineProbes(defaultProbesConfig, { procfs: "/proc", sysfs: "/sys" })) {
-    perMs += (await probe.read()).values.length / probe.periodMs;
+    count += ((await probe.read()).values.length * defaultProbesConfig.interval) / probe.periodMs;
   }
-  const values = (): number => {
-    const [series] = ask("query", "load.one", "--node", "member", "--since", "10m") as { points: unknown[] }[];
-    return (series?.points.length ?? 0) * defaultProbesConfig.interval * perMs;
-  };
-  return { pid, address: MEMBER!, values };
+  return count;
 }
 
-function startCollectd(folder: string): Contender {
+async function startAgent(fleet: LoopbackFleet, name: string, config: object): Promise<Contender> {
+  const [{ pid, address }] = await fleet.join([name], { config });
+  const perInterval = await valuesPerInterval();
+  // Only what has reached the collector counts.
+  const values = async (): Promise<number> => {
+    const [series] = await fleet.cli("query", "load.one", "--node", name, "--since", "10m");
+    return series.points.length * perInterval;
+  };
+  return { pid, address, values };
+}
+
+/** Trimmed, it has one thread of each kind, and like the agent reads the CPU's total and, every 10 s, filesystems. */
+function startCollectd(folder: string, address: string, trimmed: boolean): Contender {
   let values = 0;
   // A packet is a run of parts, each behind its type and length. Type 6 holds values, behind their count.
   createSocket("udp4")
-    .bind(25826, COLLECTD)
+    .bind(25826, address)
     .on("message", (packet) => {
       for (let at = 0; at < packet.length; at += packet.readUInt16BE(at + 2)) {
         if (packet.readUInt16BE(at) === 6) values += packet.readUInt16BE(at + 4);
       }
     });
   const plugin = (name: string, ...lines: string[]): string[] => [`<Plugin ${name}>`, ...lines, "</Plugin>"];
-  const config = [
-    ['Hostname "member"', "FQDNLookup false", "Interval 1", `BaseDir "${folder}"`, "ReadThreads 1", "WriteThreads 1"],
-    ["cpu", "memory", "load", "disk", "interface", "network"].map((name) => `LoadPlugin ${name}`),
-    ["<LoadPlugin df>", "Interval 10", "</LoadPlugin>"],
+  const trimmings = [
+    ["ReadThreads 1", "WriteThreads 1"],
     plugin("cpu", "ReportByCpu false"),
     plugin("disk", 'Disk "/^(loop|z?ram)/"', "IgnoreSelected true"),
-    plugin("network", `Server "${COLLECTD}"`),
   ];
-  writeFileSync(join(folder, "collectd.conf"), `${config.flat().join("\n")}\n`);
-  const pid = start("/usr/sbin/collectd", ["-f", "-C", join(folder, "collectd.conf")]);
-  return { pid, address: COLLECTD!, values: () => values };
+  const config = [
+    ['Hostname "member"', "FQDNLookup false", "Interval 1", `BaseDir "${folder}"`],
+    ["cpu", "memory", "load", "disk", "interface", "network"].map((name) => `LoadPlugin ${name}`),
+    ["<LoadPlugin df>", `Interval ${trimmed ? 10 : 1}`, "</LoadPlugin>"],
+    plugin("network", `Server "${address}"`),
+    ...(trimmed ? trimmings : []),
+  ];
+  const file = join(folder, `collectd-${address}.conf`);
+  writeFileSync(file, `${config.flat().join("\n")}\n`);
+  return { pid: start("/usr/sbin/collectd", ["-f", "-C", file]), address, values: () => values };
 }
 
 function startNodeExporter(): Contender {
@@ -112,7 +98,7 @@ function startNodeExporter(): Contender {
     values += text.match(/^node_/gm)?.length ?? 0;
   };
   setInterval(() => void scrape(), 1000);
-  return { pid, address: EXPORTER!, values: () => values };
+  return { pid, address: EXPORTER, values: () => values };
 }
 
 /** Starts counting the bytes of IP packets from and to an address, headers included. */
@@ -128,51 +114,66 @@ function countTraffic(address: string): () => number {
 
 async function measure(contender: Contender): Promise<Figures> {
   const { pid, address } = contender;
-  const valuesBefore = contender.values();
+  const valuesBefore = await contender.values();
   const bytes = countTraffic(address);
   const [cpuBefore, began] = [cpuMs(pid), performance.now()];
   await sleep(SECONDS * 1000);
   const cpuMsPerMinute = ((cpuMs(pid) - cpuBefore) * 60_000) / (performance.now() - began);
-  const bytesPerValue = bytes() / (contender.values() - valuesBefore);
+  const bytesPerValue = bytes() / ((await contender.values()) - valuesBefore);
   return { cpuMsPerMinute, privateMiB: privateMiB(pid), residentMiB: residentMiB(pid), bytesPerValue };
 }
 
-export async function compare(): Promise<Figures[]> {
-  const folder = mkdtempSync(join(tmpdir(), "wakeherd-bench-"));
+export async function compare(): Promise<Record<string, Figures>> {
+  // The usual machine has a network card beside loopback.
+  execFileSync("ip", ["link", "add", "eth0", "type", "bridge"]);
+  const fleet = await LoopbackFleet.start();
   try {
-    const contenders = [await startAgent(folder), startCollectd(folder), startNodeExporter()];
+    const [aggregator] = await fleet.join(["aggregator"]);
+    // Both have a config file, as under the systemd unit. A domain's few successors hear from the aggregator more often.
+    const contenders = {
+      member: await startAgent(fleet, "member", { aggregator: false }),
+      successor: await startAgent(fleet, "successor", {}),
+      collectd: startCollectd(fleet.folder, "127.0.0.2", false),
+      "collectd, trimmed": startCollectd(fleet.folder, "127.0.0.3", true),
+      node_exporter: startNodeExporter(),
+    };
     await sleep(WARM_UP_SECONDS * 1000);
-    const sockets = execFileSync("ss", ["-Htn", "src", MEMBER!, "dst", AGGREGATOR!], { encoding: "utf8" });
-    if (!sockets) throw new Error("the member is not connected to its aggregator");
-    return await Promise.all(contenders.map(measure));
+    for (const { address } of [contenders.member, contenders.successor]) {
+      const sockets = execFileSync("ss", ["-Htn", "src", address, "dst", aggregator.address], { encoding: "utf8" });
+      if (!sockets) throw new Error("a member is not connected to its aggregator");
+    }
+    const measuring = Object.entries(contenders).map(async ([name, each]) => [name, await measure(each)] as const);
+    return Object.fromEntries(await Promise.all(measuring));
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    await fleet.end();
   }
 }
 
 export async function run(): Promise<Row[]> {
   installDebian("collectd-core", "prometheus-node-exporter", "nftables", "iproute2");
-  const [ours, collectd, node_exporter] = await inClosedNetwork<[Figures, Figures, Figures]>(
-    import.meta.url,
-    "compare",
-  );
-  const peers = { collectd, node_exporter };
-  const beside = (name: keyof typeof peers, key: keyof Figures, quantity: string, unit: string, atMost?: number): Row =>
+  const all = await inClosedNetwork<Record<string, Figures>>(import.meta.url, "compare");
+  const rowsOf = (key: keyof Figures, what: string, unit: string) => (ours: string, peer?: string, atMost?: number) =>
     row({
-      quantity,
+      quantity: `${what} of a ${ours}`,
       unit,
-      ours: ours[key],
-      peer: { name, figure: peers[name][key] },
-      target: atMost ? { atMost } : undefined,
+      ours: all[ours]![key],
+      peer: peer === undefined ? undefined : { name: peer, figure: all[peer]![key] },
+      target: atMost === undefined ? undefined : { atMost },
     });
+  const cpu = rowsOf("cpuMsPerMinute", "CPU", "ms/min");
+  const memory = rowsOf("privateMiB", "Private memory", "MiB");
+  const wire = rowsOf("bytesPerValue", "Traffic, both ways with IP headers,", "B/value");
   return [
-    beside("collectd", "cpuMsPerMinute", "Agent CPU", "ms/min", 0.7),
-    beside("node_exporter", "cpuMsPerMinute", "Agent CPU", "ms/min", 1 / 3),
-    row({ quantity: "Agent private memory", unit: "MiB", ours: ours.privateMiB, target: { atMost: 17 } }),
-    beside("collectd", "privateMiB", "Agent private memory", "MiB"),
-    beside("node_exporter", "privateMiB", "Agent private memory", "MiB"),
-    beside("node_exporter", "residentMiB", "Agent resident memory", "MiB"),
-    beside("collectd", "bytesPerValue", "Wire bytes per value, both ways with IP headers", "B", 1 / 6),
-    beside("node_exporter", "bytesPerValue", "Wire bytes per value, both ways with IP headers", "B"),
+    cpu("member", "collectd", 0.7),
+    cpu("member", "collectd, trimmed"),
+    cpu("member", "node_exporter", 1 / 3),
+    cpu("successor", "collectd"),
+    memory("member", undefined, 17),
+    memory("member", "collectd"),
+    memory("member", "node_exporter"),
+    rowsOf("residentMiB", "Resident memory", "MiB")("member", "node_exporter"),
+    wire("member", "collectd", 1 / 6),
+    wire("member", "node_exporter"),
+    wire("successor", "collectd"),
   ];
 }

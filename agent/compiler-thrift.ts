@@ -1,0 +1,37 @@
+import { setFlagsFromString } from "node:v8";
+
+const CHECK_MS = 5000;
+/** About twice what a member on a small machine uses. */
+const USUAL_SHARE_OF_A_CORE = 0.0015;
+/** Roughly what optimising the whole agent costs. */
+const WORTH_IT_MS = 200;
+
+/**
+ * Code that runs once a second is bound by cold caches, not by its instructions. Optimising it gains little, and the
+ * compiler's own work adds half to the agent's CPU time for many minutes. So V8's optimising compiler stays off until
+ * the agent has spent more than it would cost, as an aggregator or on a very large machine.
+ */
+export class CompilerThrift {
+  optimising = false;
+  #last: { now: number; cpuMs: number } | undefined;
+  #checkAt: number;
+  #excessMs = 0;
+
+  constructor(now: number) {
+    // The start is busy, and says nothing about the rest.
+    this.#checkAt = now + CHECK_MS;
+    setFlagsFromString("--no-turbofan");
+  }
+
+  tick(now: number): void {
+    if (this.optimising || now < this.#checkAt) return;
+    const { user, system } = process.cpuUsage();
+    const cpuMs = (user + system) / 1000;
+    const last = this.#last ?? { now, cpuMs };
+    this.#excessMs = Math.max(0, this.#excessMs + cpuMs - last.cpuMs - (now - last.now) * USUAL_SHARE_OF_A_CORE);
+    this.#last = { now, cpuMs };
+    this.#checkAt = now + CHECK_MS;
+    this.optimising = this.#excessMs > WORTH_IT_MS;
+    if (this.optimising) setFlagsFromString("--turbofan");
+  }
+}

@@ -1,0 +1,30 @@
+import { spawn } from "node:child_process";
+import { installPath } from "../shared/install.ts";
+
+/**
+ * Runs one of side-tasks.ts in a short-lived child and gives the JSON that it prints. Neither the memory of the
+ * libraries that it loads nor a tool that hangs stays with the agent.
+ */
+export async function askSideTask<Answer>(task: string[], timeoutMs: number, env?: NodeJS.ProcessEnv): Promise<Answer> {
+  const child = spawn(process.execPath, [installPath("dist/agent.js"), "side-task", ...task], {
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+    env: { ...process.env, ...env },
+  });
+  const printed = await new Promise<string>((resolve, reject) => {
+    const timer = setTimeout(() => {
+      reject(new Error(`the ${task[0]} task took longer than ${timeoutMs} ms`));
+      // The whole group, for the tools that it started.
+      if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, "SIGKILL");
+    }, timeoutMs);
+    let [output, errors] = ["", ""];
+    child.on("error", reject).on("close", (status, signal) => {
+      clearTimeout(timer);
+      if (status === 0) resolve(output);
+      else reject(new Error(`the ${task[0]} task ended with ${status ?? signal}: ${errors.trim().slice(-300)}`));
+    });
+    child.stdout.setEncoding("utf8").on("data", (text: string) => (output += text));
+    child.stderr.setEncoding("utf8").on("data", (text: string) => (errors += text));
+  });
+  return JSON.parse(printed) as Answer;
+}
