@@ -96,7 +96,9 @@ export class Journal {
         (!open || isOpen(entry)) &&
         Date.parse(entry.time) >= since,
     );
-    return [...stored, ...waiting].sort((a, b) => Number(a.id) - Number(b.id)).slice(-limit);
+    const latest = [...stored, ...waiting].sort((a, b) => Number(a.id) - Number(b.id)).slice(-limit);
+    // What an agent did on its own is logged later than it happened.
+    return latest.sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
   }
 
   #store(entry: ActionJson): void {

@@ -1,32 +1,22 @@
 import { EventEmitter } from "node:events";
 import type { Action, CommandResult } from "../../shared/action.ts";
-import type { Alert, AlertEnding, Evidence } from "../../shared/alert.ts";
+import type { Alert, AlertEnding } from "../../shared/alert.ts";
 import type { NodeId } from "../../shared/node.ts";
+import type { Report } from "../../shared/rules/local.ts";
 import type { Routes } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import { actionRoutes } from "./action-routes.ts";
+import type { Pause } from "./checks.ts";
 import { Driver, type ActionOptions } from "./driver.ts";
 import { CHECK_GUARDS_EVERY_MS, reportEmptyGuards } from "./empty-guards.ts";
 import { SWEEP_MS } from "./gate.ts";
 import { gateRoutes } from "./gate-routes.ts";
 import type { LogFilter } from "./journal.ts";
-import { actionsIn, serviceOf, targetKey } from "./kinds/list.ts";
+import { targetKey } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
+import type { Silence } from "./silences.ts";
 import { causeKeyOf } from "./turn.ts";
-
-/** A restart that an agent's local rule carried out while the collector was out of reach. */
-export interface LocalReport {
-  /** Unique on its node. */
-  key: string;
-  rule: string;
-  service: string;
-  /** Unix ms by the collector's clock. */
-  time: number;
-  outcome: "succeeded" | "failed" | "refused";
-  reason: string;
-  facts: readonly Evidence[];
-}
 
 const restartOf = (service: string): Action => ({ type: "restart", service });
 
@@ -62,29 +52,18 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
     return covers(alert.rule) || covers(alerts.get(causeKeyOf(alert))?.rule ?? alert.rule);
   }
 
+  /** The pause and the silences that are in force. */
+  holds(): { pause: Pause | undefined; silences: Silence[] } {
+    const { pause, silences } = this.#driver.gate;
+    return { pause, silences: silences.list(Date.now()).silences };
+  }
+
   underBudget(node: FleetNode, service: string): boolean {
     return this.#driver.gate.budgets.cover(node, [restartOf(service)]);
   }
 
-  /** When rules tried to mend a service in the last hour, in Unix ms. A try in flight counts as now. */
-  triesOf(node: FleetNode, service: string): number[] {
-    const { tries, flights } = this.#driver.gate;
-    const { now, wall } = this.#driver.moment();
-    const flying = [...(flights.on(node.id) ?? [])].filter(
-      ({ cause, flight }) => cause && actionsIn(flight!.steps).some((action) => serviceOf(action) === service),
-    );
-    const times = [...tries.of(node.id, targetKey(restartOf(service)), now), ...flying.map(() => now)];
-    return times.map((time) => Math.round(time - now + wall));
-  }
-
-  /** Whether a node's agent may apply local rules while it cannot ask. Name a rule to heed the silences on it too. */
-  mayActAlone(node: FleetNode, rule?: string): boolean {
-    const { pause, config, silences } = this.#driver.gate;
-    return node.approved && !node.protected && !pause && !config.dryRun && !silences.covering(Date.now(), rule, node);
-  }
-
   /** Logs a local restart, once for each key, and says whether it is on disk, so that the agent may forget it. */
-  recordLocal(node: FleetNode, { key, rule, service, time, outcome, reason, facts }: LocalReport): boolean {
+  recordLocal(node: FleetNode, { key, rule, service, time, outcome, reason, facts }: Report): boolean {
     const { gate, journal } = this.#driver;
     const { database } = this.#core;
     if (!database.flush()) return false;

@@ -28,9 +28,9 @@ describe("a pause", () => {
     r.fire(1);
     await r.pass(60);
     expect(r.actions.recent(5)).toMatchObject([{ reason: "ana has paused all actions: moving racks" }]);
-    expect(r.actions.mayActAlone(r.node(1))).toBe(false);
+    expect(r.actions.holds().pause).toMatchObject({ by: "ana" });
     await r.call("/gate/resume", {});
-    expect([r.begun().length, r.actions.mayActAlone(r.node(1))]).toEqual([1, true]);
+    expect([r.begun().length, r.actions.holds().pause]).toEqual([1, undefined]);
   });
 
   test("for a while ends by itself", async () => {

@@ -19,11 +19,14 @@ describe("a person's request", () => {
   });
 
   test("fails if the service stays dead, is not repeated, and uses no tries", async () => {
-    const r = rig();
+    const r = rig({ gate: { tries: { perHour: 1 } } });
     r.set(1, { web: "failed" });
     await r.ask("n1");
     await r.pass(300);
-    expect([r.log(), r.actions.triesOf(r.node(1), "web")]).toEqual([["n1 restart failed no-effect"], []]);
+    expect(r.log()).toEqual(["n1 restart failed no-effect"]);
+    r.fire(1);
+    await r.pass();
+    expect(r.begun()).toHaveLength(2);
   });
 
   test("to reboot succeeds on a new boot, even if the answer was lost, and not on a mere reconnection", async () => {
@@ -145,7 +148,7 @@ describe("a proposal", () => {
   });
 });
 
-test("an agent's own restart is logged once and counts as a try", async () => {
+test("an agent's own restart is logged once, in its place, and counts as a try", async () => {
   const r = rig();
   const report = {
     key: "k",
@@ -156,14 +159,15 @@ test("an agent's own restart is logged once and counts as a try", async () => {
     reason: "",
     facts: [],
   };
+  await r.ask("n1", { type: "run", command: "tidy" });
   expect(r.actions.recordLocal(r.node(1), report)).toBe(true);
   r.crash();
   r.setState(1, "up");
   expect(r.actions.recordLocal(r.node(1), report)).toBe(true);
-  expect([r.log(), r.actions.triesOf(r.node(1), "web")]).toEqual([["n1 restart succeeded local"], [START - 4000]]);
+  expect(r.log()).toEqual(["n1 restart succeeded local", "n1 run succeeded confirmed"]);
   r.fire(1);
   await r.pass(7);
-  expect(r.begun()).toMatchObject([{ second: 6 }]);
+  expect(r.begun()).toMatchObject([{ second: 0 }, { second: 6 }]);
 });
 
 test("the log is filtered by node, rule, age and count", async () => {

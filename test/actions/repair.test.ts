@@ -172,7 +172,6 @@ describe("tries", () => {
     r.fire(1, { escalation: [reboot] });
     await r.pass(299);
     expect(seconds(r)).toEqual([0, 30, 60, 90, 120, 150, 180, 210, 240, 270]);
-    expect(r.actions.triesOf(r.node(1), "web")).toEqual([]);
     r.answer = () => ({ status: "done" });
     await r.pass(2);
     expect(r.log()).toEqual(["n1 restart refused agent-refused", "n1 restart pending confirming"]);
