@@ -13,6 +13,8 @@ export interface Try {
   by: "agent" | "collector" | "person";
   /** When its outcome was known. Until then it lies ahead, at the end of the time that the effect has to show. */
   endsAt: number;
+  /** Its alert has resolved, which can be before the command has answered. */
+  helped?: boolean;
 }
 
 export interface Pages {

@@ -177,7 +177,7 @@ export class Mender {
     const now = this.#book.now();
     const mended = servicesOf(alert).filter((service) => !this.#isWanted(service));
     const shown = this.#book.tries.filter(({ service, endsAt }) => endsAt > now && mended.includes(service));
-    for (const entry of shown) entry.endsAt = now;
+    for (const entry of shown) Object.assign(entry, { endsAt: now, helped: true });
     if (shown.length > 0) this.#book.save();
   }
 

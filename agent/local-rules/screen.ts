@@ -1,6 +1,6 @@
 import type { Command, CommandResult } from "../../shared/action.ts";
 import type { Duties } from "../membership.ts";
-import type { Logbook } from "./logbook.ts";
+import type { Logbook, Try } from "./logbook.ts";
 
 export interface ScreenParts {
   book: Logbook;
@@ -15,36 +15,38 @@ export interface ScreenParts {
 export function screened(execute: Duties["execute"], parts: ScreenParts): Duties["execute"] {
   const { book } = parts;
 
-  function note({ key, automatic }: Command, service: string, { status }: CommandResult, isRepeat: boolean): void {
-    const entry = book.tries.find((each) => each.key === key);
+  const tryOf = (key: string): Try | undefined => book.tries.find((entry) => entry.key === key);
+
+  function note({ key, automatic }: Command, service: string): void {
+    const entry = tryOf(key);
     const endsAt = book.now() + parts.patienceFor(service);
-    if (status === "refused" || status === "expired") {
-      if (!entry) return;
-      book.dropTry(key);
-    } else if (!entry) book.addTry({ key, service, by: automatic ? "collector" : "person", endsAt });
-    else if (isRepeat && status !== "running") return;
-    else entry.endsAt = endsAt;
-    parts.changed();
+    if (!entry) book.addTry({ key, service, by: automatic ? "collector" : "person", endsAt });
+    else if (!entry.helped) entry.endsAt = endsAt;
+  }
+
+  /** The answer to an automatic command on a service, if the collector cannot have known what the agent did to it. */
+  function objectionTo(service: string): Pick<CommandResult, "status" | "reason"> | undefined {
+    const unheard = book.reports.filter((report) => report.service === service && report.outcome !== "refused");
+    const isUnderWay =
+      unheard.some(({ key }) => book.unfinished.has(key)) ||
+      book.tries.some((entry) => entry.service === service && entry.by === "agent" && entry.endsAt > book.now());
+    if (isUnderWay) return { status: "refused", reason: `A local rule has just restarted ${service}.` };
+    if (unheard.length === 0) return undefined;
+    return { status: "expired", reason: `A local rule has restarted ${service}, and its report is on the way.` };
   }
 
   return (command, expired, reply) => {
     const { key, action, automatic } = command;
     if (!("service" in action)) return execute(command, expired, reply);
-    const { service } = action;
-    const unheard = automatic ? book.reports.filter((each) => each.service === service) : [];
-    const isUninformed = unheard.some(({ outcome }) => outcome !== "refused");
-    const isUnderWay =
-      automatic &&
-      (unheard.some((each) => book.unfinished.has(each.key)) ||
-        book.tries.some((each) => each.service === service && each.by === "agent" && each.endsAt > book.now()));
-    const isRepeat = book.tries.some((each) => each.key === key);
+    const objection = automatic && !expired ? objectionTo(action.service) : undefined;
+    const isRepeat = tryOf(key) !== undefined;
+    if (!isRepeat && !expired && !objection) note(command, action.service);
     // As expired, the key enters the ledger and can never run, while one that has run before keeps its answer.
-    execute(command, expired || isUninformed || isUnderWay, (result) => {
-      if (result.status !== "expired" || expired) reply(result);
-      else if (isUnderWay) {
-        reply({ ...result, status: "refused", reason: `A local rule has just restarted ${service}.` });
-      } else reply({ ...result, reason: `A local rule has restarted ${service}, and its report is on the way.` });
-      note(command, service, result, isRepeat);
+    execute(command, expired || objection !== undefined, (result) => {
+      reply(result.status === "expired" ? { ...result, ...objection } : result);
+      if (result.status === "refused" || result.status === "expired") book.dropTry(key);
+      else if (!isRepeat || result.status === "running") note(command, action.service);
+      parts.changed();
     });
   };
 }

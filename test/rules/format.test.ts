@@ -109,7 +109,8 @@ test.each([
   [act({ type: "run" }), "needs the name of a command"],
   [rule(busy, { escalation: [{ type: "rebot" }] }), 'did you mean "reboot"?'],
   [act({ type: "restart" }, { local: true, level: "advise" }), 'needs the level "act"'],
-  [act({ type: "restart" }, { local: true, escalation: [{ type: "reboot" }] }), "can only restart"],
+  [act({ type: "restart" }, { local: true, next: [{ type: "reboot" }] }), "can only restart"],
+  [act({ type: "restart" }, { localAfter: "5s" }), 'needs "local": true'],
   [act({ type: "restart" }, { local: true, clear: leaf("node.state", "equal", "up") }), "own probes"],
 ])("a faulty rule is refused with its cause (%#)", (value, cause) => {
   expect(faultsOf(value).map((fault) => fault.cause)).toEqual([expect.stringContaining(cause)]);
