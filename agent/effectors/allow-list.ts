@@ -1,5 +1,5 @@
 import type { Action } from "../../shared/action.ts";
-import { entryOf } from "../services/config-fields.ts";
+import { entryOf } from "../services/entries.ts";
 import type { ServicesConfig } from "../services/config.ts";
 
 /** Why the node's config does not allow an action, if it does not. */

@@ -1,6 +1,7 @@
 import type { Action, Command } from "../../shared/action.ts";
 import type { ChecksProbe } from "../checks/probe.ts";
-import { startTimeOf, type ServicesConfig } from "../services/config.ts";
+import type { ServicesConfig } from "../services/config.ts";
+import { startTimeOf } from "../services/entries.ts";
 import type { ServiceWatch } from "../services/service-watch.ts";
 import { monotonicMs } from "../services/status.ts";
 import { forbidden } from "./allow-list.ts";

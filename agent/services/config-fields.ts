@@ -22,8 +22,3 @@ export function faultAt(context: z.core.$RefinementCtx, key: string | undefined,
   context.addIssue({ code: "custom", path: key === undefined ? [] : [key], message });
   return z.NEVER;
 }
-
-/** An entry under a name that came from elsewhere, which may be `constructor` or the like. */
-export function entryOf<Entry>(entries: Record<string, Entry>, name: string): Entry | undefined {
-  return Object.hasOwn(entries, name) ? entries[name] : undefined;
-}

@@ -39,10 +39,6 @@ export interface ServicesConfig {
   allowReboot: boolean;
 }
 
-export function startTimeOf(service: ServiceBase): number {
-  return service.startTimeMs ?? 30_000;
-}
-
 const UNIT_TYPES = /\.(service|socket|mount|automount|swap|timer|path|target|scope|slice|device)$/;
 
 const unitName = z

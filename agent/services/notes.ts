@@ -1,19 +1,37 @@
-import { existsSync, renameSync, writeFileSync } from "node:fs";
-import * as z from "zod";
-import { JsonFile } from "../../shared/config/json-file.ts";
-import { validate } from "../../shared/config/validate.ts";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import type { Log } from "../../shared/log.ts";
-import { messageOf } from "../../shared/refusal.ts";
-
-const stop = z.object({ run: z.string(), automatic: z.boolean() });
-const knownProcess = z.object({ pid: z.number(), writtenAt: z.number(), run: z.string() });
-const note = z.object({ stop: stop.optional(), process: knownProcess.optional() });
-const stored = z.object({ version: z.literal(1), services: z.record(z.string(), note) });
+import { messageOf, Refusal } from "../../shared/refusal.ts";
 
 /** An order to stop a service. It stands until the service is in another run than this one. */
-export type Stop = z.output<typeof stop>;
-export type KnownProcess = z.output<typeof knownProcess>;
-type Note = z.output<typeof note>;
+export interface Stop {
+  run: string;
+  automatic: boolean;
+}
+
+export interface KnownProcess {
+  pid: number;
+  writtenAt: number;
+  run: string;
+}
+
+interface Note {
+  stop?: Stop;
+  process?: KnownProcess;
+}
+
+const VERSION = 1;
+
+/** Going on without the notes could restart a service that was stopped on purpose. */
+function readNotes(path: string): Map<string, Note> {
+  if (!existsSync(path)) return new Map();
+  try {
+    const stored = JSON.parse(readFileSync(path, "utf8")) as { version: unknown; services: Record<string, Note> };
+    if (stored.version !== VERSION) throw new Error("it was written by another version of Wakeherd");
+    return new Map(Object.entries(stored.services));
+  } catch (error) {
+    throw new Refusal(`cannot read ${path}: ${messageOf(error)}; remove it to forget which services were stopped`);
+  }
+}
 
 /** What the agent has learnt about its services that the system would not tell it again after a restart. */
 export class ServiceNotes {
@@ -24,7 +42,7 @@ export class ServiceNotes {
   constructor(path: string, log: Log) {
     this.#path = path;
     this.#log = log;
-    this.#notes = new Map(existsSync(path) ? Object.entries(validate(JsonFile.read(path), stored).services) : []);
+    this.#notes = readNotes(path);
   }
 
   get(service: string): Note {
@@ -35,7 +53,7 @@ export class ServiceNotes {
   update(service: string, change: Note): void {
     this.#notes.set(service, { ...this.get(service), ...change });
     try {
-      const text = JSON.stringify({ version: 1, services: Object.fromEntries(this.#notes) });
+      const text = JSON.stringify({ version: VERSION, services: Object.fromEntries(this.#notes) });
       writeFileSync(`${this.#path}.new`, text, { flush: true, mode: 0o600 });
       renameSync(`${this.#path}.new`, this.#path);
     } catch (error) {

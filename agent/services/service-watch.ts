@@ -1,7 +1,8 @@
 import { UP_IN_STATE } from "../../shared/facts/services.ts";
 import type { Command } from "../../shared/action.ts";
 import type { Outcome } from "../effectors/outcome.ts";
-import { startTimeOf, type ServicesConfig } from "./config.ts";
+import type { ServicesConfig } from "./config.ts";
+import { startTimeOf } from "./entries.ts";
 import type { ServiceNotes, Stop } from "./notes.ts";
 import { PidWatch } from "./pid-watch.ts";
 import type { ServiceStatus } from "./status.ts";

@@ -171,6 +171,12 @@ describe("commands", () => {
     await expect.poll(() => next.facts.app).toEqual(DOWN);
   });
 
+  test.each(["{", '{"version":2,"services":{}}'])("the notes %s are not taken for having no stops", async (text) => {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, "services.json"), text);
+    await expect(startNode(serving(), folder)).rejects.toThrow("remove it to forget which services were stopped");
+  });
+
   test("a stop that fails does not hide a later death", async () => {
     const node = await startNode(serving({ stop: ["false"] }));
     await node.send(RESTART);
