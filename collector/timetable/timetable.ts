@@ -1,0 +1,17 @@
+/** A stretch of time for which a pool's nodes are needed. */
+export interface Session {
+  /** Unix ms. */
+  readonly start: number;
+  readonly end: number;
+  readonly title: string;
+  /** As the file has it, so it may name several. */
+  readonly room: string | undefined;
+  /** `undefined` where the file does not say, which is not zero. */
+  readonly seats: number | undefined;
+  readonly kind: "class" | "patch";
+}
+
+export interface Timetable {
+  /** What overlaps the span, uncut, by start and then by end. */
+  between(from: number, to: number): Session[];
+}
