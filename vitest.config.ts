@@ -9,6 +9,8 @@ export default defineConfig({
           name: "main",
           include: ["test/**/*.test.ts"],
           exclude: ["test/lab/**"],
+          // The simulations make much short-lived garbage.
+          execArgv: ["--max-semi-space-size=64"],
           testTimeout: 120_000,
           hookTimeout: 120_000,
           expect: { requireAssertions: true, poll: { timeout: 45_000, interval: 100 } },

@@ -21,6 +21,8 @@ export type RouteEffect =
   /** Begin a session on the open link to this target, in place of any other. */
   | { type: "greet"; target: NodeId }
   | { type: "endSession" }
+  /** Send an empty message. Beats only answer messages, and there are no frames without a session. */
+  | { type: "keepAlive"; target: NodeId }
   /** Serve as aggregator in this epoch, or with 0 stop. */
   | { type: "serve"; epoch: number }
   | { type: "solicit" };
@@ -100,7 +102,7 @@ export class Route {
     } else if (link.upstream) {
       if (link.target !== COLLECTOR && now - link.since > WELCOME_WAIT_MS) this.#shun();
       else if (now - link.greetedAt > 2 * HEARTBEAT_MS) this.#greet(link);
-    }
+    } else this.#effects.push({ type: "keepAlive", target: link.target });
     return this.#reconcile();
   }
 

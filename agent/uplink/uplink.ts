@@ -154,6 +154,7 @@ export class Uplink {
       else if (effect.type === "hangUp") this.#hangUp(effect.target, effect.reason);
       else if (effect.type === "greet") this.#greet(effect.target);
       else if (effect.type === "endSession") this.#endSession();
+      else if (effect.type === "keepAlive") this.#links.get(effect.target)?.send(new Uint8Array());
       else if (effect.type === "serve") this.#serve(effect.epoch);
       else this.#discovery.solicit();
     }

@@ -215,6 +215,7 @@ export class Liveness {
     if (relay && now - watch.heardAt < REGROUP_MS && relay.heardAt < watch.heardAt + LATE_MS - HEARTBEAT_MS / 2) return;
 
     watch.unwitnessed = inquiry.neighbour === undefined || inquiry.neighbour === "unsure" ? watch.unwitnessed + 1 : 0;
+    watch.seenBy = inquiry.neighbour === "agent" || inquiry.neighbour === "host" ? inquiry.witness : undefined;
     const verdict = inquiry.forElectionOnly ? undefined : watch.verdict(inquiry, now);
     if (verdict) this.#set(watch, verdict.state, verdict.reason);
     if (verdict?.state === "silent" || verdict?.state === "down") watch.leaving = undefined;
@@ -243,17 +244,25 @@ export class Liveness {
     watch.inquireAt = this.#now + (settled ? SETTLED_INQUIRY_MS : watch.paceMs(this.#now));
   }
 
-  /** A node that was just heard, from the same domain if there is one, and a different one each time. */
+  /**
+   * A node that was just heard, from the same domain if there is one, and a different one each time. The node's own
+   * aggregator comes after its other neighbours, since the path between those two may be all that is broken.
+   */
   #witness(watch: Watch): NodeId | undefined {
-    for (const group of [this.#domains.get(watch.domain) ?? [], this.#watches.values()]) {
+    const isFit = (other: Watch | undefined): other is Watch =>
+      other?.state === "up" &&
+      other !== watch &&
+      other.via !== watch.id &&
+      !other.unlinked &&
+      !other.vanished(this.#now);
+    const pick = (group: Iterable<Watch | undefined>, except?: NodeId): NodeId | undefined => {
       const fit: NodeId[] = [];
-      for (const other of group) {
-        const present = other.state === "up" && !other.unlinked && !other.vanished(this.#now);
-        if (present && other !== watch && other.via !== watch.id && fit.push(other.id) === 16) break;
-      }
-      if (fit.length > 0) return fit[this.#round % fit.length];
-    }
-    return undefined;
+      for (const other of group) if (isFit(other) && other.id !== except && fit.push(other.id) === 16) break;
+      return fit[this.#round % fit.length];
+    };
+    const domain = this.#domains.get(watch.domain) ?? [];
+    const last = this.#watches.get(watch.seenBy ?? COLLECTOR);
+    return pick([last]) ?? pick(domain, watch.via) ?? pick(domain) ?? pick(this.#watches.values());
   }
 
   #count(): Census {

@@ -51,6 +51,8 @@ export class Watch {
   pingAt = 0;
   inquiry: Inquiry | undefined;
   inquireAt = 0;
+  /** The neighbour that reached it in the last inquiry, and so is the one to ask again. */
+  seenBy: NodeId | undefined;
   /** Inquiries in a row that no neighbour answered. */
   unwitnessed = 0;
   /** It is an aggregator, whose loss must be known even while no verdict can be given. */

@@ -7,6 +7,7 @@ import { Socket } from "./world.ts";
 
 /** Shorter than the real ones, so that a short run sees many acknowledgements. */
 const FRAMES_PER_SEGMENT = 25;
+const EMPTY = {};
 const payload = Buffer.alloc(2);
 
 export class MemorySpool {
@@ -113,6 +114,7 @@ export class SimulatedAgent {
       if (type === "dial") this.dial(target);
       else if (type === "greet") this.greet(target);
       else if (type === "endSession") this.endSession();
+      else if (type === "keepAlive") this.links.get(target).socket.send(EMPTY);
       else if (type === "serve") this.serve(effect.epoch);
       else if (type === "solicit") this.fleet.solicit(this.host);
       else {
@@ -241,7 +243,7 @@ export class SimulatedAgent {
     this.members.add(member);
     socket.onMessage = (up) => {
       if (this.now - member.beatAt > member.everyMs - 500) this.beat(member);
-      this.gather(member, up);
+      if (up !== EMPTY) this.gather(member, up);
     };
     socket.onClose = () => this.members.delete(member) && this.gather(member, undefined);
     this.beat(member, this.announcement);

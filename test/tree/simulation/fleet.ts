@@ -137,7 +137,7 @@ export class SimulatedFleet {
       return false;
     }
     for (const segment of segments) {
-      const key = segment.boot * 1024 + segment.first;
+      const key = segment.boot * 65_536 + segment.first;
       const kept = this.disk.chunks.get(key);
       if (!kept || kept.last < segment.last)
         this.disk.chunks.set(key, { ...segment, offsetMs: (kept ?? segment).offsetMs });

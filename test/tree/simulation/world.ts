@@ -48,7 +48,7 @@ export class World {
   multicast = true;
   /** Each says whether packets from one host to another are dropped. */
   cuts = new Set();
-  #steps = Array.from({ length: 40_000 });
+  #steps = new Map();
 
   constructor(seed) {
     this.random = seededRandom(seed);
@@ -63,14 +63,15 @@ export class World {
   }
 
   after(ms, work) {
-    (this.#steps[this.now / STEP_MS + Math.max(1, Math.ceil(ms / STEP_MS))] ??= []).push(work);
+    const step = this.now / STEP_MS + Math.max(1, Math.ceil(ms / STEP_MS));
+    if (!this.#steps.get(step)?.push(work)) this.#steps.set(step, [work]);
   }
 
   runUntil(time) {
     while (this.now < time) {
       this.now += STEP_MS;
-      const due = this.#steps[this.now / STEP_MS];
-      this.#steps[this.now / STEP_MS] = undefined;
+      const due = this.#steps.get(this.now / STEP_MS);
+      this.#steps.delete(this.now / STEP_MS);
       if (due) for (const work of due) work();
     }
   }
