@@ -84,6 +84,11 @@ export class Route {
     return this.#holder?.epoch ?? 0;
   }
 
+  /** As far as the last attempt showed. */
+  get collectorInReach(): boolean {
+    return !this.#collectorAway;
+  }
+
   /** How soon `tick` is needed, if before the next heartbeat. */
   get wakeInMs(): number | undefined {
     const { now } = this.#clock;

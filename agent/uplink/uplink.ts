@@ -16,7 +16,7 @@ import {
   type Parcel,
   type Ping,
 } from "../../shared/wire/generated/wire.js";
-import { AGENT_PORT, COLLECTOR, WELCOME, type Goodbye } from "../../shared/wire/protocol.ts";
+import { AGENT_PORT, COLLECTOR, HEARTBEAT_MS, WELCOME, type Goodbye } from "../../shared/wire/protocol.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import { verifyCommand, verifySuccession } from "../../shared/wire/signed.ts";
 import { Aggregator } from "../aggregator.ts";
@@ -33,6 +33,7 @@ import { Session } from "./session.ts";
 const MOST_UNSENT_BYTES = 16 * 1024 * 1024;
 /** An older ping may be a recording. */
 const PING_VALID_MS = 30_000;
+const GOODBYE_MS = 3000;
 
 export interface UplinkOptions {
   identity: Identity;
@@ -65,6 +66,7 @@ export class Uplink {
   /** The signed form of the route's succession. */
   #appointment: Uint8Array | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #leaving: { goodbye: Goodbye; confirmed: () => void } | undefined;
   #closed = false;
   /** The collector's clock less the steady clock, once it has said. */
   offsetMs = NaN;
@@ -138,13 +140,24 @@ export class Uplink {
   }
 
   async close(goodbye?: Goodbye): Promise<void> {
+    if (goodbye && this.#route.collectorInReach) await this.#sayGoodbye(goodbye);
     this.#closed = true;
     clearTimeout(this.#timer);
     this.#discovery.close();
     this.#aggregator?.close();
-    if (goodbye) this.#session?.with.report({ goodbye });
     this.#options.outbox.sessionEnded();
     await Promise.all([...this.#links.values()].map((link) => link.finish()));
+  }
+
+  /** When a whole room goes down, the aggregator goes too, so the goodbye is repeated on any route until it is confirmed. */
+  async #sayGoodbye(goodbye: Goodbye): Promise<void> {
+    const ticker = setInterval(() => this.#apply(this.#route.tick(performance.now())), HEARTBEAT_MS / 4);
+    await new Promise<void>((confirmed) => {
+      this.#leaving = { goodbye, confirmed };
+      this.#session?.with.report({ goodbye });
+      setTimeout(confirmed, GOODBYE_MS).unref();
+    });
+    clearInterval(ticker);
   }
 
   #apply(effects: readonly RouteEffect[]): void {
@@ -237,6 +250,7 @@ export class Uplink {
     this.#route.ordered();
     this.#recorder.cut();
     this.send([], true);
+    if (this.#leaving) return this.#session?.with.report({ goodbye: this.#leaving.goodbye });
     this.describeAgain();
     this.#aggregator?.setUpstream(true);
     this.#askForReplay();
@@ -258,6 +272,7 @@ export class Uplink {
         .probe(node, addresses, ping)
         .then((answer) => session.report({ finding: { node, round, answer } }));
     }
+    if (order.farewell) this.#leaving?.confirmed();
     if (order.note) this.#options.noted(order.note.topic ?? "", JSON.parse(order.note.json ?? ""));
     if (order.appointment.length > 0) {
       const succession = verifySuccession(this.#collectorKey, order.appointment);

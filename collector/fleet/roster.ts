@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { localAddresses } from "../../shared/net/interfaces.ts";
 import type { NodeId, NodeState } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { machineBoot, type Description } from "../../shared/wire/description.ts";
@@ -28,6 +29,7 @@ export class Roster {
   readonly #attempts = new Map<string, NodeRecord>();
   readonly #cellSizes = new Map<string, number>();
   readonly #ownBoot = machineBoot();
+  readonly #ownAddresses = new Set(localAddresses().map(({ address }) => address));
 
   constructor(core: Core, config: CollectorConfig) {
     this.#core = core;
@@ -238,7 +240,10 @@ export class Roster {
       approved: record.approved && !record.revoked,
       agentless: record.agentless,
       protected: settings.protected ?? false,
-      hostsCollector: !record.agentless && machineBoot === this.#ownBoot,
+      // The address tells even while the node's agent has not reported since the machine last started, or it has none.
+      hostsCollector:
+        (!record.agentless && machineBoot === this.#ownBoot) ||
+        addresses.some((address) => this.#ownAddresses.has(address)),
       machineBoot,
       addresses,
       offer,

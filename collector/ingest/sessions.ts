@@ -216,6 +216,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     if (report.note) this.emit("note", id, report.note.topic ?? "", JSON.parse(report.note.json ?? ""));
     const goodbye = GOODBYES.find((known) => known === report.goodbye);
     if (goodbye) {
+      sendOrder(session, { farewell: true });
       tree.goodbye(id, goodbye);
       this.#end(session);
     }

@@ -39,6 +39,8 @@ export interface Electorate {
   /** Why a sitting aggregator must go. Being late is not enough. */
   disqualification(node: NodeId): string | undefined;
   isUp(node: NodeId): boolean;
+  /** Such a node is elected only if no other can be, since a poor aggregator is better than none. */
+  isUnwell(node: NodeId): boolean;
   forecast(node: NodeId): Forecast | undefined;
 }
 
@@ -215,12 +217,14 @@ export class Election {
 
   #successors(cell: Cell, sitting: NodeId | undefined): NodeId[] {
     const nodes: NodeId[] = [];
+    const unwell = new Set<NodeId>();
     // Members that joined since the last ranking stand behind it.
     for (const node of [...cell.ranking.map((candidate) => candidate.node), ...cell.members]) {
       const fit = node !== sitting && !nodes.includes(node) && cell.members.has(node) && !this.#obstacle(node);
-      if (fit && nodes.push(node) === SUCCESSORS) break;
+      if (fit && this.#electorate.isUnwell(node)) unwell.add(node);
+      else if (fit && nodes.push(node) === SUCCESSORS) break;
     }
-    return nodes;
+    return nodes.length > 0 ? nodes : [...unwell].slice(0, SUCCESSORS);
   }
 
   #replace(cell: Cell, cause: string): boolean {
@@ -235,7 +239,8 @@ export class Election {
     const candidates = [...new Set([...forecasts.keys(), ...cell.members])]
       .filter((node) => cell.members.has(node))
       .map((node) => {
-        const leftOut = node === outgoing ? "it is the outgoing aggregator" : this.#obstacle(node);
+        const alarm = node !== term?.node && this.#electorate.isUnwell(node) ? "it has an alarm" : undefined;
+        const leftOut = node === outgoing ? "it is the outgoing aggregator" : (this.#obstacle(node) ?? alarm);
         return { node, forecast: forecasts.get(node), leftOut };
       });
     Object.assign(cell, { unconfirmedSince: this.#now, blind: false, rankAt: this.#now + 2 * RANK_AFTER_CHANGE_MS });

@@ -13,6 +13,7 @@ import type { Intake } from "../ingest/intake.ts";
 import { Links } from "../ingest/links.ts";
 import type { Session } from "../ingest/session.ts";
 import { Sessions } from "../ingest/sessions.ts";
+import { watchAlarms } from "./alarms.ts";
 import { Appointments } from "./appointments.ts";
 import type { CellRecord } from "./election.ts";
 import { FLEET } from "./incidents.ts";
@@ -82,6 +83,7 @@ export class RunningTree implements TreeControl {
     fleet.on("change", (node) => this.#enlist(node));
     fleet.on("remove", (node) => this.#expel(node.id));
     fleet.on("samples", (node, samples) => tree.sampled(node.id, () => loadIn(samples)));
+    watchAlarms(alerts, (node, unwell) => tree.setUnwell(node, unwell));
     this.sessions.on("begin", (_, session) => this.#began(session));
   }
 

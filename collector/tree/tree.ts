@@ -39,6 +39,7 @@ export class Tree {
   readonly #clock = new AttentiveClock(2.5 * TICK_MS);
   readonly #effects: TreeEffect[] = [];
   readonly #nodes = new Map<NodeId, { barred: string | undefined; loads: LoadHistory; epoch: number }>();
+  readonly #unwell = new Set<NodeId>();
   readonly #liveness: Liveness;
   readonly election: Election;
 
@@ -51,6 +52,7 @@ export class Tree {
       obstacle: (node: NodeId) => this.#obstacle(node),
       disqualification: (node: NodeId) => this.#disqualification(node),
       isUp: (node: NodeId) => this.#liveness.watch(node)?.state === "up" && !this.#liveness.watch(node)?.unlinked,
+      isUnwell: (node: NodeId) => this.#unwell.has(node),
       forecast: (node: NodeId) => this.#nodes.get(node)?.loads.forecast,
     };
     this.election = new Election(records, electorate, (effect) => {
@@ -75,6 +77,13 @@ export class Tree {
     this.#nodes.delete(node);
     this.#liveness.remove(node);
     this.election.remove(node);
+  }
+
+  /** Whether an alarm is firing on the node. */
+  setUnwell(node: NodeId, unwell: boolean): void {
+    if (unwell) this.#unwell.add(node);
+    else this.#unwell.delete(node);
+    this.election.changed(node);
   }
 
   /** A frame arrived. `first` marks the first of a session, whose agent may know nothing, or only what is outdated. */

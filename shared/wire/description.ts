@@ -47,8 +47,5 @@ export function checkedDomainName(name: string): string {
 
 /** Equal for all processes of one machine until it restarts. Empty where the kernel gives none. */
 export function machineBoot(): string {
-  if (process.platform !== "linux") return "";
-  // A unit's sandbox has a fresh /proc, which in a container shows the boot of its host, so the units pass systemd's.
-  const boot = process.env.WAKEHERD_BOOT_ID ?? readFileSync("/proc/sys/kernel/random/boot_id", "utf8");
-  return boot.trim().replaceAll("-", "");
+  return process.platform === "linux" ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim() : "";
 }

@@ -1,5 +1,5 @@
 // One fault at a time, in virtual time, through the same simulation as the seeded runs.
-import { afterEach, describe, expect, test } from "vitest";
+import { afterEach, assert, describe, expect, test } from "vitest";
 import { cut, runChaos } from "./simulation/chaos.ts";
 import { SimulatedFleet } from "./simulation/fleet.ts";
 
@@ -29,7 +29,7 @@ const allThrough = (host) => fleet.nodes.every((each) => each === host || !each.
 const spreadLoads = ({ nodes }) => nodes.forEach((host) => (host.load = 100 / 2 ** host.id));
 const bestBesides = (...hosts) => fleet.nodes.findLast((host) => !hosts.includes(host));
 
-afterEach(() => expect(fleet.faults).toEqual([]));
+afterEach(() => assert.deepEqual(fleet.faults, []));
 
 describe("one node", () => {
   test.each([5, 2000])("a dead member of %i is confirmed within 4 s", (size) => {
@@ -141,6 +141,19 @@ describe("an aggregator", () => {
     expect(aggregator()).toBe(bestBesides(first, barred, dead));
     const leftOut = Object.fromEntries(events("elected")[0].candidates.map(({ node, leftOut }) => [node, leftOut]));
     expect(leftOut).toMatchObject({ [barred.id]: "it is marked ineligible", [dead.id]: "it is down" });
+  });
+
+  test("is followed by a node with an alarm only when no other is left", () => {
+    settled([3], spreadLoads);
+    const first = aggregator();
+    const unwell = bestBesides(first);
+    fleet.hosts[0].process.tree.setUnwell(unwell.id, true);
+    fleet.kill(first);
+    pass(5000);
+    expect(aggregator()).toBe(bestBesides(first, unwell));
+    fleet.kill(aggregator());
+    pass(1000);
+    expect(aggregator()).toBe(unwell);
   });
 
   test("that returns from a freeze is fenced out, and rejoins as a member", () => {

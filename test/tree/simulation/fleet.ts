@@ -23,6 +23,7 @@ export class SimulatedFleet {
   everServed = new Set();
   collectorShifts = [0];
   #servers = new Map();
+  #storeFailedAt = -Infinity;
 
   constructor(seed, domainSizes) {
     this.world = new World(seed);
@@ -133,6 +134,7 @@ export class SimulatedFleet {
   /** Keeps the longest copy of each segment, with the times of the first, as the history store does. */
   store(segments) {
     if (this.disk.full) {
+      this.#storeFailedAt = this.world.now;
       for (const segment of segments) this.#forget(segment);
       return false;
     }
@@ -147,6 +149,7 @@ export class SimulatedFleet {
 
   /** What is still amiss in a fleet whose faults have all ended. */
   unsettled() {
+    if (this.world.now - this.#storeFailedAt < 12_000) return "agents may still be waiting for acknowledgements";
     if (this.disk.incidents.size > 0) return `incidents are open: ${[...this.disk.incidents].join()}`;
     for (const host of this.nodes) {
       const { process: agent, record, id } = host;
