@@ -1,7 +1,9 @@
 import type { Log } from "../shared/log.ts";
 import { messageOf } from "../shared/refusal.ts";
+import { LOCAL_RULES_TOPIC } from "../shared/rules/local.ts";
 import type { Sample } from "../shared/series.ts";
 import type { AgentConfig } from "./config.ts";
+import { LocalRules } from "./local-rules/errand.ts";
 import type { Duties } from "./membership.ts";
 
 export interface ErrandContext {
@@ -22,14 +24,20 @@ export interface Errand {
   receive(message: unknown): void;
   /** Called with every frame's samples, so be quick. `now` is `performance.now()`. */
   observe?(samples: readonly Sample[], now: number, connected: boolean): void;
+  /** Stands between the collector's commands and the node's duties. */
+  screen?(execute: Duties["execute"]): Duties["execute"];
   close(): void;
 }
 
 /** By topic. Each starts with the agent, so it should load anything heavy only once it has work. */
-const ERRANDS: Record<string, (context: ErrandContext) => Errand> = {};
+const ERRANDS: Record<string, (context: ErrandContext) => Errand> = {
+  [LOCAL_RULES_TOPIC]: (context) => new LocalRules(context),
+};
 
 /** Runs the errands so that a fault in one costs only itself. */
 export class Errands {
+  /** Carries out a command of the collector's. */
+  readonly execute: Duties["execute"];
   readonly #errands = new Map<string, Errand>();
   readonly #log: Log;
 
@@ -38,6 +46,10 @@ export class Errands {
     for (const [topic, start] of Object.entries(ERRANDS)) {
       this.#errands.set(topic, start({ ...context, tell: (message) => tell(topic, message) }));
     }
+    this.execute = [...this.#errands.values()].reduce<Duties["execute"]>(
+      (execute, errand) => errand.screen?.(execute) ?? execute,
+      (command, expired, reply) => context.duties.execute(command, expired, reply),
+    );
   }
 
   receive(topic: string, message: unknown): void {

@@ -80,7 +80,7 @@ export class Membership {
       describe: () => this.#description,
       health: () => this.#runner.health,
       noted: (topic, message) => this.#errands.receive(topic, message),
-      execute: (command, expired, reply) => duties.execute(command, this.#woke() || expired, reply),
+      execute: (command, expired, reply) => this.#errands.execute(command, this.#woke() || expired, reply),
     });
     let reportedDrops = 0;
     const self = selfProbe(() => {

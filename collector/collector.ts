@@ -27,6 +27,7 @@ import { Enrolment } from "./identity/enrolment.ts";
 import { JoinTokens } from "./identity/join-tokens.ts";
 import { tokenRoutes } from "./identity/routes.ts";
 import { Intake } from "./ingest/intake.ts";
+import { startLocalRules } from "./local-rules/start.ts";
 import { startNotify } from "./notify/start.ts";
 import { claimDataFolder } from "./storage/data-folder.ts";
 import { Database } from "./storage/database.ts";
@@ -83,6 +84,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const silenced = actions.silenced.bind(actions);
   const notify = startNotify(core, { config: config.notify, silenced, viewUrl: viewUrl(config.view) });
   const rules = await startRules(core, { folder: options.rules ?? installPath("rules"), history });
+  const localRules = startLocalRules(core, { notes: tree.sessions, actions, rules, config });
 
   const peerLog = withoutRepeats(log);
   const enrolment = new Enrolment(authority, tokens, roster, peerLog);
@@ -127,6 +129,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     loginLink: () => api.loginLink(),
     async close() {
       server.close().closeAllConnections();
+      localRules.close();
       rules.close();
       actions.close();
       tree.close();
