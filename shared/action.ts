@@ -4,8 +4,26 @@ export type Action =
   | { type: "reboot" }
   | { type: "run"; command: string };
 
+/** What the collector does to a node from outside, with no help from its agent. */
+export type PowerAction =
+  /** `holdMs` keeps automatic shutdowns away from it for that long. */
+  | { type: "wake"; holdMs?: number }
+  /** Without `suspend`, the config chooses between sleep and power-off. */
+  | { type: "shutdown"; emergency?: boolean; suspend?: boolean }
+  | { type: "power-cycle" };
+
+export type AnyAction = Action | PowerAction;
+
 /** What a rule does about an alert. `notify` tells a person. */
-export type Step = Action | { type: "notify" };
+export type Step = AnyAction | { type: "notify" };
+
+export function isPowerAction(step: Step): step is PowerAction {
+  return step.type === "wake" || step.type === "shutdown" || step.type === "power-cycle";
+}
+
+export function isEmergency(step: Step): boolean {
+  return step.type === "shutdown" && step.emergency === true;
+}
 
 export interface Plan {
   /** One try: run in order, each once the one before it is done. */

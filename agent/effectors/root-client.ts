@@ -2,9 +2,10 @@ import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../../shared/refusal.ts";
 import { outcome, type Order, type Outcome } from "./outcome.ts";
+import type { CardQuestion } from "./read-card.ts";
 
 /** Hands an order to the root effector. Once it has the order it finishes it, even if the agent goes. */
-export async function askRootEffector(path: string, order: Order, abort: AbortSignal): Promise<Outcome> {
+export async function askRootEffector(path: string, order: Order | CardQuestion, abort: AbortSignal): Promise<Outcome> {
   const socket = connect(path);
   const hangUp = (): void => void socket.destroy();
   abort.addEventListener("abort", hangUp);

@@ -6,6 +6,7 @@ import { messageOf } from "../../shared/refusal.ts";
 import { act } from "./act.ts";
 import { inOwnUnit } from "./launcher.ts";
 import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts";
+import { DEVICE_NAME, readCard, type CardQuestion } from "./read-card.ts";
 import { readRootConfig } from "./root-config.ts";
 
 const CONFIG = "/etc/wakeherd/agent.jsonc";
@@ -23,7 +24,9 @@ const orderSchema = z.strictObject({
   resumes: z.boolean(),
 });
 
-async function readOrder(): Promise<Order> {
+const messageSchema = z.union([orderSchema, z.strictObject({ readCard: z.string().regex(DEVICE_NAME) })]);
+
+async function readOrder(): Promise<Order | CardQuestion> {
   const timer = setTimeout(() => process.exit(1), ORDER_MS);
   let text = "";
   for await (const chunk of process.stdin.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
@@ -31,7 +34,7 @@ async function readOrder(): Promise<Order> {
     if (text.includes("\n") || text.length > MOST_ORDER_BYTES) break;
   }
   clearTimeout(timer);
-  const order = text.length > MOST_ORDER_BYTES ? undefined : orderSchema.safeParse(JSON.parse(text)).data;
+  const order = text.length > MOST_ORDER_BYTES ? undefined : messageSchema.safeParse(JSON.parse(text)).data;
   if (!order) throw new Error("it does not know this kind of order");
   return order;
 }
@@ -40,8 +43,11 @@ const log = standardLog();
 let result: Outcome;
 try {
   const order = await readOrder();
-  result = await act(readRootConfig(CONFIG), order, inOwnUnit);
-  log.info(`${describeAction(order.action)}: ${result.status}: ${result.reason}`);
+  if ("readCard" in order) result = await readCard(order, inOwnUnit);
+  else {
+    result = await act(readRootConfig(CONFIG), order, inOwnUnit);
+    log.info(`${describeAction(order.action)}: ${result.status}: ${result.reason}`);
+  }
 } catch (error) {
   result = outcome("refused", `The root effector does nothing: ${messageOf(error).slice(0, 500)}.`);
   log.error(result.reason);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
+import type { AskedAction } from "../../collector/actions/action-routes.ts";
 import { isOpen, type ActionJson } from "../../collector/actions/record.ts";
-import type { Action } from "../../shared/action.ts";
 import { parseDuration } from "../../shared/duration.ts";
 import { expandHostRange } from "../../shared/host-range.ts";
 import { printable } from "../../shared/printable.ts";
@@ -29,16 +29,16 @@ export const durationText = checkedBy(parseDuration);
 export const rangeText = checkedBy(expandHostRange);
 
 /** Adds the options of every command that sets actions going. */
-export function withTerms(command: Command): Command {
+export function withTerms(command: Command, force = "pass a pause and the disruption budgets"): Command {
   return withCollector(command)
     .option("--no-wait", "return at once, while the collector goes on")
-    .option("--force", "pass a pause and the disruption budgets")
+    .option("--force", force)
     .option("--within <duration>", "call off what has not begun by then (default: 1h)", durationText);
 }
 
 /** Starts the definition of a command that asks for one action on some nodes. */
-export function onNodes(command: Command): Command {
-  return withTerms(command)
+export function onNodes(command: Command, force?: string): Command {
+  return withTerms(command, force)
     .argument("<nodes>", "names or a host range", rangeText)
     .option("--dry-run", "show what the gate would do, and do nothing");
 }
@@ -75,7 +75,7 @@ export async function follow(first: readonly ActionJson[], options: AskOptions):
   if (actions.some(({ outcome }) => outcome === "failed" || outcome === "refused")) process.exitCode = 1;
 }
 
-export async function askFor(action: Action, nodes: string, options: AskOptions): Promise<void> {
+export async function askFor(action: AskedAction, nodes: string, options: AskOptions): Promise<void> {
   const { force, within, dryRun } = options;
   const body = { nodes, action, force, within, dryRun };
   await follow(await callCollector<ActionJson[]>(options, "/actions", { body }), options);

@@ -11,7 +11,7 @@ export function printActions(actions: readonly ActionJson[], { json }: ClientOpt
       TIME: ({ time }) => time.replace(/\.\d+/, ""),
       NODE: ({ node }) => node,
       ACTION: ({ action, target }) => [action, target].filter(Boolean).join(" "),
-      BY: ({ by }) => by,
+      BY: ({ by, why }) => (why ? `${by} (${why})` : by),
       OUTCOME: ({ outcome }) => outcome,
       REASON: ({ reason }) => reason,
     },

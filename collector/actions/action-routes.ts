@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Action } from "../../shared/action.ts";
+import type { AnyAction } from "../../shared/action.ts";
 import { duration, hostRange } from "../../shared/config/fields.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { bodyOf, newRoutes, queryOf, type Routes } from "../api/routes.ts";
@@ -19,11 +19,20 @@ const ids = z
   .min(1)
   .max(MOST_LISTED);
 
-const actionSchema: z.ZodType<Action> = z.discriminatedUnion("type", [
+const actionJson = z.discriminatedUnion("type", [
   z.strictObject({ type: z.enum(["restart", "start", "stop"]), service: name }),
-  z.strictObject({ type: z.literal("reboot") }),
+  z.strictObject({ type: z.enum(["reboot", "power-cycle"]) }),
+  z.strictObject({ type: z.literal("wake"), for: duration.optional() }),
+  z.strictObject({ type: z.literal("shutdown"), suspend: z.boolean().optional() }),
   z.strictObject({ type: z.literal("run"), command: name }),
 ]);
+
+/** An action as the API takes it. */
+export type AskedAction = z.input<typeof actionJson>;
+
+const actionSchema = actionJson.transform((action): AnyAction =>
+  action.type === "wake" ? { type: "wake", holdMs: action.for } : action,
+);
 
 const terms = { force: z.boolean().default(false), within: duration.prefault("1h") };
 const requestBody = z.strictObject({

@@ -1,4 +1,4 @@
-import type { Action } from "../../shared/action.ts";
+import { isEmergency, type AnyAction } from "../../shared/action.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { waitBeforeTry } from "../../shared/tries.ts";
 import * as checks from "./checks.ts";
@@ -12,11 +12,11 @@ import { isStopped } from "./world.ts";
 const UNCONFIRMED = wait("unconfirmed", "no fresh data confirms the alert");
 
 /** The name under which the try book remembers that a step was escalated to. */
-export function escalationKey(action: Action): string {
+export function escalationKey(action: AnyAction): string {
   return `escalation ${describe(action)}`;
 }
 
-function waitsOf({ ground, turn, node }: Ask, actions: readonly Action[]): (number | "used-up")[] {
+function waitsOf({ ground, turn, node }: Ask, actions: readonly AnyAction[]): (number | "used-up")[] {
   const { tries, config } = ground;
   return actions.map((action) => waitBeforeTry(tries.of(node.id, targetKey(action), turn.now), turn.now, config.tries));
 }
@@ -54,13 +54,21 @@ const backoff: Check = (ask) => {
   const { job, turn, actions } = ask;
   if (job.person) return undefined;
   const waits = waitsOf(ask, job.stage === 0 ? actions : []).filter((ms) => ms !== "used-up");
-  const ms = Math.max(job.notBefore - turn.now, ...waits);
+  const ms = Math.max(actions.some(isEmergency) ? 0 : job.notBefore - turn.now, ...waits);
+  return ms > 0 ? wait("backoff", `waits ${formatDuration(ms)} after the last try`) : undefined;
+};
+
+/** Only a schedule's failures are in the try book. */
+const failedLately: Check = (ask) => {
+  const [ms = 0] = waitsOf(ask, ask.actions);
+  if (ms === "used-up")
+    return wait("tries-used-up", `it has failed ${ask.ground.config.tries.perHour} times in an hour`);
   return ms > 0 ? wait("backoff", `waits ${formatDuration(ms)} after the last try`) : undefined;
 };
 
 const { untouchable, impossible, paused, silenced, storm, notUp, busy, starting } = checks;
-const { crowded, overBudget, dryRun, unjournalled } = checks;
-const ROOM = [crowded, overBudget, dryRun, unjournalled];
+const { unswitchable, crowded, overBudget, dryRun, unjournalled, staggered } = checks;
+const ROOM = [crowded, overBudget, dryRun, unjournalled, staggered];
 
 /**
  * Every check, in order. For an automatic action the holds come before the count of tries, so that nothing escalates
@@ -75,14 +83,16 @@ const ORDER = {
     notUp,
     impossible,
     busy,
+    unswitchable,
     usedUp,
     stoppedOnPurpose,
     starting,
     backoff,
     ...ROOM,
   ],
-  advise: [untouchable, notUp, impossible, busy, usedUp, unapprovedProposal, paused, ...ROOM],
-  person: [untouchable, paused, notUp, impossible, busy, ...ROOM],
+  advise: [untouchable, notUp, impossible, busy, usedUp, unapprovedProposal, paused, unswitchable, ...ROOM],
+  person: [untouchable, paused, notUp, impossible, busy, unswitchable, ...ROOM],
+  schedule: [untouchable, paused, silenced, storm, notUp, impossible, busy, unswitchable, failedLately, ...ROOM],
 };
 
 /** What keeps a job's next try from beginning now, if anything does. */
@@ -93,7 +103,10 @@ export function objectionTo(ground: Ground, turn: Turn, job: Job): Note | undefi
     return refuse("lapsed", `it could not begin in time: ${job.entry?.reason ?? "it was held"}`);
   }
   const ask = { ground, turn, job, node, actions: actionsIn(stepsOf(job)) };
-  return firstObjection(ORDER[job.cause?.level ?? "person"], ask);
+  if (!job.schedule) return firstObjection(ORDER[job.cause?.level ?? "person"], ask);
+  if (job.schedule.lapse) return refuse("lapsed", job.schedule.lapse);
+  const objection = firstObjection(ORDER.schedule, ask);
+  return objection && wait(objection.code, objection.reason);
 }
 
 /** Logs an objection, unless the log already has it. A refusal ends a person's request and spends an approval. */
@@ -157,7 +170,7 @@ export function admit(ground: Ground, turn: Turn, job: Job): boolean {
     log(turn, job, objection);
     watchForStuck(ground, turn, job, objection);
     const isDeadEnd = job.stage > 0 && ["not-offered", "collector-host"].includes(objection.code);
-    if (objection.code === "tries-used-up" || isDeadEnd) escalate(turn, job);
+    if ((job.cause && objection.code === "tries-used-up") || isDeadEnd) escalate(turn, job);
     else if (!wasApproved || job.person) return false;
   }
   return false;

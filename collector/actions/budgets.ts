@@ -1,4 +1,4 @@
-import type { Action } from "../../shared/action.ts";
+import type { AnyAction } from "../../shared/action.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { selects } from "../../shared/selector.ts";
 import type { Budget } from "./config.ts";
@@ -8,7 +8,7 @@ import { hasFailed, isStopped, works, type GateNode, type World } from "./world.
 /** A try in flight. Its node counts as unavailable from before the command is sent until its effect has shown. */
 export interface Claim {
   node: NodeId;
-  actions: readonly Action[];
+  actions: readonly AnyAction[];
 }
 
 export interface Tally {
@@ -31,9 +31,9 @@ function isMember({ select, service }: Budget, node: GateNode): boolean {
   );
 }
 
-/** A reboot or a named command may disturb any service of its node. */
-function touches({ service }: Budget, actions: readonly Action[]): boolean {
-  return !service || actions.some((action) => (serviceOf(action) ?? service) === service);
+/** A reboot or a named command may disturb any service of its node. A wake disturbs nothing. */
+function touches({ service }: Budget, actions: readonly AnyAction[]): boolean {
+  return actions.some((action) => action.type !== "wake" && (!service || (serviceOf(action) ?? service) === service));
 }
 
 /** Disruption budgets: how much of a group of nodes or services actions may take away at one time. */
@@ -56,12 +56,12 @@ export class Budgets {
     if (recount) this.#tallies.clear();
   }
 
-  cover(node: GateNode, actions: readonly Action[]): boolean {
+  cover(node: GateNode, actions: readonly AnyAction[]): boolean {
     return this.#over(node, actions).length > 0;
   }
 
   /** Why a try must wait, if it must. */
-  objection(node: GateNode, actions: readonly Action[]): string | undefined {
+  objection(node: GateNode, actions: readonly AnyAction[]): string | undefined {
     for (const [name, budget] of this.#over(node, actions)) {
       const older = this.#tallies.get(name);
       const objection =
@@ -95,11 +95,11 @@ export class Budgets {
     return this.#budgets.map(([name, budget]) => this.#tally(name, budget));
   }
 
-  #over(node: GateNode, actions: readonly Action[]): [name: string, budget: Budget][] {
+  #over(node: GateNode, actions: readonly AnyAction[]): [name: string, budget: Budget][] {
     return this.#budgets.filter(([, budget]) => touches(budget, actions) && isMember(budget, node));
   }
 
-  #objection(budget: Budget, tally: Tally, node: GateNode, actions: readonly Action[]): string | undefined {
+  #objection(budget: Budget, tally: Tally, node: GateNode, actions: readonly AnyAction[]): string | undefined {
     const { name, members, keep, available, inFlight } = tally;
     if (this.#isRepair(budget, node, actions)) {
       // Waiting for room would deadlock, since only repairs can make it. They still go no faster than disruptions.
@@ -113,9 +113,11 @@ export class Budgets {
   }
 
   /** Whether the actions take away nothing that works. A missing reading is no proof that something is broken. */
-  #isRepair(budget: Budget, node: GateNode, actions: readonly Action[]): boolean {
+  #isRepair(budget: Budget, node: GateNode, actions: readonly AnyAction[]): boolean {
     return actions.every((action) => {
       if (kindOf(action).restores) return true;
+      if (action.type === "shutdown") return node.state === "off";
+      if (action.type === "power-cycle") return node.state === "down" || node.state === "off";
       const service = budget.service ?? serviceOf(action);
       if (!service) return node.offer.services.some(({ name }) => hasFailed(this.#world.service(node.id, name)));
       const reading = this.#world.service(node.id, service);

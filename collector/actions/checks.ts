@@ -1,11 +1,14 @@
-import type { Action } from "../../shared/action.ts";
+import { isEmergency, isPowerAction, type AnyAction } from "../../shared/action.ts";
 import type { Budgets } from "./budgets.ts";
 import type { GateConfig } from "./config.ts";
-import type { Flights } from "./flights.ts";
+import { takesPlace, type Flights } from "./flights.ts";
 import type { Job } from "./job.ts";
 import { describe, kindOf, servicesIn } from "./kinds/list.ts";
+import { fromState } from "./kinds/switched.ts";
 import type { Silences } from "./silences.ts";
+import type { Stagger } from "./stagger.ts";
 import type { StormBrake } from "./storm.ts";
+import { termsOf } from "./switchboard.ts";
 import type { TryBook } from "./try-book.ts";
 import type { Note, Turn } from "./turn.ts";
 import { isStarting, type GateNode, type World } from "./world.ts";
@@ -27,6 +30,7 @@ export interface Ground {
   readonly budgets: Budgets;
   readonly tries: TryBook;
   readonly flights: Flights;
+  readonly stagger: Stagger;
   pause: Pause | undefined;
   /** A key that no command has had. */
   newKey(): string;
@@ -38,7 +42,7 @@ export interface Ask {
   turn: Turn;
   job: Job;
   node: GateNode;
-  actions: readonly Action[];
+  actions: readonly AnyAction[];
 }
 
 /** A check's objection: `refused` until something is changed, or `pending` for what passes by itself. */
@@ -63,7 +67,8 @@ export const untouchable: Check = ({ node }) => {
 export const impossible: Check = ({ node, actions }) => {
   for (const action of actions) {
     const kind = kindOf(action);
-    if (kind.power && node.hostsCollector) return refuse("collector-host", "the collector runs on this machine");
+    if (kind.power && !kind.restores && node.hostsCollector)
+      return refuse("collector-host", "the collector runs on this machine");
     const unoffered = kind.unoffered(action, node);
     if (unoffered) return refuse("not-offered", unoffered);
   }
@@ -80,8 +85,11 @@ export const silenced: Check = ({ ground, turn, job, node }) => {
   return cover && refuse(cover.code, cover.reason);
 };
 
-export const storm: Check = ({ ground, job, node }) => {
-  const brake = job.person ? undefined : ground.storm.on(node.domain);
+/** A scheduled wake answers the calendar and not the trouble, so a class gets its machines in a storm too. */
+export const storm: Check = ({ ground, job, node, actions }) => {
+  const passes =
+    job.person || actions.some((action) => isEmergency(action) || (job.schedule && action.type === "wake"));
+  const brake = passes ? undefined : ground.storm.on(node.domain);
   if (!brake) return undefined;
   return brake.phase === "doubt"
     ? wait("doubt", brake.reason)
@@ -89,11 +97,28 @@ export const storm: Check = ({ ground, job, node }) => {
 };
 
 /** A person hears at once that a node is out of reach, but a request that already waits outlasts a collector restart. */
-export const notUp: Check = ({ job, node: { state } }) => {
+export const notUp: Check = ({ job, node: { state }, actions: [first] }) => {
+  if (first && isPowerAction(first)) {
+    const verdict = fromState(first, state, job);
+    return verdict === "go" ? undefined : (verdict === "wait" ? wait : refuse)("wrong-state", `the node is ${state}`);
+  }
   if (state === "up") return undefined;
   const passing = state === "suspect" || (state === "unknown" && Boolean(job.entry?.code));
   return (passing ? wait : refuse)("not-up", `the node is ${state}`);
 };
+
+export const unswitchable: Check = ({ ground, job, node, actions }) => {
+  for (const action of actions.filter(isPowerAction)) {
+    const objection = ground.world.power().objection(node.id, action, termsOf(job));
+    if (objection) return objection;
+  }
+  return undefined;
+};
+
+export const staggered: Check = ({ ground, turn, node, actions }) =>
+  ground.stagger.holds(node, actions, turn.now)
+    ? wait("stagger", "waits for its turn, so that its domain's machines do not start at once")
+    : undefined;
 
 export const busy: Check = ({ ground, node, actions }) => {
   const other = ground.flights.inTheWayOf(node.id, actions);
@@ -106,13 +131,14 @@ export const starting: Check = ({ ground, job, node, actions }) => {
   return service === undefined ? undefined : wait("starting", `${service} is still starting`);
 };
 
-export const crowded: Check = ({ ground: { flights, config } }) =>
-  flights.size >= config.concurrency
+export const crowded: Check = ({ ground: { flights, config }, actions }) =>
+  flights.placesTaken >= config.concurrency && takesPlace(actions)
     ? wait("queued", `${config.concurrency} actions are in flight already`)
     : undefined;
 
 export const overBudget: Check = ({ ground, job, node, actions }) => {
-  const objection = job.person?.force ? undefined : ground.budgets.objection(node, actions);
+  const objection =
+    job.person?.force || actions.some(isEmergency) ? undefined : ground.budgets.objection(node, actions);
   return objection === undefined ? undefined : wait("budget", objection);
 };
 

@@ -1,10 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { CommandChannel, Core } from "../core.ts";
 import type { GateConfig } from "./config.ts";
+import { refuse } from "./checks.ts";
 import { Gate } from "./gate.ts";
 import { Journal } from "./journal.ts";
 import { liveWorld } from "./live-world.ts";
 import type { ActionJson } from "./record.ts";
+import type { Switchboard } from "./switchboard.ts";
 import type { Moment } from "./world.ts";
 
 export interface ActionOptions {
@@ -18,10 +20,17 @@ interface Listener {
   hush(): void;
 }
 
+const UNCONNECTED: Switchboard = {
+  staggerMs: 0,
+  objection: () => refuse("not-offered", "nothing here can switch nodes"),
+  send() {},
+};
+
 /** Gives the gate a clock, a journal and the agents, and carries out what it decides. */
 export class Driver {
   readonly gate: Gate;
   readonly journal: Journal;
+  switchboard = UNCONNECTED;
   readonly #core: Core;
   readonly #commands: CommandChannel;
   readonly #listener: Listener;
@@ -37,7 +46,7 @@ export class Driver {
     this.gate = new Gate({
       config,
       timeZone,
-      world: liveWorld(core, this.#origin),
+      world: liveWorld(core, this.#origin, () => this.switchboard),
       saved: this.journal.saved(),
       alerts: core.alerts.all(),
       run: randomBytes(9).toString("base64url"),
@@ -68,10 +77,14 @@ export class Driver {
       if ("raise" in alarm) alerts.raise(alarm.raise);
       else alerts.end(alarm.end, alarm.ending);
     }
-    const journalled = effects.sends.some(({ validForMs }) => validForMs > 0) && database.flush();
+    const journalled =
+      [...effects.sends, ...effects.switchings].some(({ validForMs }) => validForMs > 0) && database.flush();
     for (const { node, command, validForMs } of effects.sends) {
       // A command that is held back here is repeated like a lost one, until it is journalled or has expired.
       if (journalled || validForMs === 0) this.#commands.send(node, command, validForMs);
+    }
+    for (const { node, command, validForMs } of effects.switchings) {
+      if (journalled || validForMs === 0) this.switchboard.send(node, command, validForMs);
     }
     for (const message of effects.news) events.record({ kind: "gate", message }, "warn");
     for (const entry of effects.entries) {

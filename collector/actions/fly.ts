@@ -1,8 +1,9 @@
-import type { Action } from "../../shared/action.ts";
+import { isEmergency, isPowerAction, type AnyAction } from "../../shared/action.ts";
 import { formatDuration } from "../../shared/duration.ts";
-import { firstObjection, notUp, paused, silenced, storm, untouchable } from "./checks.ts";
+import { firstObjection, notUp, paused, refuse, silenced, storm, unswitchable, untouchable } from "./checks.ts";
 import { stepsOf, type Flight, type Job } from "./job.ts";
 import { actionsIn, kindOf, serviceOf } from "./kinds/list.ts";
+import { termsOf } from "./switchboard.ts";
 import type { Note } from "./turn.ts";
 import { verdictOn, type Trip } from "./verdict.ts";
 
@@ -50,13 +51,13 @@ function note({ turn, job, flight }: Trip, what: Note): void {
   else turn.note(job, flight.entries[flight.index]!, what);
 }
 
-/** Gives up on a try. A service that it stopped is still started again, if a later step was to do that. */
+/** Gives up on a try. A service that it stopped is still started again, if a later step was to do that, and an emergency shutdown still follows. */
 function breakOff(trip: Trip, what: Note): "on" {
   const { flight } = trip;
   note(trip, what);
   const stopped = actionsIn(flight.steps.slice(0, flight.index)).filter(({ type }) => type === "stop");
-  const mends = (action: Action): boolean =>
-    kindOf(action).restores && stopped.some((stop) => serviceOf(stop) === serviceOf(action));
+  const mends = (action: AnyAction): boolean =>
+    isEmergency(action) || (kindOf(action).restores && stopped.some((stop) => serviceOf(stop) === serviceOf(action)));
   const rest = actionsIn(flight.steps.slice(flight.index + 1)).filter(mends);
   flight.steps = [...flight.steps.slice(0, flight.index + 1), ...rest];
   flight.broken = true;
@@ -75,31 +76,47 @@ const next: Phase = (trip) => {
   if (flight.ran) {
     // The alert is not asked again: the earlier steps themselves may have cleared it or made it `unknown`.
     const holds = kindOf(step).restores ? [] : [silenced, storm];
-    const hold = firstObjection([untouchable, paused, ...holds, notUp], { ...trip, actions: [step] });
+    const hold = firstObjection([untouchable, paused, ...holds, notUp, unswitchable], { ...trip, actions: [step] });
     if (hold && turn.now > flight.deadline) return breakOff(trip, { ...hold, outcome: "refused" });
     if (hold && flight.entries[flight.index]?.code !== hold.code) note(trip, { ...hold, outcome: "pending" });
     if (hold) return undefined;
   }
   Object.assign(flight, { key: ground.newKey(), boot: node.machineBoot, expiresAt: turn.now + VALID_FOR_MS, askAt: 0 });
-  note(trip, { outcome: "pending", code: "sent", reason: "sent to the agent" });
+  note(trip, { outcome: "pending", code: "sent", reason: isPowerAction(step) ? "under way" : "sent to the agent" });
   return enter(trip, "sent", SILENCE_MS);
 };
 
-/** Sends the command, or repeats it. Once it is no longer wanted, a repeat only asks what became of it. */
-function ask(trip: Trip, action: Action): void {
-  const { turn, job, flight } = trip;
+/** Why the step in hand, though it has been let through, should no longer begin. */
+export function secondThought(trip: Trip): string | undefined {
+  const { job, flight } = trip;
   const stillCaused = flight.ran || !job.cause || (job.cause.confirmed && !job.cause.ended);
+  if (!stillCaused) return "no fresh data confirms the alert";
   const holds = flight.ran ? [untouchable, paused] : [untouchable, paused, silenced, storm];
-  const wanted = stillCaused && !firstObjection(holds, { ...trip, actions: [action] });
+  return job.schedule?.lapse ?? firstObjection(holds, { ...trip, actions: actionsIn(flight.steps) })?.reason;
+}
+
+/** Sends the command, or repeats it. Once it is no longer wanted, a repeat only asks what became of it. */
+function ask(trip: Trip, action: AnyAction): void {
+  const { turn, job, flight } = trip;
+  const wanted = secondThought(trip) === undefined;
   const validForMs = wanted ? Math.max(0, Math.floor(flight.expiresAt - turn.now)) : 0;
-  const command = { key: flight.key, action, automatic: job.cause !== undefined };
-  turn.effects.sends.push({ node: job.node, command, validForMs });
+  const [{ node }, { key }, terms] = [job, flight, termsOf(job)];
+  if (isPowerAction(action)) turn.effects.switchings.push({ node, command: { key, action, terms }, validForMs });
+  else turn.effects.sends.push({ node, command: { key, action, automatic: terms.automatic }, validForMs });
   flight.askAt = turn.now + ASK_EVERY_MS;
 }
 
-function carriedOut(trip: Trip, action: Action, output: string | undefined): "on" {
+function carriedOut(trip: Trip, action: AnyAction, output: string | undefined): "on" {
   const { ground, turn, flight, node } = trip;
   Object.assign(flight, { ran: true, quiet: false, doneAt: turn.now });
+  if (isPowerAction(action)) {
+    note(trip, {
+      outcome: "succeeded",
+      code: "confirmed",
+      reason: flight.answer!.reason || kindOf(action).effect(action),
+    });
+    return nextStep(trip);
+  }
   note(trip, { outcome: "pending", code: "confirming", reason: "carried out; waits for monitoring to confirm it" });
   if (output) flight.entries[flight.index]!.output = output;
   const kind = kindOf(action);
@@ -108,17 +125,19 @@ function carriedOut(trip: Trip, action: Action, output: string | undefined): "on
 
 const sent: Phase = (trip) => {
   const { ground, turn, job, flight, node } = trip;
-  const action = flight.steps[flight.index] as Action;
+  const action = flight.steps[flight.index] as AnyAction;
   const { answer } = flight;
   // A node may go down before its answer gets out.
-  const shown = kindOf(action).power && kindOf(action).shows(action, node, ground.world, flight);
+  const shown = action.type === "reboot" && kindOf(action).shows(action, node, ground.world, flight);
   if (answer?.status === "done" || (shown && !answer)) return carriedOut(trip, action, answer?.output);
   if (answer?.status === "expired") {
     note(trip, { outcome: "pending", code: "expired", reason: `not begun, so it is decided afresh: ${answer.reason}` });
     return flight.ran ? enter(trip, "next", SILENCE_MS) : "expired";
   }
   if (answer?.status === "refused") {
-    const refusal: Note = { outcome: "refused", code: "agent-refused", reason: `the agent refused: ${answer.reason}` };
+    const refusal = isPowerAction(action)
+      ? refuse("unsafe", answer.reason)
+      : refuse("agent-refused", `the agent refused: ${answer.reason}`);
     if (job.stage > 0) turn.tell(job, refusal.reason);
     if (flight.ran) return breakOff(trip, refusal);
     note(trip, refusal);
@@ -141,7 +160,7 @@ const sent: Phase = (trip) => {
 
 const away: Phase = (trip) => {
   const { ground, turn, flight, node } = trip;
-  const action = flight.steps[flight.index] as Action;
+  const action = flight.steps[flight.index] as AnyAction;
   if (kindOf(action).shows(action, node, ground.world, flight)) return nextStep(trip);
   if (turn.now <= flight.deadline) return undefined;
   const reason = `after ${formatDuration(turn.now - flight.since)} nothing shows that ${kindOf(action).effect(action)}`;

@@ -1,4 +1,4 @@
-import type { CommandResult } from "../../shared/action.ts";
+import { isPowerAction, type CommandResult } from "../../shared/action.ts";
 import type { Alert, AlertEnding } from "../../shared/alert.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { admit } from "./admit.ts";
@@ -9,8 +9,10 @@ import { Flights } from "./flights.ts";
 import { fly, newFlight, SILENCE_MS } from "./fly.ts";
 import { newJob, type Job } from "./job.ts";
 import { Jobs } from "./jobs.ts";
+import { actionsIn } from "./kinds/list.ts";
 import { land } from "./land.ts";
 import { Silences } from "./silences.ts";
+import { Stagger, STAGGER_TICK_MS } from "./stagger.ts";
 import { StormBrake } from "./storm.ts";
 import { TryBook } from "./try-book.ts";
 import { Effects, endAlarm, Turn } from "./turn.ts";
@@ -46,6 +48,7 @@ export class Gate implements Ground {
   readonly budgets: Budgets;
   readonly tries: TryBook;
   readonly flights: Flights;
+  readonly stagger: Stagger;
   readonly jobs = new Jobs();
   pause: Pause | undefined;
   readonly #run: string;
@@ -53,6 +56,7 @@ export class Gate implements Ground {
   #lastKey = 0;
   #lastEntry: number;
   #sweepAt = 0;
+  #staggerAt = 0;
 
   constructor({ config, timeZone, world, saved, alerts, run, now }: GateSetup) {
     const save: Save = (key, value) => this.#effects.saves.set(key, value);
@@ -63,6 +67,7 @@ export class Gate implements Ground {
     this.budgets = new Budgets(config.budgets, world);
     this.tries = new TryBook(saved, save, now);
     this.flights = new Flights(this.budgets);
+    this.stagger = new Stagger(world);
     this.pause = saved.get("pause") as Pause | undefined;
     this.#run = run;
     this.#lastEntry = (saved.get("last-entry") as number | undefined) ?? 0;
@@ -130,7 +135,9 @@ export class Gate implements Ground {
       if (flight.phase !== "sent" || flight.key !== result.key) continue;
       if (result.status === "running") {
         const limits = this.world.node(id)?.offer.commands.map(({ timeoutMs }) => timeoutMs) ?? [];
-        flight.deadline = Math.min(now + SILENCE_MS, flight.since + Math.max(0, ...limits) + LONGEST_RUN_MS);
+        const isSwitched = isPowerAction(flight.steps[flight.index]!);
+        const latest = isSwitched ? Infinity : flight.since + Math.max(0, ...limits) + LONGEST_RUN_MS;
+        flight.deadline = Math.min(now + SILENCE_MS, latest);
       } else flight.answer ??= result;
       this.jobs.wake([job]);
     }
@@ -157,7 +164,11 @@ export class Gate implements Ground {
       this.#sweepAt = moment.now + SWEEP_MS;
       this.jobs.wakeAll();
     }
-    for (const job of this.jobs.due(() => this.flights.size < this.config.concurrency)) this.#advance(turn, job);
+    if (moment.now >= this.#staggerAt) {
+      this.#staggerAt = moment.now + STAGGER_TICK_MS / 2;
+      this.jobs.wake(this.stagger.fronts(this.jobs.staggered()));
+    }
+    for (const job of this.jobs.due(() => this.flights.placesTaken < this.config.concurrency)) this.#advance(turn, job);
     this.#effects = new Effects();
     return effects;
   }
@@ -166,6 +177,7 @@ export class Gate implements Ground {
     if (!job.flight && admit(this, turn, job)) {
       job.flight = newFlight(job, turn.now);
       this.flights.add(job);
+      this.stagger.take(this.world.node(job.node)!, actionsIn(job.flight.steps), turn.now);
     }
     const node = this.world.node(job.node);
     const landing = job.flight && (node ? fly({ ground: this, turn, job, flight: job.flight, node }) : lose(turn, job));
@@ -191,6 +203,8 @@ export class Gate implements Ground {
     const { cause, flight } = job;
     this.jobs.add(job);
     job.restUntil = 0;
+    // A controller works out afresh what it wants, and that may be the opposite by now.
+    if (job.schedule) job.schedule.lapse ??= "the collector restarted before it began";
     if (cause) cause.confirmed = false;
     if (cause && !cause.ended && !open.has(cause.key)) this.#endCause(job, "withdrawn");
     if (!flight) return;

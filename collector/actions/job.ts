@@ -26,6 +26,14 @@ export interface Person {
   until: number;
 }
 
+/** A controller's standing wish, such as a pool's. It waits out whatever would refuse a rule or a person. */
+export interface Schedule {
+  by: string;
+  reason: string;
+  /** Why it is no longer wanted. */
+  lapse?: string;
+}
+
 /** One try, from just before its first command is sent until its outcome is known. */
 export interface Flight extends Before {
   steps: Step[];
@@ -51,7 +59,7 @@ export interface Flight extends Before {
   quiet: boolean;
 }
 
-/** A wish to act on one node, from a rule's alert or a person. Plain JSON, which the journal stores as it is. */
+/** A wish to act on one node, from a rule's alert, a person or a schedule. Plain JSON, which the journal stores as it is. */
 export interface Job {
   id: string;
   node: NodeId;
@@ -59,6 +67,7 @@ export interface Job {
   plan: Plan;
   cause?: Cause;
   person?: Person;
+  schedule?: Schedule;
   /** 0 is the plan's steps; 1 and up are its escalation. */
   stage: number;
   /** The tries of the plan's steps in this episode, which may last longer than the hour that the try book covers. */
@@ -77,7 +86,7 @@ export interface Job {
   over: boolean;
 }
 
-export function newJob(what: Pick<Job, "id" | "node" | "nodeName" | "plan" | "cause" | "person">): Job {
+export function newJob(what: Pick<Job, "id" | "node" | "nodeName" | "plan" | "cause" | "person" | "schedule">): Job {
   return { ...what, stage: 0, tries: 0, notBefore: 0, restUntil: 0, told: [], over: false };
 }
 

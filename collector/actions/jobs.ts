@@ -12,6 +12,7 @@ export class Jobs {
   /** A person does not wait behind thousands of automatic actions. */
   readonly #queuedPeople = new Set<Job>();
   readonly #overBudget = new Set<Job>();
+  readonly #staggered = new Set<Job>();
 
   get size(): number {
     return this.#all.size;
@@ -40,7 +41,15 @@ export class Jobs {
 
   remove(job: Job): void {
     const siblings = this.#byNode.get(job.node)!;
-    for (const set of [this.#all, siblings, this.#due, this.#queued, this.#queuedPeople, this.#overBudget])
+    for (const set of [
+      this.#all,
+      siblings,
+      this.#due,
+      this.#queued,
+      this.#queuedPeople,
+      this.#overBudget,
+      this.#staggered,
+    ])
       set.delete(job);
     if (siblings.size === 0) this.#byNode.delete(job.node);
     if (job.cause && this.#byAlert.get(job.cause.key) === job) this.#byAlert.delete(job.cause.key);
@@ -48,6 +57,10 @@ export class Jobs {
 
   wake(jobs: Iterable<Job>): void {
     for (const job of jobs) this.#due.add(job);
+  }
+
+  staggered(): Iterable<Job> {
+    return this.#staggered;
   }
 
   wakeOverBudget(): void {
@@ -65,6 +78,8 @@ export class Jobs {
     const code = job.flight ? undefined : job.entry?.code;
     const queue = job.person ? this.#queuedPeople : this.#queued;
     const place = code === "queued" ? queue : code === "budget" ? this.#overBudget : undefined;
+    if (code === "stagger") this.#staggered.add(job);
+    else this.#staggered.delete(job);
     for (const set of [this.#queuedPeople, this.#queued, this.#overBudget]) if (set !== place) set.delete(job);
     place?.add(job);
   }

@@ -24,6 +24,10 @@ export function land(ground: Ground, turn: Turn, job: Job, landing: Landing, oth
   }
   job.person = undefined;
   job.over ||= !job.cause;
+  const actions = actionsIn(flight.steps);
+  if (job.schedule && (landing === "refused" || flight.broken)) {
+    for (const action of actions) ground.tries.add(job.node, targetKey(action), turn.now, turn.now);
+  }
   if (landing === "refused") {
     job.restUntil = turn.now + ASK_AGAIN_MS;
     job.told = ["agent-refused"];
@@ -31,7 +35,6 @@ export function land(ground: Ground, turn: Turn, job: Job, landing: Landing, oth
   }
 
   // Another rule's alert about the same fault may be slower to clear, and must not cut this try's time short.
-  const actions = actionsIn(flight.steps);
   const node = ground.world.node(job.node);
   for (const other of others) {
     if (!node || other.cause?.key === job.cause?.key) continue;
@@ -45,6 +48,8 @@ export function land(ground: Ground, turn: Turn, job: Job, landing: Landing, oth
   const keys = [...actions.map(targetKey), ...(job.stage > 0 ? actions.map(escalationKey) : [])];
   for (const key of new Set(keys)) ground.tries.add(job.node, key, turn.now, turn.now);
   job.told = [];
-  if (job.stage === 0) job.tries++;
+  // An alert stays open while its node is off, so one episode can see any number of shutdowns that worked.
+  if (job.stage === 0 && actions.at(-1)?.type === "shutdown" && !flight.broken) job.tries = 0;
+  else if (job.stage === 0) job.tries++;
   else escalate(turn, job);
 }

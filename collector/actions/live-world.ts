@@ -14,10 +14,11 @@ function read(node: FleetNode, factName: string, name: string): { value?: FactVa
 }
 
 /** The running collector as the gate sees it. The gate's clock is `origin` plus `performance.now()`. */
-export function liveWorld({ fleet, database }: Core, origin: number): World {
+export function liveWorld({ fleet, database }: Core, origin: number, power: World["power"]): World {
   return {
     node: (id) => fleet.get(id),
     nodes: () => fleet.all(),
+    power,
     journalFault: () => database.fault,
     service(id, name) {
       const node = fleet.get(id);

@@ -7,10 +7,12 @@ export interface ActionJson {
   time: string;
   /** When its outcome or reason last changed. */
   updated?: string;
-  /** `null` if a person asked. */
+  /** `null` if a person or a schedule asked. */
   rule: string | null;
   /** Who or what asked. */
   by: string;
+  /** What a schedule wanted it for. */
+  why?: string;
   node: string;
   /** Such as `restart`. */
   action: string;

@@ -1,4 +1,4 @@
-import type { Action } from "../../shared/action.ts";
+import { isPowerAction, type AnyAction } from "../../shared/action.ts";
 import type { Alert, AlertEnding } from "../../shared/alert.ts";
 import type { NodeId, Offer } from "../../shared/node.ts";
 import type { GateConfig } from "./config.ts";
@@ -14,7 +14,7 @@ type Reading = Omit<ServiceReading, "at">;
 
 /**
  * The live gate on a virtual clock, with no database and no agents: every command is answered `done` at once, and a
- * reboot takes no time. Alerts end only when the caller ends them.
+ * reboot, wake or shutdown takes no time. Alerts end only when the caller ends them.
  */
 export class Rehearsal {
   readonly #gate: Gate;
@@ -32,6 +32,7 @@ export class Rehearsal {
       node: (id) => this.#nodes.get(id),
       nodes: () => this.#nodes.values(),
       service: (id, name) => ({ ...(this.#readings.get(`${id} ${name}`) ?? { up: true }), at: this.#now }),
+      power: () => ({ staggerMs: 0, objection: () => undefined }),
       journalFault: () => undefined,
     };
     this.#gate = new Gate({ config, timeZone, world, saved: new Map(), alerts: [], run: "rehearsal", now: start });
@@ -91,16 +92,19 @@ export class Rehearsal {
 
   #decide(): void {
     const now = this.#now;
-    const { entries, sends } = this.#gate.decide({ now, wall: now });
+    const { entries, sends, switchings } = this.#gate.decide({ now, wall: now });
     for (const entry of entries) this.#log.set(entry.id, entry);
-    for (const { node, command } of sends) {
-      if (command.action.type === "reboot") this.#nodes.get(node)!.machineBoot = command.key;
+    for (const { node, command } of [...sends, ...switchings]) {
+      const { type } = command.action;
+      if (isPowerAction(command.action))
+        this.setNode({ id: node, name: this.#nodes.get(node)!.name, state: type === "shutdown" ? "off" : "up" });
+      if (type === "reboot") this.#nodes.get(node)!.machineBoot = command.key;
       this.#gate.answered(node, { key: command.key, status: "done", reason: "", output: "" }, now);
     }
-    if (sends.length > 0) this.#decide();
+    if (sends.length + switchings.length > 0) this.#decide();
   }
 
-  #oblige(node: NodeId, action: Action): void {
+  #oblige(node: NodeId, action: AnyAction): void {
     if (!this.#obliging.has(node)) return;
     const { services, commands } = this.#nodes.get(node)!.offer;
     const service = serviceOf(action);

@@ -1,4 +1,4 @@
-import type { Action } from "../../shared/action.ts";
+import type { AnyAction } from "../../shared/action.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { callOff, objectionTo } from "./admit.ts";
 import { refuse } from "./checks.ts";
@@ -9,7 +9,7 @@ import type { ActionJson } from "./record.ts";
 import { Effects, Turn } from "./turn.ts";
 import type { GateNode, Moment } from "./world.ts";
 
-function jobFor(gate: Gate, node: GateNode, action: Action, person: Person): Job {
+function jobFor(gate: Gate, node: GateNode, action: AnyAction, person: Person): Job {
   const plan = { steps: [action], escalation: [] };
   return newJob({ id: gate.newKey(), node: node.id, nodeName: node.name, plan, person });
 }
@@ -19,7 +19,7 @@ export function request(
   gate: Gate,
   moment: Moment,
   nodes: readonly GateNode[],
-  action: Action,
+  action: AnyAction,
   person: Person,
 ): string[] {
   const turn = gate.turn(moment);
@@ -36,7 +36,7 @@ export function preview(
   gate: Gate,
   moment: Moment,
   nodes: readonly GateNode[],
-  action: Action,
+  action: AnyAction,
   person: Person,
 ): ActionJson[] {
   const turn = new Turn(moment, new Effects(), () => "");

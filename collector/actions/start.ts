@@ -16,6 +16,7 @@ import type { LogFilter } from "./journal.ts";
 import { targetKey } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import type { Silence } from "./silences.ts";
+import { Scheduler } from "./scheduler.ts";
 import { causeKeyOf } from "./turn.ts";
 
 const restartOf = (service: string): Action => ({ type: "restart", service });
@@ -23,6 +24,7 @@ const restartOf = (service: string): Action => ({ type: "restart", service });
 /** The gate and its journal in a running collector. `hush` says that a silence or window began or ended. */
 export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
   readonly routes: Routes;
+  readonly scheduler: Scheduler;
   readonly #core: Core;
   readonly #driver: Driver;
   readonly #stop: () => void;
@@ -34,6 +36,7 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
       change: (entry) => this.emit("change", entry),
       hush: () => this.emit("hush"),
     });
+    this.scheduler = new Scheduler(this.#driver, options.timeZone);
     this.routes = actionRoutes(core, this.#driver).route("/", gateRoutes(core, this.#driver));
     this.#stop = listen(core, options, this.#driver);
   }

@@ -4,15 +4,16 @@ import type { NodeId } from "../../shared/node.ts";
 import type { Job } from "./job.ts";
 import { kindOf } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
+import type { SwitchCommand } from "./switchboard.ts";
 
 const ALARM_RULE = "wakeherd.needs-a-person";
 
 export type Alarm = Pick<Alert, "key" | "rule" | "level" | "message" | "node">;
 export type Note = Pick<ActionJson, "outcome" | "code" | "reason">;
 
-export interface Send {
+export interface Send<What = Command> {
   node: NodeId;
-  command: Command;
+  command: What;
   /** Above 0, it may be sent only once this turn's saves are on disk. */
   validForMs: number;
 }
@@ -29,6 +30,7 @@ export class Effects {
   /** New and changed entries of the action log. */
   readonly entries = new Set<ActionJson>();
   readonly sends: Send[] = [];
+  readonly switchings: Send<SwitchCommand>[] = [];
   readonly alarms: ({ raise: Alarm } | { end: string; ending: AlertEnding })[] = [];
   /** Lines for the event log. */
   readonly news: string[] = [];
@@ -51,14 +53,15 @@ export class Turn {
   }
 
   /** A log entry for one of a job's steps. It is not in the log until it is noted. */
-  newEntry({ cause, person, nodeName }: Job, step: Step): ActionJson {
+  newEntry({ cause, person, schedule, nodeName }: Job, step: Step): ActionJson {
     const time = new Date(this.wall).toISOString();
     return {
       id: this.newId(),
       time,
       updated: time,
       rule: cause?.rule ?? null,
-      by: cause ? `rule ${cause.rule}${person ? `, approved by ${person.name}` : ""}` : person!.name,
+      by: cause ? `rule ${cause.rule}${person ? `, approved by ${person.name}` : ""}` : (schedule?.by ?? person!.name),
+      ...(schedule && { why: schedule.reason }),
       node: nodeName,
       action: step.type,
       target: step.type === "notify" ? null : kindOf(step).target(step),

@@ -1,4 +1,4 @@
-import type { Action } from "../../shared/action.ts";
+import { isPowerAction, type AnyAction } from "../../shared/action.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import type { Ground } from "./checks.ts";
 import type { Flight, Job } from "./job.ts";
@@ -19,14 +19,14 @@ export interface Trip {
 }
 
 /** The services that some actions disturb: after a reboot, all of them have to start. */
-function disturbed(node: GateNode, actions: readonly Action[]): string[] {
+function disturbed(node: GateNode, actions: readonly AnyAction[]): string[] {
   if (actions.some((action) => kindOf(action).power)) return node.offer.services.map(({ name }) => name);
   return servicesIn(actions);
 }
 
 /** How long after the last of some actions their cause may take to clear. */
-export function patienceFor({ config }: Ground, node: GateNode, actions: readonly Action[]): number {
-  const starts = disturbed(node, actions).map((service): Action => ({ type: "start", service }));
+export function patienceFor({ config }: Ground, node: GateNode, actions: readonly AnyAction[]): number {
+  const starts = disturbed(node, actions).map((service): AnyAction => ({ type: "start", service }));
   const times = starts.map((action) => kindOf(action).patienceMs(action, node, config));
   return times.length > 0 ? Math.max(...times) : config.confirmWithin;
 }
@@ -39,6 +39,9 @@ export function verdictOn({ ground, turn, job, flight, node }: Trip): Note | und
   const kind = kindOf(last);
   const fail = (code: string, reason: string): Note => ({ outcome: "failed", code, reason });
   const succeed = (code: string, reason: string): Note => ({ outcome: "succeeded", code, reason });
+  const brokenOff = fail("broken-off", "it was carried out, but another step of the same try went wrong");
+  // No reading will come from a node that is off, and the switchboard has seen the effect itself.
+  if (isPowerAction(last)) return flight.broken ? brokenOff : succeed("confirmed", kind.effect(last));
 
   const patience = patienceFor(ground, node, actions);
   flight.deadline = Math.max(flight.deadline, flight.since + patience);
@@ -53,7 +56,7 @@ export function verdictOn({ ground, turn, job, flight, node }: Trip): Note | und
   const isSeen = (name: string): boolean => (world.service(node.id, name)?.at ?? 0) >= flight.doneAt;
   const isSettled = isLate || !budgets.cover(node, actions) || disturbed(node, actions).every(isSeen);
   if (!isSettled) return undefined;
-  if (flight.broken) return fail("broken-off", "it was carried out, but another step of the same try went wrong");
+  if (flight.broken) return brokenOff;
 
   const waited = formatDuration(turn.now - flight.since);
   const { cause } = job;

@@ -1,5 +1,6 @@
 import type { NodeId } from "../../shared/node.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import type { Switchboard } from "./switchboard.ts";
 
 export type GateNode = Pick<
   FleetNode,
@@ -41,6 +42,7 @@ export interface World {
   nodes(): Iterable<GateNode>;
   /** `undefined` if there is no fresh reading. */
   service(node: NodeId, name: string): ServiceReading | undefined;
+  power(): Omit<Switchboard, "send">;
   /** Why the journal cannot be written, if it cannot. */
   journalFault(): string | undefined;
 }

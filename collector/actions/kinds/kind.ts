@@ -1,4 +1,4 @@
-import type { Action } from "../../../shared/action.ts";
+import type { AnyAction } from "../../../shared/action.ts";
 import type { GateConfig } from "../config.ts";
 import type { GateNode, World } from "../world.ts";
 
@@ -11,7 +11,7 @@ export interface Before {
 }
 
 /** All that the gate knows about one kind of action. */
-export interface ActionKind<Kind extends Action = Action> {
+export interface ActionKind<Kind extends AnyAction = AnyAction> {
   /**
    * It takes the whole machine away: it never runs on the collector's host or beside another action on the node, and
    * is not done until its effect shows.

@@ -1,33 +1,43 @@
-import type { Action, Step } from "../../../shared/action.ts";
+import type { AnyAction, Step } from "../../../shared/action.ts";
 import type { ActionKind } from "./kind.ts";
 import { reboot } from "./reboot.ts";
 import { run } from "./run.ts";
 import { restart, start, stop } from "./service.ts";
+import { powerCycle, shutdown, wake } from "./switched.ts";
 
-const kinds: Record<Action["type"], ActionKind> = { restart, start, stop, reboot, run };
+const kinds: Record<AnyAction["type"], ActionKind> = {
+  restart,
+  start,
+  stop,
+  reboot,
+  run,
+  wake,
+  shutdown,
+  "power-cycle": powerCycle,
+};
 
-export function kindOf(action: Action): ActionKind {
+export function kindOf(action: AnyAction): ActionKind {
   return kinds[action.type];
 }
 
-export function actionsIn(steps: readonly Step[]): Action[] {
+export function actionsIn(steps: readonly Step[]): AnyAction[] {
   return steps.filter((step) => step.type !== "notify");
 }
 
-export function serviceOf(action: Action): string | undefined {
+export function serviceOf(action: AnyAction): string | undefined {
   return "service" in action ? action.service : undefined;
 }
 
-export function servicesIn(actions: readonly Action[]): string[] {
+export function servicesIn(actions: readonly AnyAction[]): string[] {
   return actions.flatMap((action) => serviceOf(action) ?? []);
 }
 
 /** What tries are counted on. Restarts, starts and stops of one service share a count. */
-export function targetKey(action: Action): string {
+export function targetKey(action: AnyAction): string {
   return "service" in action ? `service ${action.service}` : describe(action);
 }
 
 /** Such as `restart nginx`. */
-export function describe(action: Action): string {
+export function describe(action: AnyAction): string {
   return [action.type, kindOf(action).target(action)].filter(Boolean).join(" ");
 }

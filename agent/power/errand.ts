@@ -1,0 +1,116 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { writeDurably } from "../../shared/durable-file.ts";
+import { lookAt } from "../../shared/power/look.ts";
+import { sendMagicPacket } from "../../shared/power/magic-packet.ts";
+import type { PowerAnswer, PowerOrder, WakeTarget } from "../../shared/power/notes.ts";
+import { messageOf } from "../../shared/refusal.ts";
+import type { Errand, ErrandContext } from "../errands.ts";
+import { textOf } from "./files.ts";
+import { HeldWakes } from "./held-wakes.ts";
+import { readCards, readHostKeys, type Ethtool } from "./report.ts";
+
+const FORMAT = 1;
+/** An agent that has just started is not connected yet, which does not mean that the collector is away. */
+const CONNECT_MS = 10_000;
+
+type Hold = Extract<PowerOrder, { type: "hold" }>;
+
+/** Only the root effector can read a card's setting. */
+const ethtool: Ethtool = async (device) => {
+  const socket = process.env.WAKEHERD_EFFECTOR;
+  if (!socket) return "";
+  const { askRootEffector } = await import("../effectors/root-client.ts");
+  return (await askRootEffector(socket, { readCard: device }, AbortSignal.timeout(15_000))).output;
+};
+
+/** The agent's part in switching its neighbours, and in having its own machine switched. */
+export class PowerErrand implements Errand {
+  readonly #context: ErrandContext & { sysfs: string };
+  readonly #path: string;
+  readonly #woken = new Set<string>();
+  #held: { wakes: HeldWakes; port: number } | undefined;
+  #stored: string | undefined;
+  #patientUntil = performance.now() + CONNECT_MS;
+
+  constructor(context: ErrandContext & { sysfs: string }) {
+    this.#context = context;
+    this.#path = join(context.dataDir, "held-wakes.json");
+    this.#stored = textOf(this.#path);
+    try {
+      const stored = this.#stored && (JSON.parse(this.#stored) as Hold & { format: number });
+      if (stored && stored.format === FORMAT) this.#arm(stored);
+    } catch (error) {
+      context.log.warn(
+        `${this.#path} is damaged, so no wakes are held until the collector sends them: ${messageOf(error)}`,
+      );
+    }
+  }
+
+  receive(message: unknown): void {
+    const order = message as PowerOrder;
+    this.#answer(order).then(
+      (answer) => answer && this.#context.tell(answer),
+      (error: unknown) =>
+        this.#context.log.warn(`cannot carry out the collector's "${order.type}": ${messageOf(error)}`),
+    );
+  }
+
+  observe(_samples: unknown, now: number, connected: boolean): void {
+    const context = this.#context;
+    if (connected) {
+      this.#patientUntil = 0;
+      if (this.#woken.size > 0 && context.tell({ type: "woke", nodes: [...this.#woken] })) this.#woken.clear();
+      return;
+    }
+    const held = this.#held;
+    if (!held || now < this.#patientUntil) return;
+    for (const { node, targets } of held.wakes.due(context.collectorTime())) {
+      if (!this.#woken.has(node)) context.log.info(`the collector is away, so this node wakes ${node}`);
+      this.#woken.add(node);
+      void this.#send(targets, held.port).then((fault) => fault && context.log.warn(`cannot wake ${node}: ${fault}`));
+    }
+  }
+
+  close(): void {
+    this.#held = undefined;
+  }
+
+  async #answer(order: PowerOrder): Promise<PowerAnswer | undefined> {
+    const { address, sysfs } = this.#context;
+    switch (order.type) {
+      case "hold":
+        this.#hold(order);
+        return undefined;
+      case "wake":
+        return { type: "wake", id: order.id, fault: await this.#send(order.targets, order.port) };
+      case "look":
+        return { type: "look", id: order.id, ...(await lookAt(order.address, order.port, address)) };
+      case "report": {
+        const cards = await readCards(sysfs, address, order.readCards ? ethtool : undefined);
+        const hostKeys = readHostKeys(process.env.WAKEHERD_HOST_KEYS ?? "/etc/ssh");
+        return { type: "report", id: order.id, cards, hostKeys };
+      }
+    }
+  }
+
+  #send(targets: readonly WakeTarget[], port: number): Promise<string | undefined> {
+    const sends = targets.map((target) => sendMagicPacket(target, port, this.#context.address));
+    return Promise.all(sends).then(() => undefined, messageOf);
+  }
+
+  #arm({ wakes, port, staggerMs }: Hold): void {
+    this.#held = wakes.length > 0 ? { wakes: new HeldWakes(wakes, staggerMs), port } : undefined;
+  }
+
+  #hold(hold: Hold): void {
+    this.#arm(hold);
+    const text = this.#held && JSON.stringify({ format: FORMAT, ...hold });
+    if (text === this.#stored) return;
+    // An old list must not outlive a new one that cannot be written.
+    rmSync(this.#path, { force: true });
+    this.#stored = undefined;
+    if (text) writeDurably(this.#path, text);
+    this.#stored = text;
+  }
+}
