@@ -6,13 +6,17 @@ export class AttentiveClock {
   readonly #longestStepMs: number;
   #last: number | undefined;
   now = 0;
+  /** When its owner last came back from a stall. */
+  stalledAt = -Infinity;
 
   constructor(longestStepMs: number) {
     this.#longestStepMs = longestStepMs;
   }
 
   advance(monotonicMs: number): number {
-    this.now += Math.min(monotonicMs - (this.#last ?? monotonicMs), this.#longestStepMs);
+    const stepMs = monotonicMs - (this.#last ?? monotonicMs);
+    this.now += Math.min(stepMs, this.#longestStepMs);
+    if (stepMs > this.#longestStepMs) this.stalledAt = this.now;
     this.#last = monotonicMs;
     return this.now;
   }

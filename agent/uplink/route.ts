@@ -199,7 +199,8 @@ export class Route {
   nudged(monotonicMs: number, unheardMs: number): RouteEffect[] {
     const now = this.#clock.advance(monotonicMs);
     const link = this.#link;
-    const overdue = unheardMs >= UNHEARD_LIMIT_MS;
+    // After a stall of its own, the silence is no fault of the route.
+    const overdue = unheardMs >= UNHEARD_LIMIT_MS && now - this.#clock.stalledAt > UNHEARD_LIMIT_MS;
     if (link?.upstream && overdue && now - link.since > UNHEARD_LIMIT_MS) {
       if (link.target === COLLECTOR) this.#drop("the collector hears nothing on it", false);
       else this.#shun();

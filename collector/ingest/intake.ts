@@ -10,6 +10,7 @@ const STORED_PER_TURN = 80;
 const MOST_UNDERWAY = 2 * STORED_PER_TURN;
 const REPLAY_TURN_MS = 10_000;
 const DISK_RETRY_MS = 5000;
+const HELD_PER_NODE = 2;
 const MOST_SEGMENT_BYTES = 6 * 1024 * 1024;
 
 export type IntakeEffect =
@@ -32,6 +33,8 @@ export class Intake {
   readonly #store: (segments: readonly ReceivedSegment[]) => boolean;
   readonly #open = new Map<NodeId, OpenSegment>();
   readonly #live: ReceivedSegment[] = [];
+  /** The latest live segments that the disk refused. Their agent has them only in memory, and may die. */
+  readonly #held = new Map<NodeId, ReceivedSegment[]>();
   readonly #replayed: ReceivedSegment[] = [];
   /** With how many segments each would send. */
   readonly #waiting = new Map<NodeId, number>();
@@ -77,6 +80,8 @@ export class Intake {
   /** Drops what is not stored yet of a node that is being removed, or hands it to the node that replaces it. */
   forget(node: NodeId, heir?: NodeId): void {
     this.sessionEnded(node);
+    this.#live.push(...(this.#held.get(node) ?? []));
+    this.#held.delete(node);
     for (const queue of [this.#live, this.#replayed]) {
       const kept = queue.splice(0).flatMap((segment) => {
         if (segment.node !== node) return [segment];
@@ -102,7 +107,9 @@ export class Intake {
   /** What queries must see besides the store. */
   unstored(node: NodeId): ReceivedSegment[] {
     const open = this.#open.get(node);
-    const closed = [...this.#live, ...this.#replayed].filter((segment) => segment.node === node);
+    const closed = [...(this.#held.get(node) ?? []), ...this.#live, ...this.#replayed].filter(
+      (segment) => segment.node === node,
+    );
     return open ? [...closed, received(node, open)] : closed;
   }
 
@@ -111,10 +118,21 @@ export class Intake {
   }
 
   tick(now: number): IntakeEffect[] {
-    const segments = this.#live.splice(0, STORED_PER_TURN);
-    segments.push(...this.#replayed.splice(0, STORED_PER_TURN - segments.length));
+    const retry = now - this.#diskFailedAt >= DISK_RETRY_MS;
+    for (const [node, held] of retry ? this.#held : []) {
+      if (this.#live.length >= STORED_PER_TURN) break;
+      this.#live.unshift(...held);
+      this.#held.delete(node);
+    }
+    const live = this.#live.splice(0, STORED_PER_TURN);
+    const segments = [...live, ...this.#replayed.splice(0, STORED_PER_TURN - live.length)];
     const durable = segments.length === 0 || this.#store(segments);
-    if (!durable) this.#diskFailedAt = now;
+    if (!durable) {
+      this.#diskFailedAt = now;
+      for (const segment of live) {
+        this.#held.set(segment.node, [...(this.#held.get(segment.node) ?? []), segment].slice(-HELD_PER_NODE));
+      }
+    }
     const byNode = new Map<NodeId, SegmentSpan[]>();
     for (const { node, boot, first, last } of segments) {
       byNode.set(node, durable ? [...(byNode.get(node) ?? []), { boot, first, last }] : []);

@@ -115,7 +115,9 @@ export class RunningTree implements TreeControl {
     this.links.close();
     this.#prober.reach.close();
     for (const node of core.fleet.all()) intake.sessionEnded(node.id);
-    while (intake.backlog > 0) intake.tick(performance.now());
+    const now = performance.now();
+    do intake.tick(now);
+    while (intake.backlog > 0);
   }
 
   #tick(): void {

@@ -19,7 +19,9 @@ export interface LinkServerOptions {
 
 /** The node whose certificate, from this fleet's CA, the client showed. */
 export function certifiedNode(socket: TLSSocket): NodeId | undefined {
-  return socket.authorized ? nodeInCertificate(socket.getPeerCertificate().subject.CN) : undefined;
+  // Node calls every resumed TLS 1.3 session authorized, also one that never showed a certificate. Agents do not resume.
+  if (!socket.authorized || socket.isSessionReused()) return undefined;
+  return nodeInCertificate(socket.getPeerX509Certificate()?.subject);
 }
 
 /** The accepting end of links, on the collector and on aggregators. A refusal says why, in the log and to the client. */
@@ -44,7 +46,7 @@ export function createLinkServer(options: LinkServerOptions): Server {
     };
     const node = certifiedNode(socket);
     if (node === undefined)
-      return refuse(`it showed no valid certificate of this fleet (${String(socket.authorizationError)})`);
+      return refuse(`it showed no valid certificate of this fleet (${String(socket.authorizationError ?? "none")})`);
     const objection = request.url === LINK_PATH ? options.objection(node, socket) : OTHER_VERSION;
     if (objection) return refuse(objection);
     sockets.handleUpgrade(request, socket, head, (link) => {

@@ -32,7 +32,7 @@ export function certificateName(party: NodeId): string {
   return party === COLLECTOR ? "collector.wakeherd.invalid" : `node-${party}.wakeherd.invalid`;
 }
 
-export function nodeInCertificate(commonName: unknown): NodeId | undefined {
-  const id = /^node-(\d+)\.wakeherd\.invalid$/.exec(String(commonName))?.[1];
+export function nodeInCertificate(subject = ""): NodeId | undefined {
+  const id = /^CN=node-(\d+)\.wakeherd\.invalid$/.exec(subject)?.[1];
   return id === undefined ? undefined : Number(id);
 }

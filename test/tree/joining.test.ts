@@ -1,11 +1,14 @@
 import { generateKeyPairSync } from "node:crypto";
 import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { cpSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text as readAll } from "node:stream/consumers";
+import { connect } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { Datagrams } from "../../shared/wire/datagram.ts";
 import { Announcement } from "../../shared/wire/generated/wire.js";
-import { MULTICAST_GROUP, MULTICAST_PORT } from "../../shared/wire/protocol.ts";
+import { AGENT_PORT, COLLECTOR_PORT, LINK_PATH, MULTICAST_GROUP, MULTICAST_PORT } from "../../shared/wire/protocol.ts";
 import { signSuccession } from "../../shared/wire/signed.ts";
 import { formatToken, parseToken } from "../../shared/wire/token.ts";
 import { LoopbackFleet, until, wakeherd } from "../support/daemons.ts";
@@ -75,6 +78,25 @@ test("an agent that starts before its collector joins later, and needs only --da
   await expect.poll(() => fleet.node("early")).toMatchObject({ state: "stopping" });
   agent.start(["agent", "--data", agent.data, "--address", agent.address]);
   await expect.poll(() => fleet.api("/nodes")).toMatchObject([{ id: "1", name: "early", domain: "lab", state: "up" }]);
+});
+
+test("a stranger gets no link, also by resuming a TLS session", async () => {
+  const fleet = await start();
+  const [aggregator] = await fleet.join(["a"]);
+  await until("a aggregates", () => aggregator.output.includes("this node is the aggregator"));
+  for (const [host, port] of [
+    [fleet.collector.address, COLLECTOR_PORT],
+    [aggregator.address, AGENT_PORT],
+  ]) {
+    const first = connect({ host, port, rejectUnauthorized: false }).resume();
+    const [session] = await once(first, "session");
+    first.destroy();
+    for (const options of [{}, { session }]) {
+      const socket = connect({ host, port, rejectUnauthorized: false, ...options });
+      socket.write(`GET ${LINK_PATH} HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n`);
+      expect(await readAll(socket)).toMatch(/403 Forbidden.*no valid certificate/s);
+    }
+  }
 });
 
 test("a second daemon on a data folder is refused", async () => {

@@ -61,6 +61,30 @@ describe("one node", () => {
     expect(statesOf(host)).toEqual(["suspect", "unknown"]);
   });
 
+  test("one that stalls keeps its route", () => {
+    settled([5]);
+    const host = member();
+    host.held = [];
+    pass(6000);
+    host.thaw();
+    pass(3000);
+    expect(through(host)).toBe(aggregator().id);
+  });
+
+  test("the last readings of one that dies while the collector's disk is full are kept", () => {
+    settled([5]).disk.full = true;
+    const host = member();
+    const { boot, times } = host.process;
+    pass(30_000);
+    fleet.kill(host);
+    pass(30_000);
+    fleet.disk.full = false;
+    pass(10_000);
+    expect([...fleet.disk.chunks.values()].some((chunk) => chunk.boot === boot && chunk.last >= times.length - 2)).toBe(
+      true,
+    );
+  });
+
   test("the only node cannot be confirmed down", () => {
     settled([1]);
     fleet.kill(fleet.nodes[0], "power");

@@ -185,6 +185,7 @@ export class SimulatedCollector {
   appoint({ record, audience, outgoing }) {
     const succession = this.succession(record);
     this.disk.cells.set(record.cell, record);
+    for (const { node, epoch } of record.terms) this.fleet.entitled(this.fleet.hosts[node], epoch);
     for (const node of audience) {
       this.order(node, { succession });
       const far = this.fleet.hosts[node];

@@ -93,10 +93,16 @@ export class SimulatedFleet {
     }
   }
 
-  served({ id, domain }, epoch) {
+  /** A node serves in an epoch, or is told that it may. */
+  entitled({ id, domain }, epoch) {
     const other = this.#servers.get(`${domain} ${epoch}`) ?? id;
-    if (other !== id) this.faults.push(`nodes ${other} and ${id} both served ${domain} in epoch ${epoch}`);
+    if (other !== id) this.faults.push(`nodes ${other} and ${id} both hold epoch ${epoch} of ${domain}`);
     this.#servers.set(`${domain} ${epoch}`, id);
+  }
+
+  served(host, epoch) {
+    const { id } = host;
+    this.entitled(host, epoch);
     this.everServed.add(id);
     this.events.push({ type: "served", time: this.world.now, node: id, epoch });
   }
