@@ -2,7 +2,7 @@ import { FileRefusal, JsonFile, type Fault } from "../../shared/config/json-file
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { compileRules, nameClashes, type PlacedRule } from "../../shared/rules/compile.ts";
 import { isTestFile, jsonFilesIn, stemOf } from "../../shared/rules/files.ts";
-import type { Rule } from "../../shared/rules/rule.ts";
+import { fingerprint, type Rule } from "../../shared/rules/rule.ts";
 import type { Database } from "../storage/database.ts";
 
 interface Version {
@@ -79,7 +79,12 @@ export class RuleFolder {
     try {
       const source = JsonFile.read(file);
       const json = JSON.stringify(source.value);
-      return json === old?.json ? old : { json, rules: compileRules(source, stemOf(file, this.path)) };
+      if (json === old?.json) return old;
+      // The file's other rules keep their objects, and so are not judged again.
+      const known = new Map(old?.rules.map(({ rule }) => [fingerprint(rule), rule]));
+      const rules = compileRules(source, stemOf(file, this.path));
+      for (const placed of rules) placed.rule = known.get(fingerprint(placed.rule)) ?? placed.rule;
+      return { json, rules };
     } catch (error) {
       if (!(error instanceof FileRefusal)) throw error;
       this.faults.set(file, error.faults);

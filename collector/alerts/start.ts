@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { withoutRepeats } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { Evaluator } from "../../shared/rules/evaluator.ts";
@@ -49,6 +50,7 @@ export async function startRules(core: Core, options: RulesOptions): Promise<Rul
     unixTime: (now) => Math.round(Date.now() - (performance.now() - now)),
     onError: (error) => log.error(`a rule could not be judged: ${messageOf(error)}`),
     onRewired: (subject) => warmer.consider(subject),
+    breathe: () => yieldToOthers(),
   });
   let inForce = folder.rules.map(({ rule }) => rule);
   const applyRules = (): void => {
@@ -67,7 +69,7 @@ export async function startRules(core: Core, options: RulesOptions): Promise<Rul
   applyRules();
   for (const node of fleet.all()) onNode(node);
   reportFaults(core, folder);
-  core.log.info(`${folder.rules.length} rules loaded from ${folder.path}`);
+  core.log.info(`rules loaded from ${folder.path}: ${inForce.length} in force`);
 
   const onRemove = (node: FleetNode): void => evaluator.remove(node.id);
   const onSamples = (node: FleetNode, samples: readonly Sample[]): void =>

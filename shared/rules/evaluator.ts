@@ -29,6 +29,8 @@ export interface EvaluatorOptions {
   onError(error: unknown): void;
   /** Told of a node whose feeds are new, and so may have windows that history could fill. */
   onRewired?(subject: NodeSubject): void;
+  /** Asked between the lots of a reload. It can give a promise, to let the event loop turn. */
+  breathe?(): Promise<void> | undefined;
   bind?: Binder;
 }
 
@@ -43,6 +45,8 @@ export class Evaluator {
   readonly #backlog: Backlog;
   readonly #docket: Docket;
   #rules: RuleSet;
+  /** The time of the latest samples. */
+  #latest = -Infinity;
 
   constructor(options: EvaluatorOptions) {
     this.#options = options;
@@ -71,9 +75,11 @@ export class Evaluator {
     const added = Array.from(this.#nodes.values(), (subject) => ({ subject, before: this.#assign(subject) }));
     this.#backlog.run(() => this.#groups.count(now));
     // In lots, so that no more than one lot's questions wait for the engine at a time.
-    const judgeLot = (): void => {
-      for (const { subject, before } of added.splice(-LOT)) this.#judgeNew(subject, before, now);
-      this.#backlog.run(added.length > 0 ? judgeLot : () => this.#judgeGroups(now));
+    const judgeLot = (): Promise<void> | undefined => {
+      const present = Math.max(now, this.#latest);
+      for (const { subject, before } of added.splice(-LOT)) this.#judgeNew(subject, before, present);
+      this.#backlog.run(added.length > 0 ? judgeLot : () => this.#judgeGroups(Math.max(now, this.#latest)));
+      return added.length > 0 ? this.#options.breathe?.() : undefined;
     };
     this.#backlog.run(judgeLot);
   }
@@ -98,6 +104,7 @@ export class Evaluator {
   observe(id: NodeId, samples: readonly Sample[], now: number): void {
     const subject = this.#nodes.get(id);
     if (!subject) return;
+    this.#latest = now;
     if (now > subject.staleAt) this.#judgeStale(subject, now);
     if (subject.take(samples, now, this.#agenda)) this.#options.onRewired?.(subject);
     this.#judgeAgenda(subject, now);
@@ -159,10 +166,9 @@ export class Evaluator {
     const before = subject.assignment;
     const assignment = this.#rules.assignmentOf(subject.node);
     if (assignment === before) return before;
-    subject.assign(assignment);
+    subject.assignment = assignment;
     this.#groups.enrol(subject, assignment.countsTowards);
     this.#docket.withdraw(subject, (loaded) => !assignment.selected.has(loaded));
-    this.#options.onRewired?.(subject);
     return before;
   }
 
@@ -178,8 +184,10 @@ export class Evaluator {
 
   /** Judges the agenda, and the rules that a node did not have before. */
   #judgeNew(subject: NodeSubject, before: Assignment, now: number): void {
-    const rules = before === subject.assignment ? [] : subject.profile.rules;
-    for (const loaded of rules) if (!before.selected.has(loaded)) this.#agenda.wakeRule(loaded);
+    if (before !== subject.assignment) {
+      this.#options.onRewired?.(subject);
+      for (const loaded of subject.profile.rules) if (!before.selected.has(loaded)) this.#agenda.wakeRule(loaded);
+    }
     this.#judgeAgenda(subject, now);
   }
 

@@ -60,12 +60,23 @@ export function evidenceOf(input: Input, instance: string, reading: unknown): Ev
   };
 }
 
+const compared = new WeakMap<Rule, number[]>();
+
+function comparedIn(rule: Rule): number[] {
+  let inputs = compared.get(rule);
+  if (inputs) return inputs;
+  inputs = [...new Set(comparisonsIn(rule.conditions).flatMap(({ input, against = input }) => [input, against]))];
+  compared.set(rule, inputs);
+  return inputs;
+}
+
 /** An alert's message. `evidence` is in the order of the rule's inputs. */
 export function messageFor(rule: Rule, topic: Topic, evidence: readonly Evidence[]): string {
   const valueAt = (index: number): string => formatValue(evidence[index]!.value, rule.inputs[index]!.unit);
   if (rule.message === undefined) {
-    const compared = new Set(comparisonsIn(rule.conditions).flatMap(({ input, against = input }) => [input, against]));
-    const known = [...compared].filter((index) => evidence[index]!.value !== null).slice(0, 5);
+    const known = comparedIn(rule)
+      .filter((index) => evidence[index]!.value !== null)
+      .slice(0, 5);
     return `${topic.name}: ${known.map((index) => `${formatFact(evidence[index]!)} is ${valueAt(index)}`).join(", ")}`;
   }
   const words = new Map([

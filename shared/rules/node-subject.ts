@@ -10,6 +10,8 @@ import type { About, OpenAlert, Subject } from "./subject.ts";
 import { ABSENT, type Reading } from "./verdict.ts";
 import type { Tap } from "./wiring.ts";
 
+const RENEW_WITHIN_MS = 1500;
+
 /** Told, besides, of rules that must be judged for all their instances. */
 export interface NodeWaker extends Waker {
   wakeProbe(probe: string, profile: Profile): void;
@@ -28,6 +30,7 @@ export class NodeSubject implements Subject {
   readonly #groups: Groups;
   /** One for each probe. */
   #feeds: Feed[] = [];
+  #wiredFor: Profile | undefined;
 
   constructor(node: RuleNode, assignment: Assignment, groups: Groups) {
     this.id = String(node.id);
@@ -45,24 +48,24 @@ export class NodeSubject implements Subject {
     return { name, domain, labels, offer, address: { node: id } };
   }
 
-  assign(assignment: Assignment): void {
-    const { profile } = (this.assignment = assignment);
+  /** They follow a new assignment when they are next needed, so that a reload need not rebuild a whole fleet's at once. */
+  get feeds(): Feed[] {
+    const { profile } = this.assignment;
+    if (profile === this.#wiredFor) return this.#feeds;
+    this.#wiredFor = profile;
     this.#feeds = this.#feeds.map((feed) => new Feed(feed.layout, profile.wiring(feed.layout), feed));
     Feed.pack(this.#feeds);
-  }
-
-  get feeds(): readonly Feed[] {
     return this.#feeds;
   }
 
   feedOf(probe: string): Feed | undefined {
-    for (const feed of this.#feeds) if (feed.layout.probe === probe) return feed;
+    for (const feed of this.feeds) if (feed.layout.probe === probe) return feed;
     return undefined;
   }
 
   /** Says whether a layout has changed. */
   take(samples: readonly Sample[], now: number, waker: NodeWaker): boolean {
-    const feeds = this.#feeds;
+    const { feeds } = this;
     let rewired = false;
     // Frames list their probes in much the same order each time, so the search goes on from the last find.
     let index = -1;
@@ -85,13 +88,15 @@ export class NodeSubject implements Subject {
       feed.take(sample, now, waker);
     }
     if (rewired) Feed.pack(feeds);
+    // Here the feeds are in the processor's cache, which they are not when a tick finds this time passed.
+    if (this.staleAt - now < RENEW_WITHIN_MS) this.expire(now, waker);
     return rewired;
   }
 
   /** Forgets the samples that are too old at this time. */
   expire(now: number, waker: Waker): void {
     this.staleAt = Infinity;
-    for (const feed of this.#feeds) {
+    for (const feed of this.feeds) {
       if (!feed.sample) continue;
       if (now > feed.staleAt) feed.expire(waker);
       else this.staleAt = Math.min(this.staleAt, feed.staleAt);

@@ -3,8 +3,10 @@ import type { RuleNode } from "./facts.ts";
 import { Judge } from "./judge.ts";
 import { Profile } from "./profile.ts";
 import { memberInputs, type GroupInput, type Rule } from "./rule.ts";
+import { Likeness } from "./likeness.ts";
 import type { Binder, LoadedRule } from "./wiring.ts";
 
+/** It may look only at what a selector names. */
 export type Selects = (selector: Selector, node: RuleNode) => boolean;
 
 /** What a set of rules means for one node. */
@@ -25,6 +27,8 @@ export class RuleSet {
   readonly #byName: ReadonlyMap<string, LoadedRule>;
   readonly #groupInputs: readonly GroupInput[];
   readonly #assignments = new Map<string, Assignment>();
+  readonly #byLikeness = new Map<string, Assignment>();
+  readonly #likeness: Likeness;
   readonly #selects: Selects;
   readonly #bind: Binder | undefined;
 
@@ -38,6 +42,7 @@ export class RuleSet {
       });
     this.#byName = new Map(this.loaded.map((loaded) => [loaded.rule.name, loaded]));
     this.#groupInputs = rules.flatMap(({ inputs }) => inputs.filter((input) => input.kind === "group"));
+    this.#likeness = new Likeness([...rules, ...this.#groupInputs].map(({ select }) => select));
     this.#selects = selects;
     this.#bind = bind;
   }
@@ -48,6 +53,13 @@ export class RuleSet {
 
   /** Nodes that are selected alike get the same object. */
   assignmentOf(node: RuleNode): Assignment {
+    const key = this.#likeness.keyOf(node);
+    let assignment = this.#byLikeness.get(key);
+    if (!assignment) this.#byLikeness.set(key, (assignment = this.#select(node)));
+    return assignment;
+  }
+
+  #select(node: RuleNode): Assignment {
     const selected = this.loaded.filter(({ rule }) => this.#selects(rule.select, node));
     const counts = this.#groupInputs.map(({ select }) => this.#selects(select, node));
     const key = `${selected.map(({ order }) => order).join()} ${counts.map(Number).join("")}`;

@@ -1,5 +1,6 @@
 // A window is kept as a ring of slices, each summed up in one number. That bounds its memory and its cost per sample,
-// whatever its length. The price is that a reading can stay in it for up to one slice too long.
+// whatever its length. Only the slice that the window's start cuts through is an estimate: an average or a change takes
+// it to be even, and a minimum or maximum knows when its extreme came, but not when the runner-up did.
 //
 // A fleet has tens of thousands of windows, and reaching each one's memory costs more than its arithmetic. So a window's
 // state is a stretch of a Float64Array that it shares with its neighbours, and one `Window` serves all of a shape.
@@ -34,9 +35,15 @@ const OLDEST = 9;
 const COUNT = 10;
 // How far on its ring lies. Rings are seldom touched, and are kept apart so that the rest lies close together.
 const RING = 11;
+// An average keeps the mean and the weight of its oldest slice, and a change the value of the slice after its base.
+const EDGE = 12;
+const OLDEST_MEAN = TREND;
+// A minimum or maximum keeps the time of the filling slice's extreme, and the extreme of the readings since.
+const PEAK_AT = TREND;
+const AFTER_PEAK = EDGE;
 
 /** The numbers that a window's head and its ring take. */
-export const HEAD_SIZE = 12;
+export const HEAD_SIZE = 13;
 export const RING_SIZE = CAPACITY * SLICE_SIZE;
 
 /** Puts a window at `at`, with its ring at `ring`. It starts empty, or as a copy of another. */
@@ -80,6 +87,7 @@ export class Window {
   readonly ms: number;
   readonly #kind: WindowShape["kind"];
   readonly #sums: boolean;
+  readonly #forecasts: boolean;
   /** 1 for a maximum, -1 for a minimum. Without it or `sums`, a slice keeps its last reading. */
   readonly #sign: number;
 
@@ -87,6 +95,7 @@ export class Window {
     this.ms = ms;
     this.#kind = kind;
     this.#sums = kind === "average" || kind === "forecast";
+    this.#forecasts = kind === "forecast" || kind === "untilFull";
     this.#sign = kind === "maximum" ? 1 : kind === "minimum" ? -1 : 0;
   }
 
@@ -96,7 +105,8 @@ export class Window {
     const counted = weight < ms ? weight : ms;
     const value = this.#sums ? reading * counted : reading;
     if ((now - state[at + STARTED]!) * SLICES < ms) {
-      state[at + VALUE] = this.#fold(state[at + VALUE]!, value);
+      if (this.#sign === 0) state[at + VALUE] = this.#sums ? state[at + VALUE]! + value : value;
+      else this.#rank(state, at, now, value);
       state[at + WEIGHT] = state[at + WEIGHT]! + counted;
       state[at + END] = now;
     } else this.#openSlice(state, at, now, value, counted);
@@ -105,10 +115,17 @@ export class Window {
     const covered = state[at + COVERED]! + state[at + WEIGHT]!;
     if (now - state[at + BEGAN]! < ms || covered < LEAST_COVER * ms) return NaN;
     if (this.#sign !== 0) return this.#fold(state[at + TOTAL]!, state[at + VALUE]!);
-    if (this.#kind === "average") return (state[at + TOTAL]! + state[at + VALUE]!) / covered;
+    if (this.#kind === "average") {
+      const total = state[at + TOTAL]! + state[at + VALUE]!;
+      const outside = now - state[at + DROP_AT]! + state[at + EDGE]!;
+      return outside > 0 ? (total - outside * state[at + OLDEST_MEAN]!) / (covered - outside) : total / covered;
+    }
     if (this.#kind === "change") {
-      const age = now - state[at + BASE_END]!;
-      return age >= ms && age <= ms * 1.1 + 2 * weight ? reading - state[at + BASE_VALUE]! : NaN;
+      const outside = now - ms - state[at + BASE_END]!;
+      if (!(outside >= 0 && outside <= ms * 0.1 + 2 * weight)) return NaN;
+      const share = outside / (state[at + DROP_AT]! - ms - state[at + BASE_END]!);
+      const base = state[at + BASE_VALUE]!;
+      return reading - (share > 0 ? base + share * (state[at + EDGE]! - base) : base);
     }
     if (Number.isNaN(state[at + TREND])) state[at + TREND] = this.#trend(ringOf(state, at));
     if (this.#kind === "forecast") return state[at + TREND]!;
@@ -136,11 +153,25 @@ export class Window {
     return this.#sign === 0 ? 0 : -this.#sign * Infinity;
   }
 
+  #rank(state: Float64Array, at: number, now: number, value: number): void {
+    if (this.#sign * value < this.#sign * state[at + VALUE]!) {
+      state[at + AFTER_PEAK] = this.#fold(state[at + AFTER_PEAK]!, value);
+    } else {
+      state[at + VALUE] = value;
+      state[at + PEAK_AT] = now;
+      state[at + AFTER_PEAK] = this.#nothing;
+    }
+  }
+
   #openSlice(state: Float64Array, at: number, now: number, value: number, weight: number): void {
-    if (now - weight - state[at + END]! < this.ms) {
+    const end = state[at + END]!;
+    const goesOn = now - weight - end < this.ms;
+    if (goesOn) {
       const slice = sliceAt(state, at, state[at + COUNT]!++ | 0);
-      for (let field = 0; field < SLICE_SIZE; field++) state[slice + field] = state[at + field]!;
-      state[at + TOTAL] = this.#fold(state[at + TOTAL]!, state[at + VALUE]!);
+      state[slice + END] = this.#sign === 0 ? end : state[at + PEAK_AT]!;
+      state[slice + VALUE] = state[at + VALUE]!;
+      state[slice + WEIGHT] = state[at + WEIGHT]!;
+      if (this.#sums || this.#sign !== 0) state[at + TOTAL] = this.#fold(state[at + TOTAL]!, state[at + VALUE]!);
       state[at + COVERED] = state[at + COVERED]! + state[at + WEIGHT]!;
     } else {
       state[at + BEGAN] = now - weight;
@@ -148,9 +179,17 @@ export class Window {
       state[at + COVERED] = state[at + OLDEST] = state[at + COUNT] = 0;
     }
     state[at + STARTED] = state[at + END] = now;
-    state[at + VALUE] = value;
     state[at + WEIGHT] = weight;
-    this.#ringChanged(state, at);
+    if (this.#sign === 0) state[at + VALUE] = value;
+    else {
+      // The closed slice leaves with its extreme, so the readings after that live on in this one.
+      state[at + VALUE] = now - end < this.ms ? state[at + AFTER_PEAK]! : this.#nothing;
+      state[at + PEAK_AT] = end;
+      state[at + AFTER_PEAK] = this.#nothing;
+      this.#rank(state, at, now, value);
+    }
+    if (state[at + COUNT]! <= 2) this.#oldestChanged(state, at);
+    if (this.#forecasts) state[at + TREND] = NaN;
   }
 
   #dropOldest(state: Float64Array, at: number): void {
@@ -159,7 +198,7 @@ export class Window {
     const oldest = (state[at + OLDEST] = ((state[at + OLDEST]! | 0) + 1) % CAPACITY);
     const count = --state[at + COUNT]!;
     state[at + COVERED] = state[at + COVERED]! - state[slice + WEIGHT]!;
-    this.#ringChanged(state, at);
+    this.#oldestChanged(state, at);
     if (this.#sums) {
       // A sum is added up afresh once a lap, and when a peak leaves, so that rounding errors do not stay behind in it.
       const total = (state[at + TOTAL] = state[at + TOTAL]! - value);
@@ -172,13 +211,21 @@ export class Window {
     state[at + TOTAL] = total;
   }
 
-  #ringChanged(state: Float64Array, at: number): void {
+  #oldestChanged(state: Float64Array, at: number): void {
+    const count = state[at + COUNT]!;
     const kept = this.#kind === "change" ? 1 : 0;
-    state[at + DROP_AT] = state[at + COUNT]! > kept ? state[sliceAt(state, at, kept) + END]! + this.ms : Infinity;
-    state[at + TREND] = NaN;
-    if (kept === 0 || state[at + COUNT] === 0) return;
-    state[at + BASE_VALUE] = state[sliceAt(state, at, 0) + VALUE]!;
-    state[at + BASE_END] = state[sliceAt(state, at, 0) + END]!;
+    const next = sliceAt(state, at, kept);
+    state[at + DROP_AT] = count > kept ? state[next + END]! + this.ms : Infinity;
+    if (this.#forecasts) state[at + TREND] = NaN;
+    else if (this.#sums) {
+      state[at + OLDEST_MEAN] = state[next + VALUE]! / state[next + WEIGHT]!;
+      state[at + EDGE] = state[next + WEIGHT]!;
+    } else if (kept === 1) {
+      const base = sliceAt(state, at, 0);
+      state[at + BASE_VALUE] = state[base + VALUE]!;
+      state[at + BASE_END] = count > 0 ? state[base + END]! : NaN;
+      state[at + EDGE] = state[next + VALUE]!;
+    }
   }
 
   /** The forecast of the slices' means, or of the growth per second from each slice to the next. */

@@ -52,6 +52,12 @@ interface Machine {
   step(): void;
 }
 
+/** Unlike time on the clock, it counts the garbage collector's threads, and leaves out the machine's other work. */
+function cpuMicroseconds(): number {
+  const { user, system } = process.cpuUsage();
+  return user + system;
+}
+
 /** Five rules a fact: a threshold, one with a hold, one with a second fact, a nested one, and one over a window. */
 function fiftyRules(headroom: number): RuleProperties[] {
   return FACTS.flatMap(([fact, level], index) => {
@@ -108,12 +114,12 @@ async function ours(specs: RuleProperties[], fleet: Machine[]): Promise<{ trials
     if (second === 0) changes = 0;
     for (let first = 0; first < NODES; first += BATCH) {
       for (let id = first; id < first + BATCH; id++) fleet[id]!.step();
-      const began = performance.now();
+      const began = cpuMicroseconds();
       await replay.at(now, (evaluator) => {
         for (let id = first; id < first + BATCH; id++) evaluator.observe(id, fleet[id]!.samples, now);
         if (first === 0) evaluator.tick(now);
       });
-      const spent = (1000 * (performance.now() - began)) / NODES / SECONDS_A_TRIAL;
+      const spent = (cpuMicroseconds() - began) / NODES / SECONDS_A_TRIAL;
       if (second >= 0) trials[Math.floor(second / SECONDS_A_TRIAL)]! += spent;
     }
   }
@@ -132,9 +138,9 @@ async function engineOnEverySample(specs: RuleProperties[], fleet: Machine[]): P
     .map(({ samples }) => Object.fromEntries(names.map((name) => [name, valueOf(name, samples)])));
   const trials = [];
   for (let trial = -1; trial < TRIALS; trial++) {
-    const began = performance.now();
+    const began = cpuMicroseconds();
     for (const each of facts) await engine.run(each);
-    if (trial >= 0) trials.push((1000 * (performance.now() - began)) / PEER_NODES);
+    if (trial >= 0) trials.push((cpuMicroseconds() - began) / PEER_NODES);
   }
   return trials;
 }
@@ -144,7 +150,7 @@ async function measure(headroom: number, target?: Row["target"]): Promise<Row> {
   const { trials, changesASecond } = await ours(specs, fleet);
   return row({
     quantity: `50 rules, 10 over windows, on 2,000 nodes; ${Math.round(changesASecond)} alerts change a second`,
-    unit: "µs/node/sample",
+    unit: "µs of CPU/node/sample",
     ours: trials,
     peer: { name: "json-rules-engine on every sample", figure: await engineOnEverySample(specs, fleet) },
     target,

@@ -12,28 +12,55 @@ function last(kind, seconds, values) {
 
 const repeat = (count, value?) =>
   Array.from({ length: count }, (_, index) => (typeof value === "function" ? value(index) : value));
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const naive = {
-  average: (values) => values.reduce((sum, value) => sum + value, 0) / values.length,
-  minimum: (values) => Math.min(...values),
-  maximum: (values) => Math.max(...values),
-  change: (values, before) => values.at(-1) - before,
+  average: (all, length) => mean(all.slice(-length)),
+  minimum: (all, length) => Math.min(...all.slice(-length)),
+  maximum: (all, length) => Math.max(...all.slice(-length)),
+  change: (all, length) => all.at(-1) - all.at(-length - 1),
 };
+const lengths = fc.integer({ min: 1, max: 200 });
+const walks = fc.array(fc.integer({ min: -1000, max: 1000 }), { minLength: 220, maxLength: 500 });
+const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 300 });
 
-test("a window equals the plain calculation over its length, or over at most one slice more", () => {
-  const values = fc.array(fc.integer({ min: -1000, max: 1000 }), { minLength: 220, maxLength: 500 });
-  fc.assert(
-    fc.property(
-      fc.constantFrom(...Object.keys(naive)),
-      fc.integer({ min: 1, max: 200 }),
-      values,
-      (kind, seconds, all) => {
-        const lengths = repeat(Math.ceil(seconds / 20), (extra) => seconds + extra);
-        const allowed = lengths.map((length) => naive[kind](all.slice(-length), all.at(-length - 1)));
-        expect(allowed).toContainEqual(expect.closeTo(last(kind, seconds, all), 6));
-      },
-    ),
-    { seed: 1, numRuns: 300 },
-  );
+test("an extreme is never missed, and is that of at most one slice more", () => {
+  holds(fc.constantFrom("minimum", "maximum"), lengths, walks, (kind, seconds, all) => {
+    const allowed = repeat(Math.ceil(seconds / 20), (extra) => naive[kind](all, seconds + extra));
+    expect(allowed).toContain(last(kind, seconds, all));
+  });
+});
+
+test("a peak leaves on time", () => {
+  holds(lengths, lengths, fc.integer({ min: -1, max: 1 }), (seconds, before, extra) => {
+    const all = [...repeat(200 + before, 5), 9, ...repeat(seconds + extra, 5)];
+    expect(last("maximum", seconds, all)).toBe(extra < 0 ? 9 : 5);
+  });
+});
+
+test("an average or a change equals the plain calculation, with the slice at its start taken to be even", () => {
+  holds(lengths, walks, (seconds, all) => {
+    const slice = Math.ceil(seconds / 20);
+    const first = all.length - seconds;
+    const cut = first - (first % slice);
+    const inCut = all.slice(cut, cut + slice);
+    const evened = all.map((value, index) => (index >= cut && index < cut + slice ? mean(inCut) : value));
+    expect(last("average", seconds, all)).toBeCloseTo(naive.average(evened, seconds), 6);
+    const start = all[cut - 1] + ((first - cut) / slice) * (inCut.at(-1) - all[cut - 1]);
+    expect(last("change", seconds, all)).toBeCloseTo(all.at(-1) - start, 6);
+  });
+});
+
+test("steady growth changes by its rate times the window's length", () => {
+  holds(lengths, lengths, (seconds, more) => {
+    const ramp = repeat(220 + more, (second) => 3 * second);
+    expect(last("change", seconds, ramp)).toBeCloseTo(3 * seconds, 6);
+  });
+});
+
+test("with up to 20 readings in it, a window is exact", () => {
+  holds(fc.constantFrom(...Object.keys(naive)), fc.integer({ min: 1, max: 20 }), walks, (kind, seconds, all) => {
+    expect(last(kind, seconds, all)).toBeCloseTo(naive[kind](all, seconds), 6);
+  });
 });
 
 test("it has no value until it has run its length, nor while a third of it is uncovered", () => {
