@@ -55,6 +55,9 @@ async function list(options: ClientOptions): Promise<void> {
     },
     "No rule is loaded.",
   );
+  for (const { name, unmatched } of loaded.rules) {
+    if (unmatched.length > 0) printLine(`None of the nodes of ${name} has ${unmatched.join(" or ")}.`);
+  }
   for (const fault of loaded.faults) printLine(new FileRefusal([fault]).message);
 }
 

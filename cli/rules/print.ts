@@ -34,6 +34,7 @@ export function printTransitions(transitions: readonly TransitionJson[]): void {
     {
       TIME: ({ time }) => time,
       RULE: ({ rule }) => rule,
+      ...(transitions.some(({ node }) => node !== null) && { NODE: ({ node }: TransitionJson) => node }),
       STATE: ({ state }) => state,
       ACTIONS: ({ actions }) => actions.map(formatStep).join(", ") || null,
       MESSAGE: ({ state, message }) => (state === "firing" ? message : `was: ${message}`),

@@ -7,7 +7,7 @@ import { ruleFacts } from "../../shared/rules/facts.ts";
 import { testedFile } from "../../shared/rules/files.ts";
 import type { Rule } from "../../shared/rules/rule.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { expectedOf, parseGivenFact, type GivenFact } from "./given.ts";
+import { expectedOf, keyOf, parseGivenFact, type GivenFact } from "./given.ts";
 import { loadRules } from "./load.ts";
 import { ruleTestSchema, type NodeSpec, type StepSpec, type TestSpec } from "./test-schema.ts";
 
@@ -75,6 +75,7 @@ function compileTest(
     each(["nodes"], spec.nodes, (range, node) => expandHostRange(range).map((name) => [name, node] as const)),
   );
   const [nodeNames, ruleNames] = [[...nodes.keys()], rules.map(({ name }) => name)];
+  const given = new Set<string>();
   const steps = spec.steps.map((step, index): TestStep => {
     const path = ["steps", index];
     if (step.at < (spec.steps[index - 1]?.at ?? 0)) fault([...path, "at"], "steps must be in order of time");
@@ -90,7 +91,14 @@ function compileTest(
         known([...path, key, position, "node"], "node", node, nodeNames);
       }
     }
-    const settings = each([...path, "facts"], step.facts, (text, value) => [settingOf(text, value)]);
+    const settings = each([...path, "facts"], step.facts, (text, value) => {
+      const setting = settingOf(text, value);
+      if (typeof value === "object" && value !== null && !given.has(keyOf(setting))) {
+        throw new Refusal(`${text} has no value to move from; give it one in an earlier step`);
+      }
+      if (value !== null) given.add(keyOf(setting));
+      return [setting];
+    });
     return { ...step, settings, fault: (key, cause) => source.fault([...at, ...path, key], cause) };
   });
   if (!steps.some(({ alerts, actions }) => alerts ?? actions)) {

@@ -46,7 +46,7 @@ export class TestNode {
     this.#ramps.delete(keyOf(setting));
     if (typeof value === "object" && value !== null) {
       const from = this.#given.get(setting);
-      this.#ramps.set(keyOf(setting), { ...value, given: setting, start: now, from: Number(from ?? 0) });
+      this.#ramps.set(keyOf(setting), { ...value, given: setting, start: now, from: Number(from) });
       return;
     }
     this.#given.set(setting, value ?? undefined);
@@ -59,7 +59,8 @@ export class TestNode {
 
   play(evaluator: Evaluator, now: number, elapsedMs: number): void {
     for (const { given, start, from, to, over } of this.#ramps.values()) {
-      this.#given.set(given, now - start >= over ? to : from + ((to - from) * (now - start)) / over);
+      const value = now - start >= over ? to : from + ((to - from) * (now - start)) / over;
+      this.#given.set(given, Number.isNaN(value) ? undefined : value);
     }
     this.#given.play(evaluator, now, elapsedMs);
   }

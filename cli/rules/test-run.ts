@@ -41,7 +41,7 @@ function mismatch(step: TestStep, key: "alerts" | "actions", actual: readonly Fi
 
 /** Plays a test through the real evaluator and the real gate, and gives the expectations that were not met. */
 export async function runRuleTest(test: RuleTest): Promise<Fault[]> {
-  const start = Date.parse(test.start);
+  const { start } = test;
   const gate = new Rehearsal({ config: test.gate, timeZone: "UTC", start });
   const sink = { put: gate.alert.bind(gate), end: gate.endAlert.bind(gate) };
   const replay = new Replay(test.rules, start, { selects, bind: bindGiven, sink });

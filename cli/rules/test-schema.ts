@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { gateConfig } from "../../collector/actions/config.ts";
 import { LEVELS } from "../../shared/alert.ts";
-import { duration, hostRange } from "../../shared/config/fields.ts";
+import { duration, hostRange, parsedBy } from "../../shared/config/fields.ts";
 import { STEP_TYPES } from "../../shared/rules/schema.ts";
+import { parseTime } from "../../shared/time-text.ts";
 
 const ramp = z.strictObject({ to: z.number(), over: duration }).describe("Moves evenly from the present value");
 
@@ -52,7 +53,7 @@ const node = z.strictObject({
 const test = z.strictObject({
   name: z.string().min(1),
   every: duration.prefault("1s").describe("The time between samples"),
-  start: z.iso.datetime({ offset: true }).default("2030-01-07T12:00:00Z").describe("For maintenance windows, in UTC"),
+  start: z.string().transform(parsedBy(parseTime)).prefault("2030-01-07T12:00:00Z").describe("UTC if it has no offset"),
   gate: gateConfig.prefault({}).describe("As in the collector's config"),
   nodes: z.record(z.string(), node).prefault({ n1: {} }).describe("By name or host range"),
   steps: z.array(step).min(1, "is empty"),

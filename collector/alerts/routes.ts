@@ -6,7 +6,9 @@ import { Refusal } from "../../shared/refusal.ts";
 import { compileRules, nameClashes } from "../../shared/rules/compile.ts";
 import type { Evaluator } from "../../shared/rules/evaluator.ts";
 import { explain, type Explanation } from "../../shared/rules/explain.ts";
-import type { Rule } from "../../shared/rules/rule.ts";
+import { formatFact } from "../../shared/rules/message.ts";
+import type { NodeSubject } from "../../shared/rules/node-subject.ts";
+import { EVERY_INSTANCE, type Rule } from "../../shared/rules/rule.ts";
 import { selects } from "../../shared/selector.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { bodyOf, newRoutes, queryOf, type Routes } from "../api/routes.ts";
@@ -18,7 +20,12 @@ import { replayHistory } from "./replay-history.ts";
 import type { RuleFolder } from "./rule-folder.ts";
 
 export interface RulesJson {
-  rules: (Pick<Rule, "name" | "level" | "description" | "local" | "forMs"> & { file: string; nodes: number })[];
+  rules: (Pick<Rule, "name" | "level" | "description" | "local" | "forMs"> & {
+    file: string;
+    nodes: number;
+    /** The facts that name an instance which none of its nodes has, as after a slip in a service's name. */
+    unmatched: string[];
+  })[];
   faults: Fault[];
 }
 
@@ -64,6 +71,14 @@ function rulesIn(files: readonly { name: string; text: string }[]): Rule[] {
   });
 }
 
+function unmatched({ inputs }: Rule, nodes: readonly NodeSubject[]): string[] {
+  if (!nodes.some(({ feeds }) => feeds.length > 0)) return [];
+  return inputs.flatMap((input) => {
+    if (input.kind !== "probe" || !input.instance || input.instance === EVERY_INSTANCE) return [];
+    return nodes.some((node) => node.has(input, input.instance!)) ? [] : formatFact(input);
+  });
+}
+
 async function explainFor(evaluator: Evaluator, rule: Rule, node: FleetNode): Promise<ExplanationJson> {
   await evaluator.settling;
   const subject = selects(rule.select, node) ? evaluator.subjectFor(rule, node.id) : null;
@@ -95,8 +110,10 @@ export function ruleRoutes(core: Core, folder: RuleFolder, evaluator: Evaluator,
       return context.json(alerts.map((alert) => alertJson(alert, fleet)));
     })
     .get("/rules", (context) => {
-      const rules = folder.rules.map(({ file, rule: { name, level, description, local, forMs } }) => {
-        return { name, level, description, local, forMs, file, nodes: evaluator.nodeCount(name) };
+      const rules = folder.rules.map(({ file, rule }) => {
+        const { name, level, description, local, forMs } = rule;
+        const nodes = evaluator.selectedBy(name);
+        return { name, level, description, local, forMs, file, nodes: nodes.length, unmatched: unmatched(rule, nodes) };
       });
       rules.sort((a, b) => a.name.localeCompare(b.name));
       return context.json({ rules, faults: [...folder.faults.values()].flat() } satisfies RulesJson);

@@ -2,6 +2,7 @@ import type { JsonPath } from "../config/json-file.ts";
 import { formatDuration } from "../duration.ts";
 import { probeFacts } from "../facts/catalogue.ts";
 import type { Selector } from "../selector.ts";
+import { likelyWord } from "../suggest.ts";
 import { groupFacts, nodeFacts, ruleFacts, UNTIL_FULL } from "./facts.ts";
 import type { Operand } from "./operators.ts";
 import { EVERY_INSTANCE, type GroupInput, type Input, type ProbeInput, type Test } from "./rule.ts";
@@ -32,6 +33,17 @@ function paramsOf(name: string): string[] {
   return [...(fact?.param ? [fact.param] : []), ...(fact?.type === "number" ? WINDOW_KINDS : [])];
 }
 
+/** An instance as probes name it. Another spelling would match nothing, and its rule would be quiet for ever. */
+function instanceNamed(param: string, text: string, at: JsonPath, context: InputContext): string {
+  if (text !== EVERY_INSTANCE && text.includes("*")) {
+    context.fault(at, `"${text}" is a pattern; name one ${param}, or leave the param out for an alert on each`);
+  }
+  if (param === "device") return text.replace(/^\/dev\//, "");
+  if (param !== "mount" || text === EVERY_INSTANCE) return text;
+  if (!text.startsWith("/")) context.fault(at, `"${text}" is not a mount point; start it with /`);
+  return text.replace(/(?<=.)\/$/, "");
+}
+
 function probeInput({ fact, params = {} }: FactSpec, at: JsonPath, context: InputContext): ProbeInput {
   const untilFull = fact === UNTIL_FULL.name;
   const { name: reads, probe, param } = probeFacts.get(untilFull ? UNTIL_FULL.reads : fact)!;
@@ -44,7 +56,8 @@ function probeInput({ fact, params = {} }: FactSpec, at: JsonPath, context: Inpu
   if (window && (window.ms < 1000 || window.ms > LONGEST_WINDOW_MS)) {
     context.fault([...at, "params", windowKey], `"${windowKey}" must be from 1s to 7d`);
   }
-  const instance = param ? (params[param] as string | number | undefined)?.toString() : "";
+  const named = param ? (params[param] as string | number | undefined)?.toString() : "";
+  const instance = param && named ? instanceNamed(param, named, [...at, "params", param], context) : named;
   return {
     kind: "probe",
     fact,
@@ -105,7 +118,8 @@ export function compileInput(spec: FactSpec, at: JsonPath, context: InputContext
   const { type, unit } = ruleFacts.get(fact)!;
   const allowed = paramsOf(fact);
   for (const key of Object.keys(params).filter((each) => !allowed.includes(each))) {
-    const remedy = allowed.length > 0 ? `it takes ${allowed.join(", ")}` : "it takes none";
+    const likely = likelyWord(key, allowed);
+    const remedy = likely ? `did you mean "${likely}"?` : `it takes ${allowed.join(", ") || "none"}`;
     context.fault([...at, "params", key], `${fact} has no param "${key}"; ${remedy}`, "key");
   }
   const path = spec.path === "$" || spec.path === "" ? undefined : spec.path;

@@ -70,6 +70,8 @@ function compileRule(spec: RuleSpec, at: JsonPath, name: string, definitions: De
   };
   if (name.startsWith("wakeherd.")) fault([...at, "name"], 'names that start with "wakeherd." are for built-in alerts');
   if (name.length > LONGEST_NAME) fault([...at, "name"], `the name is over the limit of ${LONGEST_NAME} characters`);
+  const foreign = /\{\{[^{}]*\}\}|\$\{[^{}]*\}/.exec(spec.message ?? "");
+  if (foreign) fault([...at, "message"], `the message cannot quote ${foreign[0]}; use plain braces, as in {node}`);
   for (const word of placeholdersIn(spec.message ?? "").filter((each) => !isPlaceholder(each, rule))) {
     fault([...at, "message"], `the message cannot quote {${word}}${suggest(word, placeholdersOf(rule))}`);
   }

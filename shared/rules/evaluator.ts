@@ -139,12 +139,10 @@ export class Evaluator {
     });
   }
 
-  /** How many nodes a rule selects. */
-  nodeCount(name: string): number {
+  /** The nodes that a rule selects. */
+  selectedBy(name: string): NodeSubject[] {
     const loaded = this.#rules.named(name);
-    let count = 0;
-    for (const { assignment } of this.#nodes.values()) if (loaded && assignment.selected.has(loaded)) count++;
-    return count;
+    return [...this.#nodes.values()].filter(({ assignment }) => loaded && assignment.selected.has(loaded));
   }
 
   holds(now: number): Record<string, number> {

@@ -35,6 +35,7 @@ function formatNumber(value: number): string {
 export function formatValue(value: Evidence["value"], unit: string): string {
   if (typeof value !== "number") return String(value ?? "missing");
   if (unit === "percent") return `${formatNumber(value)}%`;
+  if (unit === "seconds" && value < 0) return `-${formatValue(-value, unit)}`;
   if (unit === "seconds") return value >= 60 ? formatDuration(value * 1000) : `${formatNumber(value)}s`;
   if (!unit.startsWith("bytes")) return unit ? `${formatNumber(value)} ${unit}` : formatNumber(value);
   const power = Math.min(BYTE_UNITS.length - 1, Math.floor(Math.log2(Math.max(1, Math.abs(value))) / 10));

@@ -120,6 +120,11 @@ export class NodeSubject implements Subject {
     return input.kind === "node" ? this.#readNode(input) : this.#groups.valueFor(input, this.node);
   }
 
+  /** Whether it has the service, mount or other instance that an input names. */
+  has(input: ProbeInput, instance: string): boolean {
+    return this.#offers(input.probe, instance) || (this.#tapsOf(input)?.has(instance) ?? false);
+  }
+
   confirmedAt({ inputs }: Rule, now: number): number {
     let latest = -Infinity;
     for (const input of inputs) {

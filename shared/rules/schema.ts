@@ -3,7 +3,7 @@ import * as z from "zod";
 import { LEVELS } from "../alert.ts";
 import { duration } from "../config/fields.ts";
 import { selectorSchema, type Selector } from "../selector.ts";
-import { suggest } from "../suggest.ts";
+import { likelyWord, suggest } from "../suggest.ts";
 import { ruleFacts } from "./facts.ts";
 import { DECORATORS, operatorFault, OPERATORS } from "./operators.ts";
 import { pathFault } from "./path.ts";
@@ -46,10 +46,15 @@ function textWithout(faultOf: (text: string) => string | undefined): z.ZodString
 }
 
 const factNames = [...ruleFacts.keys()];
+const FAMILIES = new Set(factNames.map((name) => name.split(".")[0]!));
 
 export function unknownFact(name: string): string | undefined {
   if (ruleFacts.has(name)) return undefined;
-  return `unknown fact "${name}"${suggest(name, factNames) || "; `wakeherd facts` lists them"}`;
+  // People guess at a quantity's name more often than they mistype it: "cpu.usage", "memoryUsed", "disk.freePercent".
+  const family = likelyWord(/^[A-Za-z][a-z]*/.exec(name)?.[0] ?? "", FAMILIES);
+  const kin = factNames.filter((each) => each.startsWith(`${family}.`));
+  const remedy = suggest(name, factNames) || (kin.length > 0 ? `; there are ${kin.join(", ")}` : "");
+  return `unknown fact "${name}"${remedy || "; `wakeherd facts` lists them"}`;
 }
 
 const fact = textWithout(unknownFact).meta({ enum: factNames });
@@ -62,19 +67,22 @@ const priority = z.union([z.number().min(1), z.string().regex(/^[1-9]\d*$/)], { 
 const textOrNumber = z.union([z.string().min(1, "is empty"), z.number()], { error: "must be text in quotes" });
 const instanceParams = [...ruleFacts.values()].flatMap(({ param }) => param ?? []);
 
-const params: z.ZodType<ParamsSpec> = z.strictObject({
-  ...Object.fromEntries(instanceParams.map((name) => [name, textOrNumber.optional()])),
-  average: duration.optional().describe("The fact's mean over this long"),
-  minimum: duration.optional().describe("The fact's lowest value over this long"),
-  maximum: duration.optional().describe("The fact's highest value over this long"),
-  change: duration.optional().describe("The fact now, less its value this long ago"),
-  forecast: duration.optional().describe("The fact's forecast, from this much history"),
-  over: duration.optional().describe("How much history filesystem.secondsUntilFull learns from"),
-  label: z.string().min(1).optional().describe("The label whose values form the groups"),
-  select: selectorSchema.optional().describe("The nodes that a group's fact counts. Default: those of the rule"),
-  where: z.lazy(() => condition).optional(),
-  of: z.union([fact, z.lazy(() => factReference)]).optional(),
-});
+// A stray param is refused as the rule is compiled, where it is known which ones its fact takes.
+const params: z.ZodType<ParamsSpec> = z
+  .looseObject({
+    ...Object.fromEntries(instanceParams.map((name) => [name, textOrNumber.optional()])),
+    average: duration.optional().describe("The fact's mean over this long"),
+    minimum: duration.optional().describe("The fact's lowest value over this long"),
+    maximum: duration.optional().describe("The fact's highest value over this long"),
+    change: duration.optional().describe("The fact now, less its value this long ago"),
+    forecast: duration.optional().describe("The fact's forecast, from this much history"),
+    over: duration.optional().describe("How much history filesystem.secondsUntilFull learns from"),
+    label: z.string().min(1).optional().describe("The label whose values form the groups"),
+    select: selectorSchema.optional().describe("The nodes that a group's fact counts. Default: those of the rule"),
+    where: z.lazy(() => condition).optional(),
+    of: z.union([fact, z.lazy(() => factReference)]).optional(),
+  })
+  .meta({ additionalProperties: false });
 
 const factReference: z.ZodType<FactSpec> = z.strictObject({ fact, params: params.optional(), path: path.optional() });
 

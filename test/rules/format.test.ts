@@ -65,6 +65,13 @@ const doubling = Object.fromEntries(
 
 test.each([
   [rule({ ...busy, fact: "cpu.busyPercnt" }), 'unknown fact "cpu.busyPercnt"; did you mean "cpu.busyPercent"?'],
+  [rule({ ...busy, fact: "cpu.usage" }), "there are cpu.busyPercent, "],
+  [rule({ ...busy, fact: "memoryLeft" }), "memory.availableBytes"],
+  [rule({ ...dead, params: { service: "x" } }), 'service.up has no param "service"; it takes name'],
+  [rule(leaf("memory.availableBytes", "lessThan", "2GB")), "give it in bytes"],
+  [rule(leaf("filesystem.usedPercent", "equal", 1, { mount: "/mnt/*" })), "is a pattern"],
+  [rule(leaf("filesystem.usedPercent", "equal", 1, { mount: "home" })), "not a mount point"],
+  [rule(busy, { message: "{{ node }} is busy" }), "use plain braces"],
   [rule({ ...busy, value: { fact: "load.fiv" } }), 'did you mean "load.five"?'],
   [rule({ ...busy, operator: "greaterThen" }), 'unknown operator "greaterThen"; did you mean "greaterThan"?'],
   [rule({ ...busy, operator: ">=" }), 'did you mean "greaterThanInclusive"?'],
@@ -114,6 +121,14 @@ test.each([
   [act({ type: "restart" }, { local: true, clear: leaf("node.state", "equal", "up") }), "own probes"],
 ])("a faulty rule is refused with its cause (%#)", (value, cause) => {
   expect(faultsOf(value).map((fault) => fault.cause)).toEqual([expect.stringContaining(cause)]);
+});
+
+test.each([
+  ["filesystem.usedPercent", { mount: "/home/" }, "/home"],
+  ["filesystem.usedPercent", { mount: "/" }, "/"],
+  ["disk.busyPercent", { device: "/dev/sda" }, "sda"],
+])("%s with %j reads %s", (fact, params, instance) => {
+  expect(compile(rule(leaf(fact, "equal", 1, params)))[0].inputs).toMatchObject([{ instance }]);
 });
 
 test("every fault of a file is placed at its word", () => {

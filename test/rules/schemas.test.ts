@@ -33,7 +33,8 @@ test("they know facts, operators, durations and keys", () => {
     rule({ ...busy, fact: "cpu" }),
     rule({ ...busy, operator: "<" }),
     rule(busy, { for: "5" }),
+    rule({ ...busy, params: { avg: "5m" } }),
   ];
-  expect(rules.map((each) => accepts("rule", each))).toEqual([true, false, false, false]);
+  expect(rules.map((each) => accepts("rule", each))).toEqual([true, false, false, false, false]);
   expect([accepts("agent", { intervall: "1s" }), accepts("collector", { gates: {} })]).toEqual([false, false]);
 });
