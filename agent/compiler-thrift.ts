@@ -21,6 +21,8 @@ export class CompilerThrift {
     // The start is busy, and says nothing about the rest.
     this.#checkAt = now + CHECK_MS;
     setFlagsFromString("--no-turbofan");
+    // The baseline compiler is cheap, and its code touches less memory than the interpreter does.
+    setFlagsFromString("--always-sparkplug");
   }
 
   tick(now: number): void {
