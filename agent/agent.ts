@@ -108,7 +108,7 @@ export async function runAgent(
     if (JSON.stringify(updated) !== JSON.stringify(identity)) saveIdentity(dataDir, (identity = updated));
 
     const copy = new AbortController();
-    const duties = await startDuties(options, config, log);
+    const duties = await startDuties(options, config, fullLog);
     const foundToBeCopy = (): void => copy.abort();
     membership = new Membership({
       identity: reachable(identity),

@@ -113,7 +113,6 @@ export class Membership {
     if (now >= this.#nextHeartbeatAt) {
       this.#nextHeartbeatAt = now + HEARTBEAT_MS - this.#tickMs / 2;
       this.uplink.tick(now);
-      this.#thrift.tick(now);
       if (!this.uplink.connected || now >= this.#nextAddressCheckAt) this.#checkAddresses(now);
     }
     // The grid stays fixed, and ticks that a stall covered are left out.
@@ -124,6 +123,7 @@ export class Membership {
   #read(now: number, urgent: boolean): void {
     const samples = this.#runner.collect(now);
     this.uplink.send(samples, urgent);
+    this.#thrift.tick(now, samples);
     this.#errands.observe(samples, now, this.uplink.connected);
   }
 

@@ -17,12 +17,20 @@ function spend(ms) {
 
 test("the optimising compiler comes on for a burst of work, not for the same work spread over hours", () => {
   const thrift = new CompilerThrift(0);
-  thrift.tick(5000);
+  thrift.tick(5000, []);
   spend(250);
-  thrift.tick(36_000_000);
+  thrift.tick(36_000_000, []);
   expect(thrift.optimising).toBe(false);
   spend(250);
-  thrift.tick(36_005_000);
+  thrift.tick(36_005_000, []);
+  expect(thrift.optimising).toBe(true);
+});
+
+test("it comes on at once on a machine with very many series", () => {
+  const thrift = new CompilerThrift(0);
+  thrift.tick(0, [{ values: new Float64Array(50) }]);
+  expect(thrift.optimising).toBe(false);
+  thrift.tick(1000, [{ values: new Float64Array(4000) }]);
   expect(thrift.optimising).toBe(true);
 });
 
