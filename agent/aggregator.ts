@@ -6,7 +6,7 @@ import type { Log } from "../shared/log.ts";
 import { createLinkServer } from "../shared/net/link-server.ts";
 import type { NodeId } from "../shared/node.ts";
 import { Down, Parcels, Up, type Parcel } from "../shared/wire/generated/wire.js";
-import { BEAT_MS, HEARTBEAT_MS, SUCCESSOR_BEAT_MS } from "../shared/wire/protocol.ts";
+import { BEAT_MS, HEARTBEAT_MS, MOST_MESSAGE_BYTES, SUCCESSOR_BEAT_MS } from "../shared/wire/protocol.ts";
 import type { Identity } from "./identity.ts";
 
 const BATCH_MS = 100;
@@ -58,6 +58,7 @@ export class Aggregator {
     this.#server = createLinkServer({
       credentials: { ca: identity.ca, cert: identity.certificate, key: identity.privateKey },
       log,
+      mostMessageBytes: MOST_MESSAGE_BYTES,
       objection: () => {
         if (this.#closed) return "this node is no longer the aggregator";
         return this.#members.size >= MOST_MEMBERS ? `this aggregator already has ${MOST_MEMBERS} members` : undefined;

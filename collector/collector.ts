@@ -8,6 +8,7 @@ import { hostAndPort, localAddresses } from "../shared/net/interfaces.ts";
 import { createLinkServer } from "../shared/net/link-server.ts";
 import { Unicast } from "../shared/net/unicast.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
+import { MOST_BATCH_BYTES } from "../shared/wire/protocol.ts";
 import { startActions } from "./actions/start.ts";
 import { AlertBoard } from "./alerts/board.ts";
 import { startRules } from "./alerts/start.ts";
@@ -91,6 +92,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const server = createLinkServer({
     credentials: await authority.collectorCredentials(),
     log: peerLog,
+    mostMessageBytes: MOST_BATCH_BYTES,
     objection: (node, socket) => enrolment.objection(node, socket),
     linked: (node, socket) => tree.links.add(node, socket),
   }).on("request", (request, response) => void enrolment.answer(request, response));

@@ -6,5 +6,7 @@ const changed = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 
 const installed = changed("node_modules/.package-lock.json") >= changed("package-lock.json");
 
 // `npm ci` builds too, through the `prepare` script. Standard output stays free for the command that follows.
-const npmArguments = installed ? ["run", "--silent", "build"] : ["ci", "--include=dev"];
+const npmArguments = installed
+  ? ["run", "--silent", "build"]
+  : ["ci", "--include=dev", "--loglevel=error", "--no-fund", "--no-audit"];
 process.exitCode = spawnSync("npm", npmArguments, { stdio: ["ignore", 2, 2] }).status ?? 1;

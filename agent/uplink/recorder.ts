@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { HEALTH_STATUSES, type ProbeHealth } from "../../shared/node.ts";
 import type { Sample } from "../../shared/series.ts";
 import { Frame } from "../../shared/wire/generated/wire.js";
-import { MOST_TABLES_PER_SEGMENT, ReadingsEncoder } from "../../shared/wire/readings.ts";
+import { ReadingsEncoder } from "../../shared/wire/readings.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 
 /** A segment becomes one chunk of history. Longer ones compress better; shorter ones are on disk sooner. */
@@ -35,7 +35,7 @@ export class Recorder {
       !segment ||
       time - segment.time >= SEGMENT_MS ||
       segment.size >= SEGMENT_BYTES ||
-      segment.encoder.tableCount + samples.length > MOST_TABLES_PER_SEGMENT
+      !segment.encoder.takes(samples)
     ) {
       segment = this.#segment = { first: sequence, time, size: 0, encoder: new ReadingsEncoder() };
     }

@@ -79,7 +79,8 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
       return report(context, records, (name) => `approved ${name}`);
     })
     .post("/nodes/revoke", async (context) => {
-      const records = recordsIn((await bodyOf(context, selection)).nodes);
+      const named = recordsIn((await bodyOf(context, selection)).nodes);
+      const records = [...new Set([...named, ...named.flatMap((record) => roster.unapprovedCopiesOf(record))])];
       changeEach(records, () => ({ revoked: true }));
       for (const record of records) roster.setState(record, "off", "it was revoked");
       return report(context, records, (name) => `revoked ${name}`);

@@ -5,6 +5,8 @@ import { Refusal } from "../../shared/refusal.ts";
 import type { Sample } from "../../shared/series.ts";
 import { suggest } from "../../shared/suggest.ts";
 
+const MOST_PROBES = 64;
+
 export interface LatestSample {
   sample: Sample;
   /** When it arrived, by `performance.now()`. It is stale after `freshForMs`. */
@@ -112,7 +114,11 @@ export class Fleet extends EventEmitter<FleetEvents> {
       if (latest) {
         latest.sample = sample;
         latest.arrivedAt = now;
-      } else node.latest.set(sample.layout.probe, { sample, arrivedAt: now });
+        continue;
+      }
+      // A faulty agent could invent probes without end. One that is still in use comes back with its next sample.
+      if (node.latest.size >= MOST_PROBES) node.latest.delete(node.latest.keys().next().value!);
+      node.latest.set(sample.layout.probe, { sample, arrivedAt: now });
     }
     this.emit("samples", node, samples, time);
   }

@@ -11,6 +11,8 @@ export interface NodeRecord {
   /** Set by an operator. */
   labels: Labels;
   approved: boolean;
+  /** The node whose identity it joined with, in place of a token. */
+  copyOf?: NodeId | undefined;
   revoked: boolean;
   /** Only the config knows it. The first agent that joins under its name takes its place. */
   agentless: boolean;

@@ -10,8 +10,12 @@ import type { FleetNode } from "./fleet.ts";
 import type { NodeRecord } from "./record.ts";
 
 const MOST_NODES = 100_000;
+const MOST_COPIES = 1000;
 
-type NewRecord = Pick<NodeRecord, "publicKey" | "key" | "attempt" | "agentless" | "description" | "cell" | "approved">;
+type NewRecord = Pick<
+  NodeRecord,
+  "publicKey" | "key" | "attempt" | "agentless" | "description" | "cell" | "approved" | "copyOf"
+>;
 
 export interface Applicant {
   publicKey: string;
@@ -58,6 +62,10 @@ export class Roster {
     return this.#records.values();
   }
 
+  unapprovedCopiesOf({ id }: NodeRecord): NodeRecord[] {
+    return [...this.#records.values()].filter(({ copyOf, approved }) => copyOf === id && !approved);
+  }
+
   /** Why a node that is otherwise fit must not be an aggregator. */
   barred({ name, approved, description }: NodeRecord): string | undefined {
     if (!approved) return "it is not approved";
@@ -73,11 +81,28 @@ export class Roster {
     if (earlier?.publicKey === publicKey && !earlier.revoked) return earlier;
     if (this.#records.size >= MOST_NODES) throw new Refusal(`the fleet is at its limit of ${MOST_NODES} nodes`);
 
-    const holder = this.#records.get(fleet.named(description.name)?.id ?? 0);
+    if (copyOf && !copyOf.approved) throw new Refusal(`it is a copy of ${copyOf.name}, which is not approved`);
+    if (copyOf && this.unapprovedCopiesOf(copyOf).length >= MOST_COPIES) {
+      throw new Refusal(`${MOST_COPIES} copies of ${copyOf.name} are waiting for approval; approve or remove some`);
+    }
+
+    let holder = this.#records.get(fleet.named(description.name)?.id ?? 0);
+    // A copy joined with no token, so until it is approved its name is only borrowed.
+    if (holder?.copyOf !== undefined && !holder.approved && !copyOf) {
+      this.#apply(holder, { name: `${holder.name}~${holder.id}` });
+      this.save(holder);
+      holder = undefined;
+    }
     const declared = holder?.agentless && !holder.revoked && !copyOf ? holder : undefined;
     const taken = holder !== undefined && !declared;
     const identity = { publicKey, key: randomBytes(32).toString("base64"), attempt, agentless: false };
-    const joined = { ...identity, description, cell: this.#cellIn(description.domain), approved: !taken && !copyOf };
+    const joined = {
+      ...identity,
+      description,
+      cell: this.#cellIn(description.domain),
+      approved: !taken && !copyOf,
+      copyOf: copyOf?.id,
+    };
     if (declared) {
       const stored = database.write(() => {
         this.#write({ ...declared, ...joined });

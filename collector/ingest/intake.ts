@@ -11,6 +11,8 @@ const MOST_UNDERWAY = 2 * STORED_PER_TURN;
 const REPLAY_TURN_MS = 10_000;
 const DISK_RETRY_MS = 5000;
 const HELD_PER_NODE = 2;
+/** Past this many waiting to be stored, new segments are refused, and their agents spool them. */
+const MOST_CLOSED = 50_000;
 const MOST_SEGMENT_BYTES = 6 * 1024 * 1024;
 
 export type IntakeEffect =
@@ -49,7 +51,7 @@ export class Intake {
   /** Whether a frame is the next of the node's open segment, or begins one. `span.last` is its sequence number. */
   follows(node: NodeId, span: SegmentSpan): boolean {
     const open = this.#open.get(node);
-    if (span.first === span.last) return !open || span.first > open.last;
+    if (span.first === span.last) return (!open || span.first > open.last) && this.#live.length < MOST_CLOSED;
     return open?.first === span.first && open.last + 1 === span.last && open.writer.length < MOST_SEGMENT_BYTES;
   }
 

@@ -3,7 +3,7 @@ import type { WebSocket } from "ws";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { Down, Parcels, Up, type Batch, type Parcel } from "../../shared/wire/generated/wire.js";
-import { BEAT_MS, COLLECTOR, HEARTBEAT_MS, MOST_MESSAGE_BYTES } from "../../shared/wire/protocol.ts";
+import { BEAT_MS, COLLECTOR, HEARTBEAT_MS, MOST_BATCH_BYTES } from "../../shared/wire/protocol.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Path } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
@@ -32,7 +32,6 @@ export interface LinkParts {
 /** The agents' connections to the collector. It unpacks batches, so that `Sessions` sees every agent the same way. */
 export class Links {
   readonly #parts: LinkParts;
-  /** A node has several while an old one lingers, or a copy of it is being found out. */
   readonly #links = new Map<NodeId, Set<Link>>();
 
   constructor(parts: LinkParts) {
@@ -103,7 +102,7 @@ export class Links {
   #unpack(link: Link, { epoch, deflated }: Batch, now: number): void {
     const { own, relayed } = link;
     if (!own.session || !this.#parts.tree.mayRelay(own.node, epoch)) return;
-    const { parcels } = Parcels.decode(inflateRawSync(deflated, { maxOutputLength: 2 * MOST_MESSAGE_BYTES }));
+    const { parcels } = Parcels.decode(inflateRawSync(deflated, { maxOutputLength: MOST_BATCH_BYTES }));
     for (const { slot, node, message } of parcels as Parcel[]) {
       let path = relayed.get(slot);
       if (path && (message.length === 0 || path.node !== node)) {

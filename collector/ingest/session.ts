@@ -9,6 +9,8 @@ import type { NodeRecord } from "../fleet/record.ts";
 import type { ReceivedSegment } from "../history/segment.ts";
 import type { Timeline } from "./timeline.ts";
 
+const LONGEST_SEGMENT_MS = 600_000;
+
 /** One way to one agent: its own link, or its connection to an aggregator. */
 export interface Path {
   readonly node: NodeId;
@@ -36,6 +38,7 @@ export interface SessionStart {
 /** The collector's end of a session with one run of one agent. */
 export interface Session extends SessionStart {
   decoder: ReadingsDecoder;
+  keyframeTime: number;
   offsetMs: number;
   /** When its latest frame was sent, by the collector's monotonic clock. */
   sentAt: number;
@@ -44,15 +47,17 @@ export interface Session extends SessionStart {
 }
 
 export function newSession(start: SessionStart, now: number): Session {
-  return { ...start, decoder: new ReadingsDecoder(), offsetMs: 0, sentAt: now, lagging: 0 };
+  return { ...start, decoder: new ReadingsDecoder(), keyframeTime: 0, offsetMs: 0, sentAt: now, lagging: 0 };
 }
 
 export function sendOrder({ path, keys }: Session, order: Order.$Properties): void {
   path.send({ sealed: keys.seal(Order.encode(order).finish()) });
 }
 
-export function checkFrame({ time, wall }: Frame): void {
-  if (!Number.isSafeInteger(time) || !Number.isSafeInteger(wall)) throw new RangeError("a frame has no proper time");
+export function checkFrame({ time, wall }: Frame, keyframeTime: number): void {
+  const inSegment = time >= keyframeTime && time - keyframeTime <= LONGEST_SEGMENT_MS;
+  if (!inSegment || !Number.isSafeInteger(time) || !Number.isSafeInteger(wall))
+    throw new RangeError("a frame has no proper time");
 }
 
 export function healthIn({ health }: Frame): ProbeHealth[] {
@@ -68,8 +73,8 @@ export function replayedSegment({ record, timeline }: Session, bytes: Uint8Array
   let keyframe: Frame | undefined;
   let last: Frame | undefined;
   for (const { frame } of readSegment(bytes)) {
-    checkFrame(frame);
     keyframe ??= frame;
+    checkFrame(frame, keyframe.time);
     if (frame.sequence !== (last ? last.sequence + 1 : frame.segment)) throw new RangeError("a segment has a hole");
     last = frame;
   }

@@ -149,7 +149,8 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       const span = { boot: session.boot, first: frame.segment, last: frame.sequence };
       // An aggregator under strain drops batches. The new session that follows replays them.
       if (!intake.follows(node.id, span)) return this.reset(node.id);
-      checkFrame(frame);
+      if (span.first === span.last) session.keyframeTime = frame.time;
+      checkFrame(frame, session.keyframeTime);
       const lagMs = timeline.observe(frame, now);
       if (span.first === span.last) {
         session.decoder = new ReadingsDecoder();

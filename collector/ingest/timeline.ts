@@ -6,6 +6,7 @@ const DRIFT = 2e-4;
 /** A run's offset is kept while it is this close, so that its samples stay evenly spaced from session to session. */
 const OFFSET_TOLERANCE_MS = 250;
 const RUNS_KEPT = 4;
+const DAY_MS = 86_400_000;
 
 type Stamped = Pick<Frame, "boot" | "time" | "wall">;
 
@@ -59,6 +60,8 @@ export class Timeline {
     const offsetOfRun = (boot: number): number | undefined =>
       this.#record.runs.find((run) => run.boot === boot)?.offsetMs;
     const skewed = keyframe.wall - keyframe.time + this.#steadyLessWall + (offsetOfRun(this.#boot) ?? 0);
-    return offsetOfRun(keyframe.boot) ?? Math.min(skewed, wallNow - last.time);
+    const known = offsetOfRun(keyframe.boot);
+    // What lies in the future would never expire.
+    return known !== undefined && last.time + known < wallNow + DAY_MS ? known : Math.min(skewed, wallNow - last.time);
   }
 }

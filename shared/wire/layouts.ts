@@ -3,7 +3,8 @@
 import type { Labels } from "../node.ts";
 import { MOST_SERIES_PER_PROBE, type Layout, type Series } from "../series.ts";
 
-const MOST_SHARED_CHARACTERS = 16 * 1024 * 1024;
+const MOST_SHARED_CHARACTERS = 8 * 1024 * 1024;
+const MOST_CHARACTERS = 2 * 1024 * 1024;
 const LONGEST_PERIOD_MS = 86_400_000;
 
 const texts = new WeakMap<Layout, string>();
@@ -32,6 +33,7 @@ function isLabels(value: unknown): value is Labels {
 }
 
 function parse(text: string): Layout {
+  if (text.length > MOST_CHARACTERS) throw new RangeError("a layout is over 2 MiB");
   const parsed: unknown = JSON.parse(text);
   const [probe, periodMs, ...groups] = isList(parsed) ? parsed : [];
   if (!isText(probe) || typeof periodMs !== "number" || !(periodMs > 0 && periodMs <= LONGEST_PERIOD_MS)) {

@@ -12,6 +12,8 @@ export const MULTICAST_GROUP = "239.255.74.13";
 export const MULTICAST_PORT = 7414;
 
 export const MOST_MESSAGE_BYTES = 8 * 1024 * 1024;
+/** Inflated or not. There is room for a member's largest message with a full batch around it. */
+export const MOST_BATCH_BYTES = 2 * MOST_MESSAGE_BYTES;
 /** In one turn of a replay. */
 export const MOST_REPLAYED_SEGMENTS = 16;
 export const HEARTBEAT_MS = 1000;

@@ -14,7 +14,8 @@ const VALUE_AND_DELTA = 3;
 /** From here up the token is this plus the zigzag delta, and the value is the last one plus the delta. */
 const DELTA = 4;
 
-export const MOST_TABLES_PER_SEGMENT = 256;
+const MOST_TABLES_PER_SEGMENT = 256;
+const MOST_SERIES_PER_SEGMENT = 100_000;
 
 /** Writes one reading of a series whose last value in this segment was `last` (NaN if it had none). */
 export function writeReading(writer: ByteWriter, last: number, value: number, delta: number): void {
@@ -47,9 +48,17 @@ export function emptySample(layout: Layout): Sample {
 export class ReadingsEncoder {
   readonly #tables = new Map<Layout, { number: number; last: Float64Array }>();
   readonly #writer = new ByteWriter();
+  #series = 0;
 
-  get tableCount(): number {
-    return this.#tables.size;
+  /** Whether the segment has room for the tables that these samples would add. */
+  takes(samples: readonly Sample[]): boolean {
+    let [tables, series] = [this.#tables.size, this.#series];
+    for (const { layout } of samples) {
+      if (this.#tables.has(layout)) continue;
+      tables++;
+      series += layout.series.length;
+    }
+    return tables <= MOST_TABLES_PER_SEGMENT && series <= MOST_SERIES_PER_SEGMENT;
   }
 
   /** The two fields of a frame. `readings` is valid until the next call. */
@@ -62,6 +71,7 @@ export class ReadingsEncoder {
       if (!table) {
         table = { number: this.#tables.size, last: emptySample(layout).values };
         this.#tables.set(layout, table);
+        this.#series += layout.series.length;
         tables.push({ layout: layoutText(layout) });
       }
       writer.varint(table.number);
@@ -79,12 +89,18 @@ export class ReadingsEncoder {
 /** Decodes the frames of one segment, in order. It throws at damage, after which the rest cannot be trusted. */
 export class ReadingsDecoder {
   readonly #tables: Sample[] = [];
+  #series = 0;
 
   /** The frame's samples. Each is overwritten by the next frame that uses its table. */
   decode(frame: Pick<Frame, "tables" | "readings">): Sample[] {
     for (const table of frame.tables) {
-      if (this.#tables.length >= MOST_TABLES_PER_SEGMENT) throw new RangeError("a segment has too many tables");
-      this.#tables.push(emptySample(layoutFromText(table.layout ?? "")));
+      const layout = layoutFromText(table.layout ?? "");
+      this.#series += layout.series.length;
+      if (this.#tables.push(emptySample(layout)) > MOST_TABLES_PER_SEGMENT || this.#series > MOST_SERIES_PER_SEGMENT) {
+        throw new RangeError(
+          `a segment has over ${MOST_TABLES_PER_SEGMENT} tables or ${MOST_SERIES_PER_SEGMENT} series`,
+        );
+      }
     }
     const samples: Sample[] = [];
     for (const reader = new ByteReader(frame.readings); !reader.done;) {

@@ -118,6 +118,7 @@ test("an aggregator's own keys do not let it speak as the collector", async () =
   const server = createLinkServer({
     credentials: { ca, cert: certificate, key: privateKey },
     log: memoryLog(),
+    mostMessageBytes: 1e6,
     objection() {},
     linked(_, socket) {
       const send = (down) => socket.send(Down.encode(down).finish());

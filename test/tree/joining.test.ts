@@ -243,3 +243,20 @@ test("labels set on the collector win, and a revoked or removed node stays out, 
   expect((await fleet.node("a")).labels).toEqual({ room: "set", rack: "7" });
   expect(await firstPoint(fleet, "b")).toBeDefined();
 });
+
+test("an unapproved copy cannot keep a name from a machine with a token, and goes when its original is revoked", async () => {
+  const fleet = await start();
+  const [original] = await fleet.join(["image"]);
+  const data = join(fleet.folder, "copy");
+  cpSync(original.data, data, { recursive: true, filter: (path) => !path.endsWith(".seg") });
+  await fleet.join(["db"], { data });
+  fleet.agent("db");
+  await expect
+    .poll(() => summary(fleet))
+    .toEqual([
+      ["db", "up", true],
+      ["db~2", "up", false],
+      ["image", "up", true],
+    ]);
+  expect(await fleet.cli("node", "revoke", "image")).toMatchObject([{ name: "image" }, { name: "db~2", state: "off" }]);
+});

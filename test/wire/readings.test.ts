@@ -70,3 +70,17 @@ test("damaged bytes throw or decode, and never hang", () => {
   }
   expect(refused).toBeGreaterThan(500);
 });
+
+test("layouts that keep changing start a new segment before the decoder's limit", () => {
+  const series = Array.from({ length: 10_000 }, () => ({ name: "", labels: {} }));
+  const zeros = new Float64Array(series.length);
+  const samples = Array.from({ length: 11 }, () => ({
+    layout: { ...layout, series },
+    values: zeros.map(() => NaN),
+    deltas: zeros,
+    elapsedMs: 0,
+  }));
+  const segments = record(samples);
+  expect(segments.map((bytes) => [...readSegment(bytes)].length)).toEqual([10, 1]);
+  expect(() => [...readSegment(Buffer.concat(segments))]).toThrow(/100000 series/);
+});
