@@ -115,6 +115,7 @@ export async function runAgent(
       config,
       dataDir,
       address,
+      sysfs: options.sysfs,
       unicast,
       duties,
       log,

@@ -1,14 +1,17 @@
 import type { Log } from "../shared/log.ts";
+import { POWER_TOPIC } from "../shared/power/notes.ts";
 import { messageOf } from "../shared/refusal.ts";
 import { LOCAL_RULES_TOPIC } from "../shared/rules/local.ts";
 import type { Sample } from "../shared/series.ts";
 import type { AgentConfig } from "./config.ts";
 import { LocalRules } from "./local-rules/errand.ts";
 import type { Duties } from "./membership.ts";
+import { PowerErrand } from "./power/errand.ts";
 
 export interface ErrandContext {
   dataDir: string;
   address: string | undefined;
+  sysfs: string;
   config: AgentConfig;
   duties: Duties;
   log: Log;
@@ -32,6 +35,7 @@ export interface Errand {
 /** By topic. Each starts with the agent, so it should load anything heavy only once it has work. */
 const ERRANDS: Record<string, (context: ErrandContext) => Errand> = {
   [LOCAL_RULES_TOPIC]: (context) => new LocalRules(context),
+  [POWER_TOPIC]: (context) => new PowerErrand(context),
 };
 
 /** Runs the errands so that a fault in one costs only itself. */

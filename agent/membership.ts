@@ -37,6 +37,7 @@ export interface MembershipOptions {
   config: AgentConfig;
   dataDir: string;
   address: string | undefined;
+  sysfs: string;
   unicast: Unicast;
   duties: Duties;
   log: Log;
@@ -91,7 +92,7 @@ export class Membership {
     });
     this.#runner = new ProbeRunner([...duties.probes, self], log, () => this.#read(performance.now(), true));
     const collectorTime = (): number => clock.now() + (this.uplink.offsetMs || 0);
-    const context = { dataDir, address, config, duties, log, collectorTime };
+    const context = { dataDir, address, sysfs: options.sysfs, config, duties, log, collectorTime };
     this.#errands = new Errands(context, (topic, message) => this.uplink.tell(topic, message));
     this.uplink.restart(this.#addresses);
     this.#takeInventory();

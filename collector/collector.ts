@@ -30,6 +30,7 @@ import { tokenRoutes } from "./identity/routes.ts";
 import { Intake } from "./ingest/intake.ts";
 import { startLocalRules } from "./local-rules/start.ts";
 import { startNotify } from "./notify/start.ts";
+import { startPower } from "./power/start.ts";
 import { claimDataFolder } from "./storage/data-folder.ts";
 import { Database } from "./storage/database.ts";
 import { treeRoutes } from "./tree/routes.ts";
@@ -82,6 +83,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
 
   // The listeners of the alert board start before the rules, so that they miss nothing.
   const actions = startActions(core, { config: config.gate, timeZone: config.timeZone, commands: tree.sessions });
+  const power = startPower(core, { config, roster, tree, notes: tree.sessions, address, actions });
   const silenced = actions.silenced.bind(actions);
   const notify = startNotify(core, { config: config.notify, silenced, viewUrl: viewUrl(config.view) });
   const rules = await startRules(core, { folder: options.rules ?? installPath("rules"), history });
@@ -123,6 +125,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       historyRoutes(history, fleet),
       rules.routes,
       actions.routes,
+      power.routes,
       notify.routes,
     ],
   });
@@ -133,6 +136,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       server.close().closeAllConnections();
       localRules.close();
       rules.close();
+      power.close();
       actions.close();
       tree.close();
       unicast.close();

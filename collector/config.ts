@@ -11,14 +11,17 @@ import { gateConfig, type GateConfig } from "./actions/config.ts";
 import { viewConfig, type ViewConfig } from "./api/config.ts";
 import { historyConfig, type HistoryConfig } from "./history/config.ts";
 import { notifyConfig, type NotifyConfig } from "./notify/config.ts";
+import { powerConfig, powerNodeSettings, type PowerConfig } from "./power/config.ts";
 
-const nodeSettings = z.strictObject({
-  protected: z.boolean().optional().describe("No action ever touches it"),
-  aggregator: z.boolean().optional().describe("Whether it may be elected aggregator"),
-  labels: labelsSchema.optional().describe("They win over the node's own"),
-});
+const nodeSettings = (folder: string) =>
+  z.strictObject({
+    protected: z.boolean().optional().describe("No action ever touches it"),
+    aggregator: z.boolean().optional().describe("Whether it may be elected aggregator"),
+    labels: labelsSchema.optional().describe("They win over the node's own"),
+    ...powerNodeSettings(folder),
+  });
 
-export type NodeSettings = z.output<typeof nodeSettings>;
+export type NodeSettings = z.output<ReturnType<typeof nodeSettings>>;
 
 export interface CollectorConfig {
   timeZone: string;
@@ -31,6 +34,7 @@ export interface CollectorConfig {
   history: HistoryConfig;
   gate: GateConfig;
   notify: NotifyConfig;
+  power: PowerConfig;
 }
 
 function checkedTimeZone(timeZone: string): string {
@@ -73,11 +77,16 @@ export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig
     advertise: z.array(host).min(1).max(8).optional().describe("The names or addresses that join tokens give agents"),
     port: z.int().min(1).max(65_535).default(COLLECTOR_PORT).describe("Where agents connect"),
     membersPerAggregator: z.int().min(1).max(1000).default(500).describe("A larger domain gets several aggregators"),
-    nodes: z.record(z.string(), nodeSettings).transform(byNodeName).prefault({}).describe("Settings by host range"),
+    nodes: z
+      .record(z.string(), nodeSettings(folder))
+      .transform(byNodeName)
+      .prefault({})
+      .describe("Settings by host range"),
     view: viewConfig(folder),
     history: historyConfig,
     gate: gateConfig,
     notify: notifyConfig(folder),
+    power: powerConfig(folder),
   });
 }
 

@@ -38,10 +38,14 @@ export interface NoteChannel {
 /** How a part that switches nodes on and off keeps the tree from taking that for a failure. Neither is stored. */
 export interface TreeControl {
   /**
-   * Sets a node's state and suspends verdicts on it. Heartbeats end `off` and `waking`, but not `stopping`.
+   * Sets a node's state and suspends verdicts on it. Heartbeats end any but `stopping`.
    * Without a state the node is judged as any other again.
    */
-  govern(node: NodeId, state: Extract<NodeState, "stopping" | "off" | "waking"> | undefined, reason: string): void;
+  govern(
+    node: NodeId,
+    state: Extract<NodeState, "stopping" | "off" | "waking" | "silent"> | undefined,
+    reason: string,
+  ): void;
   /** Keeps a node from being an aggregator, so that it hands over if it is one. Without a reason it may be again. */
   bar(node: NodeId, reason: string | undefined): void;
 }

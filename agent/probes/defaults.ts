@@ -1,6 +1,6 @@
 import type { ProbesConfig } from "./config.ts";
 
-const BESIDE_CPU = ["memory", "load", "disk", "filesystem", "network", "uptime"] as const;
+const BESIDE_CPU = ["memory", "load", "disk", "filesystem", "network", "uptime", "power"] as const;
 
 /** The names that `probes` in the config may list. */
 export const PROBE_NAMES = ["cpu", ...BESIDE_CPU, "services", "checks"] as const;

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { powerProbe } from "../power/probe.ts";
 import type { ProbesConfig } from "./config.ts";
 import { coresProbe } from "./cores.ts";
 import { cpuProbe } from "./cpu.ts";
@@ -34,6 +35,7 @@ const entries: Record<Name, Entry> = {
   filesystem: { make: filesystemProbe, group: "filesystem", slow: true },
   network: { make: networkProbe, group: "network" },
   uptime: { make: uptimeProbe, group: "uptime", slow: true },
+  power: { make: powerProbe, group: "power", slow: true },
 };
 
 function periodOf(name: Name, { interval, periods }: ProbesConfig): number {
@@ -43,7 +45,7 @@ function periodOf(name: Name, { interval, periods }: ProbesConfig): number {
 }
 
 /** Loads systeminformation at the first read, so that an agent on Linux never does. */
-function portableReader(name: Exclude<Name, "scheduler">, setting: ProbeSetting): Reader {
+function portableReader(name: Exclude<Name, "scheduler" | "power">, setting: ProbeSetting): Reader {
   let reader: Reader | undefined;
   return { read: async () => (reader ??= (await import("./portable.ts")).portableProbes[name](setting)).read() };
 }
@@ -51,7 +53,7 @@ function portableReader(name: Exclude<Name, "scheduler">, setting: ProbeSetting)
 /** The machine's probes that the config asks for. Nothing is opened until they are read. */
 export function machineProbes(
   config: ProbesConfig,
-  { procfs }: { procfs: string; sysfs: string },
+  { procfs, sysfs }: { procfs: string; sysfs: string },
   platform: NodeJS.Platform = process.platform,
 ): Probe[] {
   const hasProcfs = platform === "linux" || procfs !== "/proc";
@@ -60,8 +62,8 @@ export function machineProbes(
     if (config.probes && !config.probes.includes(entries[name].group)) return [];
     // systeminformation repeats its last answer when it is asked again within half a second.
     const periodMs = Math.max(periodOf(name, config), hasProcfs ? 0 : 1000);
-    const setting = { name, periodMs, config, procfs, stat };
+    const setting = { name, periodMs, config, procfs, sysfs, stat };
     if (hasProcfs) return [{ name, periodMs, ...entries[name].make(setting) }];
-    return name === "scheduler" ? [] : [{ name, periodMs, ...portableReader(name, setting) }];
+    return name === "scheduler" || name === "power" ? [] : [{ name, periodMs, ...portableReader(name, setting) }];
   });
 }

@@ -10,6 +10,7 @@ export interface ProbeSetting {
   periodMs: number;
   config: ProbesConfig;
   procfs: string;
+  sysfs: string;
   /** /proc/stat, which several probes read. */
   stat: ProcFile;
 }

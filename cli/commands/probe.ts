@@ -118,6 +118,6 @@ export function define(command: Command): void {
         if (status !== "ok") process.stderr.write(`${probe}: ${printable(detail)}\n`);
       }
       print(results, options);
-      if (results.every(({ sample }) => !sample)) process.exitCode = 1;
+      if (results.every(({ sample }) => !sample?.values.some(Number.isFinite))) process.exitCode = 1;
     });
 }

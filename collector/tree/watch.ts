@@ -23,7 +23,7 @@ export interface Inquiry {
   neighbour?: Answer;
 }
 
-export type Governed = Extract<NodeState, "stopping" | "off" | "waking">;
+export type Governed = Extract<NodeState, "stopping" | "off" | "waking" | "silent">;
 
 export interface Verdict {
   state: NodeState;

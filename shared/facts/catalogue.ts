@@ -1,12 +1,13 @@
 import type { Layout } from "../series.ts";
 import type { Fact, FactInstance } from "./fact.ts";
 import { machineFacts } from "./machine.ts";
+import { powerFacts } from "./power.ts";
 import { serviceFacts } from "./services.ts";
 import { agentFacts } from "./agent.ts";
 
 /** Every fact that derives from a probe. */
 export const probeFacts: ReadonlyMap<string, Fact> = new Map(
-  [...machineFacts, ...serviceFacts, ...agentFacts].map((fact) => [fact.name, fact]),
+  [...machineFacts, ...serviceFacts, ...powerFacts, ...agentFacts].map((fact) => [fact.name, fact]),
 );
 
 const bound = new WeakMap<Layout, Map<Fact, FactInstance[]>>();

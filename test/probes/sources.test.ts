@@ -85,7 +85,9 @@ test("a file that the kernel hands over a page at a time is read whole, each tim
 
 test("without /proc, systeminformation gives the same series and figures", async () => {
   const readAll = async (platform) => {
-    const probes = machineProbes(defaultProbesConfig, real, platform).filter(({ name }) => name !== "scheduler");
+    const probes = machineProbes(defaultProbesConfig, real, platform).filter(
+      ({ name }) => name !== "scheduler" && name !== "power",
+    );
     onTestFinished(() => probes.forEach((probe) => probe.close?.()));
     return Promise.all(probes.map(async (probe) => new Baseline().advance(await probe.read(), 0)));
   };
