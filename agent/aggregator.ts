@@ -22,7 +22,8 @@ interface Member {
   node: NodeId;
   socket: WebSocket;
   missedHeartbeats: number;
-  beatAt: number;
+  /** By what the last beat promised, which holds even if the member's rank has changed since. */
+  beatDueAt: number;
   toldAt: number;
   told: Uint8Array | undefined;
 }
@@ -110,7 +111,7 @@ export class Aggregator {
 
   #register(node: NodeId, socket: WebSocket): void {
     const slot = ++this.#lastSlot;
-    const member: Member = { node, socket, missedHeartbeats: 0, beatAt: 0, toldAt: -Infinity, told: undefined };
+    const member: Member = { node, socket, missedHeartbeats: 0, beatDueAt: 0, toldAt: -Infinity, told: undefined };
     this.#members.set(slot, member);
     socket.on("message", (message: Buffer) => {
       let up: Up;
@@ -122,7 +123,7 @@ export class Aggregator {
       member.missedHeartbeats = 0;
       // Beats follow the member's own messages, so that they never wake it from its sleep between two ticks.
       const now = performance.now();
-      if (now - member.beatAt > this.#beatMs(member) - HEARTBEAT_MS / 2) this.#beat(member, now);
+      if (now > member.beatDueAt - HEARTBEAT_MS / 2) this.#beat(member, now);
       if (message.length > 0) this.#gather({ slot, node, message }, up.urgent || up.frame.length === 0);
     });
     socket.on("close", () => {
@@ -132,16 +133,13 @@ export class Aggregator {
     this.#beat(member, performance.now());
   }
 
-  #beatMs(member: Member): number {
-    return this.office.successors.includes(member.node) ? SUCCESSOR_BEAT_MS : BEAT_MS;
-  }
-
   #beat(member: Member, now: number): void {
     const { announcement } = this.office;
     const tell = member.told !== announcement && now - member.toldAt > RETELL_MS;
     if (tell) Object.assign(member, { told: announcement, toldAt: now });
-    member.beatAt = now;
-    const beat = { everyMs: this.#beatMs(member), upstream: this.#upstream };
+    const everyMs = this.office.successors.includes(member.node) ? SUCCESSOR_BEAT_MS : BEAT_MS;
+    member.beatDueAt = now + everyMs;
+    const beat = { everyMs, upstream: this.#upstream };
     member.socket.send(Down.encode({ beat, announcement: tell ? announcement : undefined }).finish());
   }
 

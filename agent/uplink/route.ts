@@ -43,10 +43,14 @@ interface Link extends Beat {
   beatAt: number;
   /** When it opened, or `upstream` last changed. */
   since: number;
+  /** When a beat last came late. */
+  falteredAt: number;
   greetedAt: number;
   /** When the collector last said something in the session, if there is one. */
   orderedAt: number | undefined;
 }
+
+const isFaltering = (link: Link, now: number): boolean => now - link.beatAt > link.everyMs + HEARTBEAT_MS;
 
 /** Tries at one destination, with exponential backoff and jitter. */
 interface Attempts {
@@ -140,7 +144,15 @@ export class Route {
     const wanted = target === COLLECTOR ? this.#needsCollector() : beat.upstream || !this.#link;
     if (wanted) {
       if (this.#link) this.#hangUp(this.#link.target, "there is a better route");
-      this.#link = { ...beat, target, beatAt: now, since: now, greetedAt: now, orderedAt: undefined };
+      this.#link = {
+        ...beat,
+        target,
+        beatAt: now,
+        since: now,
+        falteredAt: -Infinity,
+        greetedAt: now,
+        orderedAt: undefined,
+      };
       this.#collectorAway = !beat.upstream;
       this.#patientUntil = 0;
       if (!beat.upstream) attempts.failures = 0;
@@ -167,10 +179,12 @@ export class Route {
   beat(monotonicMs: number, { everyMs, upstream }: Beat): RouteEffect[] {
     const link = this.#link;
     if (!link) return [];
-    link.beatAt = this.#clock.advance(monotonicMs);
+    const now = this.#clock.advance(monotonicMs);
+    if (isFaltering(link, now)) link.falteredAt = now;
+    link.beatAt = now;
     link.everyMs = everyMs;
     if (upstream === link.upstream) return [];
-    Object.assign(link, { upstream, since: link.beatAt, orderedAt: undefined });
+    Object.assign(link, { upstream, since: now, orderedAt: undefined });
     this.#collectorAway = !upstream;
     if (upstream) this.#greet(link);
     else this.#effects.push({ type: "endSession" });
@@ -201,9 +215,10 @@ export class Route {
     const link = this.#link;
     // After a stall of its own, the silence is no fault of the route.
     const overdue = unheardMs >= UNHEARD_LIMIT_MS && now - this.#clock.stalledAt > UNHEARD_LIMIT_MS;
-    if (link?.upstream && overdue && now - link.since > UNHEARD_LIMIT_MS) {
-      if (link.target === COLLECTOR) this.#drop("the collector hears nothing on it", false);
-      else this.#shun();
+    if (link?.upstream && overdue && now - Math.max(link.since, link.falteredAt) > UNHEARD_LIMIT_MS) {
+      // Only an aggregator that answered all the while can be blamed. Otherwise it may have been the network.
+      if (link.target !== COLLECTOR && !isFaltering(link, now)) this.#shun();
+      else this.#drop("the collector hears nothing on it", false);
     }
     if (link && !link.upstream && overdue) link.since = -Infinity;
     this.#toCollector.nextAt = Math.min(this.#toCollector.nextAt, now + (this.#serving ? 0 : 1000 * this.#random()));

@@ -1,15 +1,23 @@
-import { createCipheriv, createDecipheriv, createHmac, hkdfSync, timingSafeEqual } from "node:crypto";
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  createSecretKey,
+  hkdfSync,
+  timingSafeEqual,
+  type KeyObject,
+} from "node:crypto";
 
 export const NONCE_BYTES = 16;
 const MAC_BYTES = 16;
 const COUNTER_BYTES = 6;
 const TAG_BYTES = 16;
 
-export function macOf(key: Uint8Array, bytes: Uint8Array): Buffer {
+export function macOf(key: Uint8Array | KeyObject, bytes: Uint8Array): Buffer {
   return createHmac("sha256", key).update(bytes).digest().subarray(0, MAC_BYTES);
 }
 
-export function hasMac(key: Uint8Array, bytes: Uint8Array, mac: Uint8Array): boolean {
+export function hasMac(key: Uint8Array | KeyObject, bytes: Uint8Array, mac: Uint8Array): boolean {
   return mac.length === MAC_BYTES && timingSafeEqual(mac, macOf(key, bytes));
 }
 
@@ -28,7 +36,7 @@ function ivOf(counter: number): Buffer {
  * and a nonce from each side, so nothing recorded in one session is valid in another.
  */
 export class SessionKeys {
-  readonly frameKey: Buffer;
+  readonly frameKey: KeyObject;
   readonly #sendKey: Buffer;
   readonly #receiveKey: Buffer;
   #sent = 0;
@@ -37,7 +45,7 @@ export class SessionKeys {
   constructor(side: "agent" | "collector", nodeKey: Uint8Array, ...nonces: Uint8Array[]) {
     if (nonces.some((nonce) => nonce.length !== NONCE_BYTES)) throw new RangeError("a nonce has the wrong length");
     const salt = Buffer.concat(nonces);
-    this.frameKey = deriveKey(nodeKey, "frames", salt);
+    this.frameKey = createSecretKey(deriveKey(nodeKey, "frames", salt));
     this.#sendKey = deriveKey(nodeKey, side === "agent" ? "up" : "down", salt);
     this.#receiveKey = deriveKey(nodeKey, side === "agent" ? "down" : "up", salt);
   }

@@ -61,12 +61,20 @@ describe("one node", () => {
     expect(statesOf(host)).toEqual(["suspect", "unknown"]);
   });
 
-  test("one that stalls keeps its route", () => {
+  const stall = (host) => {
+    host.held = [];
+    return () => host.thaw();
+  };
+
+  test.each([
+    ["stalls", stall],
+    ["is unplugged", unplug],
+  ])("one that %s for a moment stays with its aggregator", (_, begin) => {
     settled([5]);
     const host = member();
-    host.held = [];
+    const end = begin(host);
     pass(6000);
-    host.thaw();
+    end();
     pass(3000);
     expect(through(host)).toBe(aggregator().id);
   });
