@@ -74,7 +74,9 @@ export class LocalRules implements Errand {
     return screened(execute, {
       book: this.#book,
       patienceFor: (service) => patienceFor(service, this.#context.duties.offer, this.#held?.mandate),
-      changed: () => void (this.#held && this.#book.save()),
+      changed: () => {
+        if (this.#held) this.#book.save();
+      },
     });
   }
 

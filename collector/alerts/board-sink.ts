@@ -5,17 +5,22 @@ import type { Core } from "../core.ts";
 
 /** Puts the rules' alerts on the board, and records when each fires and ends. `onHold` is told when a hold changes. */
 export function boardSink({ alerts, events, fleet }: Core, onHold: () => void): AlertSink {
-  const recordFiring = ({ rule, node, level, message, instance, evidence }: Alert): void => {
-    const detail = { rule, level, state: "firing", instance, evidence };
-    events.record(
-      { kind: "alert", node, message: `${rule} firing: ${message}`, detail },
-      level === "monitor" ? "info" : "warn",
-    );
-  };
-  // The alert's message and values are those of its firing, and would read as if the cause were still there.
-  const recordEnd = ({ rule, node, domain, level, instance }: Alert, state: AlertEnding): void => {
+  const placeOf = ({ node, domain, instance }: Alert): string => {
     const place = node === undefined ? (domain ?? "the fleet") : (fleet.get(node)?.name ?? "a removed node");
-    const message = `${rule} ${state} on ${formatFact({ fact: place, params: instance })}`;
+    return formatFact({ fact: place, params: instance });
+  };
+  const recordFiring = (alert: Alert): void => {
+    const { rule, node, level, message, instance, evidence } = alert;
+    const detail = { rule, level, state: "firing", instance, evidence };
+    // A message need not name its node, though the default one starts with it.
+    const isPlaced = message.startsWith(`${fleet.get(node ?? NaN)?.name}: `);
+    const line = isPlaced ? `${rule} firing on ${message}` : `${rule} firing on ${placeOf(alert)}: ${message}`;
+    events.record({ kind: "alert", node, message: line, detail }, level === "monitor" ? "info" : "warn");
+  };
+  // The alert's message and values are from while it held, and would read as if the cause were still there.
+  const recordEnd = (alert: Alert, state: AlertEnding): void => {
+    const { rule, node, level, instance } = alert;
+    const message = `${rule} ${state} on ${placeOf(alert)}`;
     events.record({ kind: "alert", node, message, detail: { rule, level, state, instance } });
   };
   return {

@@ -20,6 +20,8 @@ import { Warmer } from "./warm.ts";
 import { watchFolder } from "./watch-folder.ts";
 
 const TICK_MS = 1000;
+/** So that a reminder does not say "91% full" of a disk that is at 99%. */
+const REWORD_AFTER_MS = 60_000;
 /** A crash costs a pending alert at most this much of its hold. */
 const SAVE_HOLDS_EVERY_TICKS = 5;
 
@@ -79,6 +81,7 @@ export async function startRules(core: Core, options: RulesOptions): Promise<Rul
   let ticks = 0;
   const timer = setInterval(() => {
     evaluator.tick(performance.now());
+    evaluator.reword(REWORD_AFTER_MS, performance.now());
     if (++ticks % SAVE_HOLDS_EVERY_TICKS === 0 && Object.keys(evaluator.holds(performance.now())).length > 0)
       saveHolds();
   }, TICK_MS).unref();

@@ -93,7 +93,9 @@ export function startLocalRules(core: Core, { notes, actions, rules, config }: L
     if (taken.length > 0) tell(id, { taken });
   });
   // A node that is revoked or removed is told before the tree ends its session, which is the last chance.
-  const onRemove = ({ id }: FleetNode): void => void (told.has(id) && send(id, "change"));
+  const onRemove = ({ id }: FleetNode): void => {
+    if (told.has(id)) send(id, "change");
+  };
   const onChange = (node: FleetNode): void => (node.approved ? review(node.id) : onRemove(node));
   fleet.prependListener("change", onChange).prependListener("remove", onRemove);
   const timer = setInterval(present, LOOK_EVERY_MS).unref();

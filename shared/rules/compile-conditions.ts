@@ -87,7 +87,8 @@ export class ConditionCompiler implements InputContext {
     const right = isFactSpec(value) ? compileInput(value, [...at, "value"], this) : undefined;
     const other: Operand = right ? operandOf(right) : { constant: value };
     const cause = comparisonFault(operator.split(":"), operandOf(left), other);
-    const unit = left.unit && typeof value === "string" ? `; give it in ${left.unit}, without the unit` : "";
+    const hasUnit = left.unit && typeof value === "string" && Number.isNaN(Number(value));
+    const unit = hasUnit ? `; give it in ${left.unit}, without the unit` : "";
     if (cause) this.fault([...at, "value"], cause + unit);
     const input = positionOf(left, inputs);
     return right ? { name, input, operator, against: positionOf(right, inputs) } : { name, input, operator, value };

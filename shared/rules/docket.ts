@@ -3,6 +3,8 @@ import type { Ledger } from "./ledger.ts";
 import type { Subject } from "./subject.ts";
 import type { LoadedRule } from "./wiring.ts";
 
+const MOST_REWORDED = 1000;
+
 /** Puts questions about rules and subjects to the ledger, in the order in which they arose. */
 export class Docket {
   readonly #ledger: Ledger;
@@ -45,6 +47,19 @@ export class Docket {
     for (const subject of this.#ledger.subjects) {
       if (now >= subject.dueAt) this.judgeRipe(subject, now);
       for (const { loaded, instance } of this.#ledger.sweep(subject, now)) this.judge(loaded, subject, instance, now);
+    }
+  }
+
+  /** Brings up to date the messages of firing alerts that are at least this old, as far as one call's share goes. */
+  reword(ageMs: number, now: number): void {
+    let left = MOST_REWORDED;
+    for (const subject of this.#ledger.subjects) {
+      for (const open of subject.open.values()) {
+        if (open.hold.state !== "firing" || now - open.wordedAt < ageMs) continue;
+        if (left-- === 0) return;
+        Object.assign(open, { wordedAt: now, rewords: true });
+        this.judge(open.loaded, subject, open.instance, now);
+      }
     }
   }
 

@@ -121,6 +121,11 @@ export class Evaluator {
     });
   }
 
+  /** Gives present values to the messages of firing alerts that have stood for this long. */
+  reword(ageMs: number, now: number): void {
+    this.#backlog.run(() => this.#docket.reword(ageMs, now));
+  }
+
   /** Takes in nodes, unjudged, with their alerts from before a restart. Returns the alerts that no rule stands behind. */
   resume(nodes: readonly RuleNode[], alerts: readonly Alert[], holds: Record<string, number>, now: number): Alert[] {
     for (const node of nodes) this.#subjectOf(node);

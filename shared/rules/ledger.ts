@@ -76,7 +76,15 @@ export class Ledger {
   restore(place: Omit<Observation, "readings" | "confirmedAt">, alert: Alert, held: number | undefined): void {
     const { loaded, subject, instance, now } = place;
     const hold = restoredHold(alert.firedAt !== undefined, held, now);
-    const open = { loaded, instance, hold, alert: { ...alert, state: hold.state }, edited: false, unknownAt: now };
+    const open = {
+      loaded,
+      instance,
+      hold,
+      alert: { ...alert, state: hold.state },
+      edited: false,
+      unknownAt: now,
+      wordedAt: now,
+    };
     this.#add(subject, open);
     if (alert.state !== hold.state) this.#sink.put(open.alert);
   }
@@ -149,7 +157,7 @@ export class Ledger {
     if (hold.from !== undefined) subject.dueAt = Math.min(subject.dueAt, hold.from + loaded.rule.forMs);
     if (!open) {
       const alert = this.#alert(observation, hold, undefined);
-      this.#add(subject, { loaded, instance, hold, alert, edited: false });
+      this.#add(subject, { loaded, instance, hold, alert, edited: false, wordedAt: now });
       return this.#sink.put(alert);
     }
     if (open.edited && verdict.holds === false) return this.end(subject, open, "withdrawn");
@@ -163,6 +171,11 @@ export class Ledger {
       open.alert = this.#alert(observation, hold, open);
       open.edited = false;
     } else if (hold.state !== before.state) open.alert = { ...before, state: hold.state };
+    else if (verdict.holds === true && open.rewords) {
+      const fresh = this.#alert(observation, hold, open);
+      if (fresh.message !== before.message) open.alert = fresh;
+    }
+    open.rewords = false;
     open.hold = hold;
     if (open.alert !== before) this.#sink.put(open.alert);
   }

@@ -13,6 +13,9 @@ export interface OpenAlert {
   alert: Alert;
   /** Its rule's conditions were changed, and have not held since. If it ends now, that shows nothing about its cause. */
   edited: boolean;
+  /** When its message was last brought up to date, and whether the next verdict is to do so. */
+  wordedAt: number;
+  rewords?: boolean;
   /** Since when it has been unknown, and since when only for want of things that are no longer there. */
   unknownAt?: number;
   goneAt?: number;

@@ -90,7 +90,7 @@ test("rules are sent again only when they differ", async () => {
   await after(() => (rig.rules = compile([mend(), mend({ name: "remote", local: false })])));
   await after(() => rig.api("/silences", { domain: "lab", for: "1h" }));
   await after(() => (rig.startCollector(), rig.connect()));
-  await after(() => rig.startAgent().then(rig.connect));
+  await after(() => rig.startAgent().then(() => rig.connect()));
   await after(() => (rig.startCollector({ tries: { perHour: 2 } }), rig.connect()));
   await after(() => (rig.rules = compile(mend({ for: "5s" }))));
   expect(sent).toEqual([1, 0, 0, 1, 0, 0, 1, 1]);

@@ -46,7 +46,7 @@ export async function startRig({ rules = [mend()], gate = {}, node = {} } = {}) 
     connected: false,
     states: { app: "running", db: "running" },
     /** What a restart does, and what the node answers. */
-    restart(service) {
+    restart: (service) => {
       rig.states[service] = "running";
       return { status: "done", reason: "", output: "" };
     },
@@ -83,7 +83,7 @@ export async function startRig({ rules = [mend()], gate = {}, node = {} } = {}) 
       executor?.close();
       rig.connected = false;
       const perform = async ({ action }) => {
-        const result = await rig.restart(action.service);
+        const result = await Promise.resolve(rig.restart(action.service));
         if (result.status !== "refused") rig.restarts.push([action.service, (Date.now() - START) / 1000]);
         return result;
       };
@@ -94,7 +94,10 @@ export async function startRig({ rules = [mend()], gate = {}, node = {} } = {}) 
         dataDir: folder,
         log: rig.log,
         duties: { offer, probes: [{ name: "services" }], execute },
-        collectorTime: () => Date.now() - ((heard ||= rig.connected) ? 0 : rig.behindMs),
+        collectorTime() {
+          heard ||= rig.connected;
+          return Date.now() - (heard ? 0 : rig.behindMs);
+        },
         tell(note) {
           if (rig.connected && !rig.loses(note)) queueMicrotask(() => rig.fromAgent(note));
           return rig.connected;

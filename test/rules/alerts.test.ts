@@ -20,7 +20,7 @@ test("a value that wavers about the threshold gives one alert, until it clears",
   await rig.hold(1, cpu(79));
   expect(rig.heard).toEqual(["firing", "resolved"]);
   const events = rig.core.events.list({ kind: "alert", limit: 10 }).map(({ message }) => message);
-  expect(events).toEqual(["r firing: n1: cpu.busyPercent is 91%", "r resolved on n1"]);
+  expect(events).toEqual(["r firing on n1: cpu.busyPercent is 91%", "r resolved on n1"]);
 });
 
 test("90 s without data leave a firing alert unknown, and the same bad value is the same episode", async () => {
@@ -211,4 +211,17 @@ test("a check that the node's config names is awaited even before its probe has 
   const rig = await startRig({ "r.json": tomcat }, [{ offer, health: health("services") }]);
   for (const state of ["failed", "running"]) await rig.send(services({ tomcat: state }));
   expect(rig.heard).toEqual(["firing", "unknown"]);
+});
+
+test("a firing alert's message follows its value once a minute, and the log names its node", async () => {
+  const busy = rule(leaf("cpu.busyPercent", "greaterThan", 90), { message: "at {value}" });
+  const rig = await startRig({ "r.json": busy });
+  await rig.send(cpu(91));
+  const [{ firedAt, since }] = rig.alerts();
+  await rig.hold(50, cpu(99));
+  expect(rig.alerts()).toMatchObject([{ message: "at 91%" }]);
+  await rig.hold(150, cpu(99));
+  expect(rig.alerts()).toMatchObject([{ message: "at 99%", firedAt, since }]);
+  expect(rig.heard).toEqual(["firing", "firing"]);
+  expect(rig.core.log.lines.filter((line) => line.includes("firing"))).toEqual(["r firing on n1: at 91%"]);
 });

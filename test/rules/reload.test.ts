@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startRules } from "../../collector/alerts/start.ts";
 import { openCore, scratch } from "../support/core.ts";
-import { cpu, leaf, rule, startRig } from "./rig.ts";
+import { cpu, leaf, rule, services, startRig } from "./rig.ts";
 
 const above = (value, more?) => rule(leaf("cpu.busyPercent", "greaterThan", value), more);
 const loaded = async (rig) => (await rig.api("/rules")).rules.map(({ name }) => name);
@@ -97,4 +97,27 @@ test("a folder that vanishes keeps its rules, and one that never existed is refu
   await rig.wait(1000);
   expect(await rig.api("/rules")).toEqual({ rules: [], faults: [] });
   await expect(startRules(openCore(), { folder: join(rig.folder, "typo") })).rejects.toThrow("cannot be read");
+});
+
+test("the rule list names a service that none of a rule's nodes has", async () => {
+  const down = (name) => rule(leaf("service.up", "equal", false, { name }), { name });
+  const rig = await startRig({ "r.json": [down("nginx"), down("ngnix")] });
+  await rig.send(services({ nginx: "running" }));
+  expect((await rig.api("/rules")).rules.map(({ unmatched }) => unmatched)).toEqual([[], ["service.up (name ngnix)"]]);
+});
+
+test("a reload reaches every node of a fleet that takes several lots, while samples go on arriving", async () => {
+  const nodes = Array.from({ length: 90 }, (_, index) => ({ labels: { row: String(index % 3), serial: `s${index}` } }));
+  const rig = await startRig({ "r.json": [above(99)] }, nodes);
+  await rig.send(...nodes.map(() => cpu(95)));
+  const kept = rig.rules.inForce()[0];
+  const inRow = above(90, { name: "row", select: { labels: { row: "1" } } });
+  rig.write("r.json", [above(99), inRow, above(90, { name: "listed", select: { nodes: "n[1-2]" } })]);
+  await rig.wait(1000);
+  await rig.send(cpu(10));
+  await rig.api("/rules/explain?rule=r&node=n1");
+  const firing = (name) => rig.alerts().filter((alert) => alert.rule === name);
+  expect(firing("row").map(({ node }) => node % 3)).toEqual(Array.from({ length: 30 }, () => 2));
+  expect(firing("listed")).toMatchObject([{ node: 2 }]);
+  expect(rig.rules.inForce()[0]).toBe(kept);
 });

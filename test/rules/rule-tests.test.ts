@@ -102,3 +102,15 @@ test.each([
 ])("the step %j is refused", (step, cause) => {
   expect(() => testsOf(restart, { tests: [{ name: "t", steps: [step] }] })).toThrow(cause);
 });
+
+test("a test's start can be written as people write times", () => {
+  const [{ start }] = testsOf(restart, {
+    tests: [{ name: "t", start: "2027-03-14 22:00", steps: [{ at: "0s", alerts: [] }] }],
+  });
+  expect(start).toBe(Date.parse("2027-03-14T22:00Z"));
+});
+
+test("a ramp needs a value to start from", () => {
+  const steps = [{ at: "0s", facts: { "load.one": { to: 9, over: "1m" } }, alerts: [] }];
+  expect(() => testsOf(restart, { tests: [{ name: "t", steps }] })).toThrow("no value to move from");
+});
