@@ -27,10 +27,11 @@ function compileStep(event: EventSpec, at: JsonPath, rule: Judged, fault: Fault)
   // A stray param would be a limit that the writer believes in and that nothing keeps.
   const params = eventParams(event);
   const key = type === "run" ? "command" : "service";
-  const allowed = type === "reboot" ? ["message"] : [key, "message"];
+  const isBare = type === "reboot" || type === "wake" || type === "shutdown" || type === "power-cycle";
+  const allowed = isBare ? ["message"] : [key, "message"];
   const stray = Object.keys(params).find((each) => !allowed.includes(each));
   if (stray) fault([...at, "params", stray], `"${type}" has no param "${stray}"${suggest(stray, allowed)}`, "key");
-  if (type === "reboot") return { type };
+  if (isBare) return { type };
 
   const target = params[key];
   const takesAlertsOwn = target === undefined && type !== "run" && serviceInputOf(rule) !== undefined;
@@ -58,6 +59,12 @@ export function compilePlan(spec: RuleSpec, at: JsonPath, rule: Judged, fault: F
     (spec[key] ?? []).map((event, index) => compileStep(event, [...at, key, index], rule, fault));
   const first = acts ? [compileStep(spec.event, [...at, "event"], rule, fault)] : [];
   const plan = { steps: [...first, ...list("next")], escalation: list("escalation") };
+  if (spec.emergency) {
+    const shutdowns = [...plan.steps, ...plan.escalation].filter((step) => step.type === "shutdown");
+    for (const step of shutdowns) step.emergency = true;
+    if (acts && shutdowns.length === 0)
+      fault([...at, "emergency"], 'only a rule with a "shutdown" can be an emergency');
+  }
   if (spec.local) checkLocal(spec, at, rule, plan, fault);
   else if (spec.localAfter !== undefined) fault([...at, "localAfter"], '"localAfter" needs "local": true', "key");
   return acts ? plan : undefined;

@@ -102,7 +102,17 @@ const condition: z.ZodType<ConditionSpec> = z.strictObject({
   priority: priority.optional(),
 });
 
-export const STEP_TYPES = ["notify", "restart", "start", "stop", "reboot", "run"] as const;
+export const STEP_TYPES = [
+  "notify",
+  "restart",
+  "start",
+  "stop",
+  "reboot",
+  "run",
+  "wake",
+  "shutdown",
+  "power-cycle",
+] as const;
 
 const event = z.strictObject({
   type: z.string().meta({ examples: [...STEP_TYPES] }),
@@ -128,6 +138,7 @@ export const ruleSchema = z.strictObject({
   event,
   next: z.array(event).max(20).optional().describe("Further actions, run in order after the event"),
   escalation: z.array(event).max(20).optional().describe("Tried in turn once the tries of the event are used up"),
+  emergency: z.boolean().default(false).describe("Its shutdown overrides users, load, budgets and the storm brake"),
   local: z.boolean().default(false).describe("The agent applies it while the collector is out of reach"),
   localAfter: duration.optional().describe("How long the collector must be out of reach first. Default: 15s"),
 });
