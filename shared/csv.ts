@@ -88,14 +88,19 @@ function hasLongLine(bytes: Buffer): boolean {
   return false;
 }
 
-function readRows(file: string): { separator: string; rows: CsvRow[] } {
+/** The rows that hold anything, as they stand. Where the caller knows its header, that settles the separator. */
+export function splitCsv(
+  file: string,
+  read: () => Buffer,
+  isHeader?: (row: CsvRow) => boolean,
+): { separator: string; rows: CsvRow[] } {
   const rows: CsvRow[] = [];
   try {
-    if (statSync(file).size > MOST_BYTES) throw new Error("it is over the limit of 64 MiB; split it");
-    const bytes = readFileSync(file);
+    const bytes = read();
     if (hasLongLine(bytes))
       throw new Error("a line is over the limit of 256 KiB; it must be text, with one row a line");
-    const separator = separatorOf(file, bytes);
+    const known = isHeader && SEPARATORS.find((each) => split(bytes, each, true).some(isHeader));
+    const separator = known ?? separatorOf(file, bytes);
     return { separator, rows: split(bytes, separator, false, rows) };
   } catch (error) {
     if (error instanceof Refusal) throw error;
@@ -108,7 +113,10 @@ function readRows(file: string): { separator: string; rows: CsvRow[] } {
 
 /** Reads a table as people and spreadsheets save it: any usual separator, titles, empty rows and empty margins. */
 export function readCsv(file: string): CsvTable {
-  const { separator, rows: all } = readRows(file);
+  const { separator, rows: all } = splitCsv(file, () => {
+    if (statSync(file).size > MOST_BYTES) throw new Error("it is over the limit of 64 MiB; split it");
+    return readFileSync(file);
+  });
   const start = bodyStart(all.slice(0, HEAD_ROWS));
   const [above, last] = [all[start - 2], all[start - 1]];
   const isUnits =
