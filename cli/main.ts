@@ -36,6 +36,7 @@ const commands = {
   login: "print a one-time link to the live view",
   "api-token": "create, list and revoke API tokens",
   probe: "take one reading of this machine",
+  timetable: "list the classes in a timetable file",
   forecast: "forecast the next number of a series",
 };
 

@@ -73,7 +73,7 @@ export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig
       .string()
       .transform(parsedBy(checkedTimeZone))
       .default(() => new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC")
-      .describe("For maintenance windows. Default: this machine's."),
+      .describe("For timetables and maintenance windows. Default: this machine's."),
     advertise: z.array(host).min(1).max(8).optional().describe("The names or addresses that join tokens give agents"),
     port: z.int().min(1).max(65_535).default(COLLECTOR_PORT).describe("Where agents connect"),
     membersPerAggregator: z.int().min(1).max(1000).default(500).describe("A larger domain gets several aggregators"),
