@@ -79,7 +79,7 @@ test("the page follows a fleet from empty, through its charts, to a dead aggrega
   expect([errors, loads()]).toEqual([[], 1]);
 });
 
-test("a proposal is approved and another rejected on the page, and a rule's message stays text", async () => {
+test("the page acknowledges an alert, approves a proposal and rejects another, and users' words stay text", async () => {
   const { fleet, page, show, shown, errors } = await start();
   const pidFile = join(fleet.folder, "sleeper.pid");
   const kill = () => process.kill(Number(readFileSync(pidFile, "utf8")), "SIGKILL");
@@ -92,6 +92,13 @@ test("a proposal is approved and another rejected on the page, and a rule's mess
   kill();
   await shown('[data-service="sleeper"]:has-text("failed")');
   expect(await page.locator('[data-alert="sleeper-down"]').textContent()).toContain(`${MARKUP} on a`);
+  await page.getByRole("button", { name: "Acknowledge" }).click();
+  await shown('[data-alert]:has-text("acknowledged by browser:local")');
+  expect(await fleet.cli("ack", "--list")).toMatchObject([{ rule: "sleeper-down", node: "a" }]);
+  await page.getByRole("button", { name: "Take back" }).click();
+  await page.getByRole("button", { name: "Acknowledge" }).waitFor();
+  await fleet.cli("ack", "--node", "a", "--comment", MARKUP);
+  await shown(`[data-alert]:has-text("acknowledged by local: ${MARKUP}")`);
   await page.getByRole("button", { name: "Approve" }).click();
   await page.getByRole("button", { name: "Yes, restart sleeper on a" }).click();
   await shown('[data-action="restart"][data-outcome="succeeded"]');

@@ -1,13 +1,16 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import type { AlertJson } from "../../alerts/alert-json.ts";
+import type { AckJson } from "../../notify/ack-routes.ts";
+import { useAsked } from "../asked.ts";
 import { Badge, toneOf } from "../parts/badge.tsx";
 import { Sentence } from "../parts/node-link.tsx";
 import { Age } from "../parts/time.tsx";
 import { useList } from "../subscriptions.ts";
+import { Acknowledgement } from "./acknowledgement.tsx";
 import { EvidenceList } from "./evidence.tsx";
 import { ListCard, type ListProps } from "./list-card.tsx";
 
-function AlertEntry({ alert }: { alert: AlertJson }): JSX.Element {
+function AlertEntry({ alert, children }: { alert: AlertJson; children?: ComponentChildren }): JSX.Element {
   const { rule, node, domain, level, state, message } = alert;
   return (
     <li data-alert={rule} data-node={node} data-state={state}>
@@ -20,6 +23,7 @@ function AlertEntry({ alert }: { alert: AlertJson }): JSX.Element {
             {!node && domain && `, in ${domain}`}
           </span>
           <EvidenceList facts={alert.evidence} />
+          {children}
         </p>
       </div>
       <span class="when">
@@ -31,6 +35,8 @@ function AlertEntry({ alert }: { alert: AlertJson }): JSX.Element {
 
 export function Alerts({ node, limit, hideIfEmpty }: ListProps & { hideIfEmpty?: boolean }): JSX.Element | null {
   const list = useList("alerts", { node, limit });
+  const [acks, askAgain] = useAsked<AckJson[]>("/acks", list?.rows.some(({ firedAt }) => firedAt) ?? false);
+  const ackOf = new Map(acks.value?.map((ack) => [ack.key, ack]));
   if (hideIfEmpty && !list?.total) return null;
   return (
     <ListCard
@@ -38,7 +44,11 @@ export function Alerts({ node, limit, hideIfEmpty }: ListProps & { hideIfEmpty?:
       topic="alerts"
       title="Open alerts"
       whenEmpty="No alert is open."
-      row={(alert, key) => <AlertEntry key={key} alert={alert} />}
+      row={(alert, key) => (
+        <AlertEntry key={key} alert={alert}>
+          {alert.firedAt && acks.value && <Acknowledgement alertKey={key} ack={ackOf.get(key)} onChange={askAgain} />}
+        </AlertEntry>
+      )}
     />
   );
 }

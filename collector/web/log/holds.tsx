@@ -1,15 +1,10 @@
-import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
 import type { GateJson, SilenceJson } from "../../actions/gate-routes.ts";
-import { link } from "../connection.ts";
+import { useAsked } from "../asked.ts";
 import { counted, formatLabels } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Card } from "../parts/card.tsx";
 import { Time } from "../parts/time.tsx";
-import { call } from "../session.ts";
-
-const ASK_EVERY_MS = 2000;
 
 type Hold = [word: string, text: string, until?: string | null];
 
@@ -33,25 +28,13 @@ function holdsOf({ dryRun, pause, storms, maintenance, silences }: GateJson): Ho
 
 /** What is holding actions back. Holds also end by the clock, with no event, so this asks instead of subscribing. */
 export function Holds(): JSX.Element | null {
-  const holds = useSignal<Hold[]>([]);
-  const isLive = link.value === "live";
-  useEffect(() => {
-    if (!isLive) return;
-    // A failure leaves the last answer standing; the notice about the connection says that it is old.
-    const ask = (): void =>
-      void call<GateJson>("/gate").then(
-        (gate) => (holds.value = holdsOf(gate)),
-        () => {},
-      );
-    const timer = setInterval(ask, ASK_EVERY_MS);
-    ask();
-    return () => clearInterval(timer);
-  }, [isLive]);
-  if (holds.value.length === 0) return null;
+  const [gate] = useAsked<GateJson>("/gate");
+  const holds = gate.value ? holdsOf(gate.value) : [];
+  if (holds.length === 0) return null;
   return (
     <Card title="Holding actions back">
       <ul class="entries">
-        {holds.value.map(([word, text, until], index) => (
+        {holds.map(([word, text, until], index) => (
           <li key={index} data-hold={word}>
             <Badge word={word} tone="warn" />
             <div>{text}</div>
