@@ -14,7 +14,7 @@ const FAILURES_BEFORE_ALERT = 6;
 export interface SenderSetting {
   core: Core;
   config: NotifyConfig;
-  viewUrl: string;
+  viewUrl: string | undefined;
   stop: AbortSignal;
 }
 

@@ -38,7 +38,9 @@ function forgetRemovedReceivers({ database, alerts, events }: Core, receivers: r
 
 /** Tells the config's receivers about the board's alerts. Start it before anything that ends alerts. */
 export function startNotify(core: Core, options: NotifyOptions): { routes: Routes; close(): Promise<void> } {
-  const { config, silenced, viewUrl } = options;
+  const { config, silenced } = options;
+  // Port 0 becomes another port at each start, so no link to it would last.
+  const viewUrl = new URL(options.viewUrl).port === "0" ? undefined : options.viewUrl;
   const { alerts, fleet } = core;
   const names = Object.keys(config.receivers);
   forgetRemovedReceivers(core, names);

@@ -73,10 +73,10 @@ function linesOf(entry: Entry): string[] {
 }
 
 /** Plain text of at most `mostBytes` in UTF-8. Users' text cannot start a line of its own. */
-export function bodyOf(notice: Notice, viewUrl: string, mostBytes: number): string {
+export function bodyOf(notice: Notice, viewUrl: string | undefined, mostBytes: number): string {
   const entries = byImportance(notice.entries);
   const lines: string[] = [];
-  let room = mostBytes - Buffer.byteLength(viewUrl) - 100;
+  let room = mostBytes - Buffer.byteLength(viewUrl ?? "") - 100;
   const add = (more: string[]): boolean => {
     const text = more.map(printable).join("\n");
     const bytes = Buffer.byteLength(text) + 1;
@@ -95,5 +95,5 @@ export function bodyOf(notice: Notice, viewUrl: string, mostBytes: number): stri
   if (shown === 0 && add([clip(linesOf(entries[0]!)[0]!, Math.floor(room / 3) - 1)])) shown++;
   if (shown < entries.length)
     lines.push(`… and ${entries.length - shown} more; \`wakeherd alerts\` lists the open ones.`);
-  return [...lines, "", viewUrl].join("\n");
+  return (viewUrl ? [...lines, "", viewUrl] : lines).join("\n");
 }

@@ -9,11 +9,12 @@ import { fleetNode, openCore, scratch } from "../support/core.ts";
 import { alarm, lostSight, nodeDown } from "./alerts.ts";
 import { httpServer, readConfig, SECRET } from "./servers.ts";
 
+const VIEW = "http://view.test/";
 const cpu = alarm("cpu", 1);
 const disk = alarm("disk", 2);
 
 /** The notifier on a real core, with a webhook for each of `servers`. */
-function start(servers, { path, settings, nodes = 2, silenced = () => false, ...more } = {}) {
+function start(servers, { path, settings, nodes = 2, silenced = () => false, viewUrl = VIEW, ...more } = {}) {
   const core = openCore(path);
   for (let id = 1; id <= nodes; id++) core.fleet.add(fleetNode(id));
   const named = Object.entries(servers);
@@ -22,7 +23,7 @@ function start(servers, { path, settings, nodes = 2, silenced = () => false, ...
   );
   const files = Object.fromEntries(named.map(([name, server]) => [name, `${server.url}/${SECRET}`]));
   const config = readConfig({ receivers, groupWait: "20ms", retry: { first: "5ms", longest: "20ms" }, ...more }, files);
-  const notify = startNotify(core, { config, silenced, viewUrl: "http://view.test/" });
+  const notify = startNotify(core, { config, silenced, viewUrl });
   const app = newRoutes()
     .use((context, next) => (context.set("actor", "ada"), next()))
     .route("/", notify.routes)
@@ -283,4 +284,14 @@ test("Alertmanager hears an open alert again and again under its first labels, a
   const closed = sent("cpu").map(({ endsAt }) => Date.parse(endsAt) <= Date.now());
   expect(closed.indexOf(true)).toBe(closed.length - 1);
   expect(new Set(sent("cpu").map(({ labels }) => labels.node))).toEqual(new Set(["n1"]));
+});
+
+test.each([
+  [VIEW, VIEW],
+  ["http://127.0.0.1:0/", null],
+])("with the view at %s, a notice links to %s", async (viewUrl, link) => {
+  const ops = await httpServer();
+  await start({ ops }, { viewUrl }).api("/notify/test", {});
+  const { url, text } = JSON.parse(ops.taken[0].body);
+  expect([url, /http\S+/.exec(text)?.[0] ?? null]).toEqual([link, link]);
 });

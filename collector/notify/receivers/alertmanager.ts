@@ -30,7 +30,7 @@ function labelsOf(item: Item): Record<string, string | undefined> {
   };
 }
 
-function alertOf(entry: Entry, viewUrl: string, lifeMs: number): object {
+function alertOf(entry: Entry, viewUrl: string | undefined, lifeMs: number): object {
   const { item, endedAt = Date.now() } = entry;
   const endsAt = isOpen(entry) ? Date.now() + lifeMs : Math.min(endedAt, Date.now());
   return {

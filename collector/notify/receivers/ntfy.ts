@@ -8,7 +8,7 @@ import { wishesOf, wishFields, type Receiver, type ReceiverSchema } from "./rece
 /** ntfy turns a body of 4,096 bytes or more into an attachment, and phones' push services take a little less. */
 const MOST_BYTES = 3000;
 
-function headersOf(notice: Notice, viewUrl: string): Record<string, string> {
+function headersOf(notice: Notice, viewUrl: string | undefined): Record<string, string> {
   const open = notice.entries.filter(isOpen);
   const urgent = open.some((entry) => isUrgent(entry.item));
   return {
@@ -17,7 +17,7 @@ function headersOf(notice: Notice, viewUrl: string): Record<string, string> {
     "x-title": `=?UTF-8?B?${Buffer.from(titleOf(notice)).toString("base64")}?=`,
     "x-priority": urgent ? "high" : "default",
     "x-tags": urgent ? "rotating_light" : open.length > 0 ? "warning" : "white_check_mark",
-    "x-click": URL.parse(viewUrl)?.href ?? "",
+    ...(viewUrl && { "x-click": new URL(viewUrl).href }),
   };
 }
 

@@ -8,7 +8,7 @@ export interface Receiver extends Wishes {
   /** How often it must hear the open alerts again, if it forgets them otherwise. */
   refreshMs?: number;
   /** One try. Throws a `DeliveryFailure`, or gives a sentence if the notice reached only some of its readers. */
-  send(notice: Notice, viewUrl: string, signal: AbortSignal): Promise<string | void>;
+  send(notice: Notice, viewUrl: string | undefined, signal: AbortSignal): Promise<string | void>;
 }
 
 /** A kind of receiver is the schema that turns its settings into one. `folder` is the config file's. */

@@ -28,7 +28,7 @@ function alertOf({ status, item, endedAt, covers, flapping = false }: Entry): ob
   };
 }
 
-function payloadOf(notice: Notice, viewUrl: string): object {
+function payloadOf(notice: Notice, viewUrl: string | undefined): object {
   const kept = new Set(byImportance(notice.entries).slice(0, MOST_ALERTS));
   return {
     version: 1,
@@ -37,7 +37,7 @@ function payloadOf(notice: Notice, viewUrl: string): object {
     time: new Date(notice.time),
     title: titleOf(notice),
     text: bodyOf(notice, viewUrl, MOST_TEXT_BYTES),
-    url: viewUrl,
+    url: viewUrl ?? null,
     alerts: notice.entries.filter((entry) => kept.has(entry)).map(alertOf),
     omitted: notice.entries.length - kept.size,
   };
