@@ -62,3 +62,23 @@ test("a viewer that stops reading is dropped instead of buffered for, and anothe
   expect(stalled.all("readings").length).toBeLessThan(count);
   expect(reading.socket.readyState).toBe(reading.socket.OPEN);
 });
+
+test("a log that cannot be read costs only the viewer that asked for it", async () => {
+  const server = await startServer();
+  const damaged = () => {
+    throw new Error("database disk image is malformed");
+  };
+  const { recent } = server.actions;
+  server.actions.recent = damaged;
+  expect((await (await watch(server, {})).closed)[0]).toBe(1006);
+
+  server.actions.recent = recent;
+  const [bystander, reader] = [await watch(server, { fleet: {} }), await watch(server, { actions: {} })];
+  await expect.poll(() => reader.list("actions")).toEqual([]);
+  server.actions.recent = damaged;
+  server.actions.emit("change", { id: "1", node: "n1", outcome: "pending" });
+  expect((await reader.closed)[0]).toBe(1011);
+  expect((await (await watch(server, { actions: {} })).closed)[0]).toBe(1011);
+  server.fleet.add(fleetNode(1));
+  await expect.poll(() => bystander.list("fleet")).toHaveLength(1);
+});

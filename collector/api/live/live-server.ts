@@ -2,6 +2,8 @@ import { STATUS_CODES, type IncomingMessage, type Server } from "node:http";
 import type { Duplex } from "node:stream";
 import { HTTPException } from "hono/http-exception";
 import { WebSocketServer, type WebSocket } from "ws";
+import { withoutRepeats, type Log } from "../../../shared/log.ts";
+import { messageOf } from "../../../shared/refusal.ts";
 import type { Core } from "../../core.ts";
 import { Broadcast } from "./broadcast.ts";
 import type { ActionSource } from "./scene.ts";
@@ -21,6 +23,7 @@ function refuse(socket: Duplex, { status, message }: HTTPException): void {
 /** The WebSocket at /api/live. */
 export class LiveServer {
   readonly #core: Core;
+  readonly #log: Log;
   readonly #actions: ActionSource;
   readonly #sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_FRAME_BYTES });
   readonly #viewers = new Set<Viewer>();
@@ -28,6 +31,7 @@ export class LiveServer {
 
   constructor(core: Core, actions: ActionSource) {
     this.#core = core;
+    this.#log = withoutRepeats(core.log);
     this.#actions = actions;
     actions.on("change", (action) => this.#broadcast?.noteAction(action));
   }
@@ -43,8 +47,9 @@ export class LiveServer {
         }
         this.#sockets.handleUpgrade(request, socket, head, (webSocket) => this.#welcome(webSocket, isAllowed));
       } catch (error) {
-        if (!(error instanceof HTTPException)) throw error;
-        refuse(socket, error);
+        if (error instanceof HTTPException) return refuse(socket, error);
+        this.#log.error(`the live view cannot be served: ${messageOf(error)}`);
+        socket.destroy();
       }
     });
   }
@@ -59,7 +64,7 @@ export class LiveServer {
     this.#broadcast ??= new Broadcast(this.#core, this.#actions, (changes, summary) => {
       for (const viewer of this.#viewers) viewer.update(changes, summary);
     });
-    const viewer = new Viewer(socket, this.#broadcast, isAllowed);
+    const viewer = new Viewer(socket, this.#broadcast, isAllowed, this.#log);
     this.#viewers.add(viewer);
     socket.on("close", () => {
       this.#viewers.delete(viewer);

@@ -1,5 +1,7 @@
 import type { WebSocket } from "ws";
 import * as z from "zod";
+import type { Log } from "../../../shared/log.ts";
+import { messageOf } from "../../../shared/refusal.ts";
 import type { Broadcast } from "./broadcast.ts";
 import { encode, noChanges, type Changes, type Feed } from "./feed.ts";
 import { subscription, type LiveMessage, type Summary, type Topic } from "./protocol.ts";
@@ -9,6 +11,7 @@ export const MOST_WAITING_BYTES = 4 * 1024 * 1024;
 const PING_EVERY_MS = 30_000;
 const MOST_MESSAGES_PER_TICK = 100;
 const POLICY_VIOLATION = 1008;
+const INTERNAL_ERROR = 1011;
 const LOGGED_OUT = 4001;
 
 const topics = subscription.keyof().options;
@@ -18,12 +21,14 @@ export class Viewer {
   readonly #socket: WebSocket;
   readonly #broadcast: Broadcast;
   readonly #isAllowed: () => boolean;
+  readonly #log: Log;
   readonly #feeds = new Map<Topic, { wish: string; feed: Feed }>();
   #longest = 0;
   #messages = 0;
   #answered = true;
 
-  constructor(socket: WebSocket, broadcast: Broadcast, isAllowed: () => boolean) {
+  constructor(socket: WebSocket, broadcast: Broadcast, isAllowed: () => boolean, log: Log) {
+    this.#log = log;
     this.#socket = socket;
     this.#broadcast = broadcast;
     this.#isAllowed = isAllowed;
@@ -33,7 +38,7 @@ export class Viewer {
       socket.ping();
     }, PING_EVERY_MS);
     socket.on("pong", () => (this.#answered = true));
-    socket.on("message", (data: Buffer) => this.#receive(data.toString()));
+    socket.on("message", (data: Buffer) => this.#guarded(() => this.#receive(data.toString())));
     // ws has already closed with the fitting code, such as 1009 for an oversize frame.
     socket.on("error", () => {});
     socket.on("close", () => {
@@ -46,7 +51,17 @@ export class Viewer {
   update(changes: Changes, summary: Summary | undefined): void {
     if (changes.tick) this.#messages = 0;
     if (summary) this.#send({ topic: "summary", ...summary });
-    for (const { feed } of this.#feeds.values()) feed.update(changes);
+    this.#guarded(() => this.#feeds.forEach(({ feed }) => feed.update(changes)));
+  }
+
+  /** Feeds read the database. If that fails it costs this connection, as it would cost a request, and not the collector. */
+  #guarded(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.#log.error(`the live view cannot be served: ${messageOf(error)}`);
+      this.#socket.close(INTERNAL_ERROR, "the collector failed to answer; its log says why");
+    }
   }
 
   readonly #send = (message: LiveMessage): void => {
