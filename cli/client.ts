@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { Option, type Command } from "commander";
 import { parseViewUrl } from "../collector/api/loopback.ts";
 import { socketAddress } from "../collector/api/socket-address.ts";
+import { expandHostRange } from "../shared/host-range.ts";
 import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
 import { argument } from "./program.ts";
 
@@ -43,6 +44,12 @@ export function withCollector(command: Command): Command {
       // A URL left in the environment must not send a command to another fleet than the one it names.
       command.setOptionValue("url", undefined);
     });
+}
+
+/** For an option that names nodes. A faulty range is wrong usage, and a repeated option adds to the list. */
+export function hostRanges(range: string, before?: string): string {
+  argument(expandHostRange)(range);
+  return before === undefined ? range : `${before},${range}`;
 }
 
 function readText(file: string): string {

@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import type { AckJson } from "../../collector/notify/ack-routes.ts";
-import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { printJson, printLine, printTable } from "../output.ts";
 
 interface Options extends ClientOptions {
@@ -14,7 +14,7 @@ interface Options extends ClientOptions {
 export function define(command: Command): void {
   withCollector(command)
     .argument("[rule]", "the rule whose fired alerts are meant")
-    .option("--node <nodes>", "only the alerts of these nodes (names or a host range)")
+    .option("--node <nodes>", "only the alerts of these nodes (names or a host range)", hostRanges)
     .option("--all", "every fired alert")
     .option("--comment <text>", "a note for the others")
     .option("--undo", "take the acknowledgement back, so that reminders resume")

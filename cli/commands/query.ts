@@ -4,12 +4,12 @@ import { parseDuration } from "../../shared/duration.ts";
 import { printable } from "../../shared/printable.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { parseTimeOrAge } from "../../shared/time-text.ts";
-import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { printJson, printTable } from "../output.ts";
 import { argument } from "../program.ts";
 
 interface QueryOptions extends ClientOptions {
-  node?: string[];
+  node?: string;
   since?: string;
   until?: string;
   step?: string;
@@ -47,17 +47,14 @@ function printSeries(answer: readonly QuerySeries[], whenEmpty: string): void {
 export function define(command: Command): void {
   withCollector(command)
     .argument("<fact>", "such as cpu.busyPercent; `wakeherd facts` lists them")
-    .option("--node <nodes>", "names or a host range (default: all)", (range, before?: string[]) => [
-      ...(before ?? []),
-      range,
-    ])
+    .option("--node <nodes>", "names or a host range (default: all)", hostRanges)
     .option("--since <when>", "how long ago, such as 2h, or a time (default: 10m before --until)", time)
     .option("--until <when>", "how long ago, or a time (default: now)", time)
     .option("--step <duration>", "print the mean of each step (default: every reading)", step)
     .option("--param <value>", "only this mount, device or name, such as /home")
     .action(async (fact: string, options: QueryOptions) => {
       const { node, since, until, param } = options;
-      const query = { fact, nodes: node?.join(), since, until, step: options.step, param };
+      const query = { fact, nodes: node, since, until, step: options.step, param };
       const answer = await callCollector<QuerySeries[]>(options, "/query", { query });
       if (options.json) printJson(answer);
       else printSeries(answer, `There is no reading of ${fact}${param ? ` for ${param}` : ""} in that time.`);

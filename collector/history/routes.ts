@@ -48,7 +48,7 @@ export function historyRoutes(history: History, fleet: Fleet): Routes {
     const to = asked.until ?? Date.now();
     const from = asked.since ?? to - DEFAULT_RANGE_MS;
     if (from > to) throw new Refusal("since is later than until; swap them");
-    const nodes = asked.nodes ? [...new Set(fleet.inRange(asked.nodes))] : [...fleet.all()];
+    const nodes = asked.nodes === undefined ? [...fleet.all()] : fleet.inRange(asked.nodes);
     nodes.sort((a, b) => byName.compare(a.name, b.name));
     const param = asked.param === undefined ? undefined : paramValue(fact, asked.param);
     const query = { fact, nodes, from, to, stepMs: asked.step, param };

@@ -35,4 +35,9 @@ test("history survives a stop and a kill -9 of the collector, without repeats, a
   );
   expect(await run("memory.used")).toMatchObject({ status: 1, stderr: expect.stringContaining("did you mean") });
   expect(await run("memory.usedPercent", "--since", "10")).toMatchObject({ status: 2, stdout: "" });
+  for (const range of ["", "lab[2-1]"]) {
+    expect(await run("memory.usedPercent", "--node", range)).toMatchObject({ status: 2, stdout: "" });
+  }
+  await expect(fleet.api("/query", { query: { fact: "load.one", nodes: "" } })).rejects.toThrow("it is empty");
+  expect(await fleet.cli("query", "load.one", "--node", "lab2", "--node", "lab1")).toHaveLength(2);
 });
