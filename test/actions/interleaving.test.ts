@@ -1,142 +1,86 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { isOpen } from "../../collector/actions/record.ts";
-import { Rig, upTo } from "./rig.ts";
+import { NODES, UnreliableWorld } from "./unreliable-world.ts";
 
-const NODES = 4;
+const [restart, start, stop] = ["restart", "start", "stop"].map((type) => (service) => ({ type, service }));
+const tidy = { type: "run", command: "tidy" };
+
 const node = fc.integer({ min: 1, max: NODES });
 const pick = fc.nat(7);
+const action = fc.constantFrom(restart("web"), restart("db"), stop("web"), start("web"), tidy, { type: "reboot" });
+const rule = fc.constantFrom(
+  ["single", [restart("web")]],
+  ["both", [restart("db"), restart("web")]],
+  ["clean", [stop("web"), tidy, start("web")]],
+);
 const weighted = (weight, ...parts) => ({ weight, arbitrary: fc.tuple(fc.constant(parts[0]), ...parts.slice(1)) });
 const event = fc.oneof(
-  weighted(3, "ask", node),
-  weighted(2, "fire", node),
-  weighted(1, "resolve", node),
-  weighted(1, "die", node),
-  weighted(7, "deliver", pick),
+  weighted(3, "ask", node, action),
+  weighted(3, "fire", node, rule),
+  weighted(1, "resolve", node, rule),
+  weighted(1, "die", node, fc.constantFrom("web", "db")),
+  weighted(8, "deliver", pick),
   weighted(2, "duplicate", pick),
   weighted(2, "lose", pick),
-  weighted(4, "finish", node, fc.boolean()),
+  weighted(4, "finish", pick, fc.boolean()),
+  weighted(1, "cycle", pick),
+  weighted(3, "flow"),
   weighted(3, "wait", fc.constantFrom(0.3, 1, 2, 11)),
   weighted(1, "crash", fc.constantFrom(0, 20_000)),
   weighted(2, "reconnect"),
   weighted(1, "disk", fc.boolean()),
 );
+const story = fc.array(event, { minLength: 10, maxLength: 80, size: "max" });
 
-/** Agents that keep their side of the protocol, behind a network that loses, repeats, delays and reorders. */
-class World {
-  rig;
-  wire = [];
-  results = new Map();
-  /** By node, the key of the restart that is under way. */
-  restarting = new Map();
-  /** By log entry, how often its command was begun. */
-  runs = new Map();
-  faults = [];
-
-  constructor(room) {
-    this.room = room;
-    this.rig = new Rig({ nodes: NODES, gate: { budgets: { web: { service: "web", maxUnavailable: room } } } });
-    const decided = new Map();
-    this.rig.answer = (id, { key }, validForMs) => {
-      if (validForMs > 0 && !decided.has(key)) decided.set(key, this.#decided(id, key));
-      const until = Date.now() + validForMs;
-      this.wire.push(() => this.#arrive(id, key, Date.now() >= until, decided.get(key)));
-    };
-  }
-
-  /** Checks a command as it first leaves, against the machines' true state. Returns its entry in the stored journal. */
-  #decided(id, key) {
-    const { machines, core } = this.rig;
-    const out = upTo(NODES).filter((each) => machines.get(each).web !== "running");
-    if (!out.includes(id) && out.length >= this.room) this.faults.push(`n${id} was taken while ${out.join()} were out`);
-    const job = core.database.get("SELECT value FROM gate_state WHERE value ->> '$.flight.key' = ?", key);
-    if (!job) this.faults.push(`${key} was sent without being journalled`);
-    return job && JSON.parse(job.value).flight.entries[0].id;
-  }
-
-  #arrive(id, key, late, entry) {
-    if (!this.results.has(key)) {
-      this.results.set(key, late ? "expired" : "running");
-      if (!late) {
-        if (this.restarting.has(id)) this.faults.push(`n${id} got two restarts at once`);
-        this.restarting.set(id, key);
-        if (this.restarting.size > this.room) this.faults.push(`${this.restarting.size} restarts ran at once`);
-        this.runs.set(entry, (this.runs.get(entry) ?? 0) + 1);
-        this.rig.set(id, { web: "restarting" });
-      }
-    }
-    this.#reply(id, key);
-  }
-
-  #reply(id, key) {
-    const result = { key, status: this.results.get(key), reason: "", output: "" };
-    this.wire.push(() => this.rig.commands.emit("result", id, result));
-  }
-
-  ask = (id) =>
-    this.rig.ask(`n${id}`).catch(({ message }) => {
-      if (!message.includes("cannot write")) this.faults.push(message);
-    });
-  fire = (id) => this.rig.fire(id);
-  resolve = (id) => this.rig.resolve(id);
-  die = (id) => this.restarting.has(id) || this.rig.set(id, { web: "failed" });
-  deliver = (index) => this.lose(index)?.();
-  duplicate = (index) => this.wire[index % this.wire.length]?.();
-  lose = (index) => this.wire.splice(index % this.wire.length, 1)[0];
-  wait = (seconds) => this.rig.pass(seconds);
-  crash = (downMs) => this.rig.crash(downMs);
-  reconnect = () => this.rig.setState(upTo(NODES), "up");
-  disk = (full) => this.rig.core.database.get(`PRAGMA query_only = ${Number(full)}`);
-
-  finish(id, works) {
-    const key = this.restarting.get(id);
-    if (!this.restarting.delete(id)) return;
-    this.results.set(key, works ? "done" : "failed");
-    this.rig.set(id, { web: works ? "running" : "failed" });
-    this.#reply(id, key);
-  }
-
-  /** Lets everything work from now on, until the gate has nothing left to do. */
-  async heal() {
-    this.disk(false);
-    this.reconnect();
-    for (const id of upTo(NODES)) this.resolve(id);
-    for (let second = 0; second < 300 && this.rig.actions.recent(1000).some(isOpen); second++) {
-      while (this.wire.length > 0) this.deliver(0);
-      for (const id of upTo(NODES)) {
-        this.finish(id, true);
-        this.rig.set(id, { web: "running" });
-      }
-      await this.wait(1);
-    }
-  }
+/** A try runs its steps in order. After a failure only a `start` follows, and it must if a `stop` has worked. */
+function expectWholeTry(commands) {
+  const [{ steps, action: first, worked: begunWell }] = commands;
+  const actions = commands.map((each) => each.action);
+  const upToFailure = commands.findIndex(({ worked }) => !worked) + 1 || steps.length;
+  expect(actions.slice(0, upToFailure)).toEqual(steps.slice(0, upToFailure));
+  expect(actions.slice(upToFailure).filter(({ type }) => type !== "start")).toEqual([]);
+  if (steps.length > 1 && first.type === "stop" && begunWell) expect(actions.at(-1).type).toBe("start");
 }
 
-test("no interleaving of requests, failures, lost messages and crashes breaks a budget or runs an action twice", async () => {
-  onTestFinished(() => void vi.useRealTimers());
-  let runs = 0;
-  const story = fc.array(event, { minLength: 10, maxLength: 70, size: "max" });
-  const property = fc.asyncProperty(fc.constantFrom(1, 2), story, async (room, events) => {
-    const world = new World(room);
-    const accepted = [];
-    for (const [name, ...values] of events) {
-      const result = await world[name](...values);
-      if (name === "ask" && Array.isArray(result)) accepted.push(result[0].id);
-      await world.wait(0);
-    }
-    await world.heal();
-    const log = new Map(world.rig.actions.recent(1000).map((entry) => [entry.id, entry]));
-    world.rig.end();
-    vi.clearAllTimers();
+test.each([
+  ["a service's budget", { service: "web" }],
+  ["a budget of nodes", {}],
+])(
+  "no interleaving of requests, failures, lost messages and crashes breaks %s or runs an action twice",
+  async (_, budget) => {
+    onTestFinished(() => void vi.useRealTimers());
+    const seen = { restart: 0, start: 0, stop: 0, run: 0, reboot: 0 };
+    const property = fc.asyncProperty(fc.constantFrom(1, 2), story, async (maxUnavailable, events) => {
+      const world = new UnreliableWorld({ ...budget, maxUnavailable });
+      for (const [name, ...values] of events) {
+        await world[name](...values);
+        await world.wait(0);
+      }
+      await world.heal();
+      const log = world.rig.actions.recent(1000);
+      world.rig.end();
+      vi.clearAllTimers();
 
-    expect(world.faults).toEqual([]);
-    expect([...log.values()].filter(isOpen)).toEqual([]);
-    for (const id of [...accepted, ...world.runs.keys()]) expect(log.has(id)).toBe(true);
-    // Exactly what ran has succeeded or failed, and it ran once.
-    const carriedOut = [...log.values()].filter(({ action, outcome }) => action === "restart" && outcome !== "refused");
-    expect(world.runs).toEqual(new Map(carriedOut.map(({ id }) => [id, 1])));
-    runs += world.runs.size;
-  });
-  await fc.assert(property, { seed: 20_270_301, numRuns: 300 });
-  expect(runs).toBeGreaterThan(300);
-});
+      const { faults, accepted, begun } = world;
+      expect(faults).toEqual([]);
+      expect(log.filter(isOpen)).toEqual([]);
+      expect(log.map(({ id }) => id)).toEqual(expect.arrayContaining(accepted));
+      // Exactly what ran has succeeded or failed, and it ran once.
+      const carriedOut = log.filter((entry) => entry.action !== "notify" && entry.outcome !== "refused");
+      expect(begun.map(({ entry }) => entry).sort(byNumber)).toEqual(carriedOut.map(({ id }) => id).sort(byNumber));
+      const succeeded = new Set(log.filter(({ outcome }) => outcome === "succeeded").map(({ id }) => id));
+      expect(begun.filter(({ entry, worked }) => succeeded.has(entry) && !worked)).toEqual([]);
+      for (const attempt of new Set(begun.map((each) => each.attempt))) {
+        expectWholeTry(begun.filter((each) => each.attempt === attempt));
+      }
+      for (const command of begun) seen[command.action.type]++;
+    });
+    await fc.assert(property, { seed: 20_270_301, numRuns: 200 });
+    for (const count of Object.values(seen)) expect(count).toBeGreaterThan(50);
+  },
+);
+
+function byNumber(a, b) {
+  return a - b;
+}
