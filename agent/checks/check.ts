@@ -2,20 +2,21 @@ import { monotonicMs } from "../services/status.ts";
 import { attempt, type Attempt } from "./attempt.ts";
 import type { CheckConfig } from "./config.ts";
 
-/** The pace of a failing check while the service behind it starts, so that a repair shows soon. */
+/** The pace of a check that has not passed since its service started, so that a repair shows soon. */
 const HURRIED_MS = 500;
 
 /** One check on its own schedule, and its verdict. Attempts never overlap. */
 export class Check {
   readonly name: string;
   readonly config: CheckConfig;
-  /** `undefined` until it has passed once or failed often enough. */
+  /** `undefined` until it has passed or failed often enough. */
   up: boolean | undefined;
   last: Attempt = {};
   /** When the last attempt that passed was begun, by `monotonicMs`. */
   passedAt = -Infinity;
   readonly #changed: () => void;
   #failures = 0;
+  #countedAt = -Infinity;
   #hurryUntil = -Infinity;
   #cancel: (() => void) | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -33,7 +34,12 @@ export class Check {
 
   /** A service that it may depend on has started, and needs up to `startTimeMs` to answer. */
   serviceStarted(startTimeMs: number): void {
-    if (this.up !== false) return;
+    if (!this.#cancel) return;
+    // That the last process answered says nothing of this one, and a rolling restart would move on too soon.
+    if (this.up) {
+      this.up = undefined;
+      this.#changed();
+    }
     this.#hurryUntil = monotonicMs() + startTimeMs;
     this.close();
     this.#try();
@@ -49,7 +55,7 @@ export class Check {
     this.#cancel = attempt(this.config, (result) => {
       const before = this.up;
       this.#judge(result, began);
-      const hurried = this.up === false && began < this.#hurryUntil;
+      const hurried = this.up !== true && began < this.#hurryUntil;
       const pause = Math.min(this.config.everyMs, hurried ? HURRIED_MS : Infinity);
       this.#timer = setTimeout(() => this.#try(), Math.max(1, began + pause - monotonicMs()));
       if (this.up !== before) this.#changed();
@@ -58,8 +64,13 @@ export class Check {
 
   #judge(result: Attempt, began: number): void {
     this.last = result;
+    // Hurrying is for seeing a pass sooner, and must not bring a false verdict forward.
+    const isExtra = began < this.#hurryUntil && began < this.#countedAt + this.config.everyMs;
     if (result.inconclusive) this.up = undefined;
     else if (result.problem === undefined) [this.up, this.#failures, this.passedAt] = [true, 0, began];
-    else if (++this.#failures >= this.config.failures) this.up = false;
+    else if (!isExtra) {
+      this.#countedAt = began;
+      if (++this.#failures >= this.config.failures) this.up = false;
+    }
   }
 }

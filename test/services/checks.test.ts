@@ -92,7 +92,7 @@ test("a service that has not answered yet has its start time, and its check does
   let status = 503;
   const http = `http://${await listening(createServer((_, response) => response.writeHead(status).end()))}/`;
   const node = await startNode({
-    services: { app: { pidFile: "app.pid", restart: ["true"], startTime: "1h" } },
+    services: { app: { pidFile: "app.pid", restart: ["sh", "-c", "kill $(cat app.pid)"], startTime: "1h" } },
     checks: { shop: { http, every: "1h", failures: 1, service: "app" } },
   });
   await expect.poll(() => node.facts.shop).toMatchObject({ up: false, status: 503 });
@@ -103,4 +103,29 @@ test("a service that has not answered yet has its start time, and its check does
   status = 200;
   await expect.poll(() => node.facts.shop.up).toBe(true);
   expect(await restart()).toMatchObject({ status: "done" });
+});
+
+test.each(["app", undefined])("a pass does not outlast its process, with service: %s", async (service) => {
+  let [status, requests] = [200, 0];
+  const server = createServer((_, response) => (requests++, response.writeHead(status).end()));
+  const folder = scratchFolder();
+  const serve = () => {
+    const child = startProcess("sleep", "600");
+    writeFileSync(join(folder, "app.pid"), `${child.pid}\n`);
+    return child;
+  };
+  const first = serve();
+  const services = { app: { pidFile: "app.pid", restart: ["true"], startTime: "1h" } };
+  const shop = { http: `http://${await listening(server)}/`, every: "1h", timeout: "30s", failures: 2, service };
+  const node = await startNode({ services, checks: { shop } }, folder);
+  await expect.poll(() => node.facts.shop.up).toBe(true);
+
+  [status, requests] = [503, 0];
+  serve();
+  first.kill();
+  // The extra attempts that follow a start are no failures in a row.
+  await expect.poll(() => requests).toBeGreaterThan(2);
+  expect([node.facts.app.up, node.facts.shop.up]).toEqual([true, undefined]);
+  status = 200;
+  await expect.poll(() => node.facts.shop.up).toBe(true);
 });
