@@ -126,8 +126,9 @@ export class UnreliableWorld {
     if (!job) return void this.faults.push(`${key} was sent without being journalled`);
     const { steps, index, entries } = JSON.parse(job.value).flight;
     const out = upTo(NODES).filter((each) => this.#isOut(each));
-    const takes =
-      index === 0 && !out.includes(id) && steps.some((step) => step.type !== "start" && this.#touches(step));
+    const disturbs = ({ type, service }) =>
+      type !== "start" && (!service || this.rig.machines.get(id)[service] === "running");
+    const takes = index === 0 && !out.includes(id) && steps.some((step) => this.#touches(step) && disturbs(step));
     if (takes && out.length >= this.#budget.maxUnavailable) {
       this.faults.push(`n${id} was taken while ${out.join()} were out`);
     }
