@@ -17,6 +17,8 @@ export interface KnownProcess {
 interface Note {
   stop?: Stop;
   process?: KnownProcess;
+  /** The last order to start a service with a pid file: its Unix ms, and the run that it was to replace. */
+  start?: { at: number; run: string };
 }
 
 const VERSION = 1;

@@ -1,6 +1,8 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { formatDuration } from "../../shared/duration.ts";
 import { UP_IN_STATE } from "../../shared/facts/services.ts";
 import type { Command } from "../../shared/action.ts";
-import type { Outcome } from "../effectors/outcome.ts";
+import { outcome, type Outcome } from "../effectors/outcome.ts";
 import type { ServicesConfig } from "./config.ts";
 import { startTimeOf } from "./entries.ts";
 import type { ServiceNotes, Stop } from "./notes.ts";
@@ -14,6 +16,10 @@ export interface WatchedStatus extends ServiceStatus {
 
 type Verb = Extract<Command["action"], { service: string }>["type"];
 
+/** As long as systemd gives a unit to stop. */
+const STOP_TIME_MS = 90_000;
+const END_POLL_MS = 25;
+
 /** Every configured service: what the system shows of it, seen in the light of the orders that it was given. */
 export class ServiceWatch {
   readonly #services: ServicesConfig["services"];
@@ -23,6 +29,7 @@ export class ServiceWatch {
   readonly #sources = new Map<string, () => ServiceStatus>();
   readonly #underWay = new Map<string, { verb: Verb; run: string }>();
   readonly #changed: () => void;
+  #closed = false;
 
   /** `changed` is called whenever a status may have changed. */
   constructor(services: ServicesConfig["services"], notes: ServiceNotes, changed: () => void) {
@@ -34,10 +41,15 @@ export class ServiceWatch {
     for (const [name, service] of Object.entries(services)) {
       if ("unit" in service) this.#sources.set(name, () => this.#units.status(service.unit));
       else {
-        const watch = new PidWatch(service.pidFile, notes.get(name).process, startTimeOf(service), {
+        const { process: known, start } = notes.get(name);
+        const startTimeMs = startTimeOf(service);
+        const watch = new PidWatch(service.pidFile, known, startTimeMs, {
           changed,
           identified: (process) => notes.update(name, { process }),
         });
+        // What the last agent started may still be on its way, and another start would make two.
+        const left = start?.run === (known?.run ?? "") ? start.at + startTimeMs - Date.now() : 0;
+        if (left > 0) watch.allowStart(Math.min(left, startTimeMs));
         this.#pidFiles.set(name, watch);
         this.#sources.set(name, () => watch.look());
       }
@@ -67,29 +79,55 @@ export class ServiceWatch {
   async during(name: string, verb: Verb, automatic: boolean, act: () => Promise<Outcome>): Promise<Outcome> {
     const { run, stop } = this.status(name);
     const service = this.#services[name]!;
-    const pidFile = this.#pidFiles.get(name);
     this.#underWay.set(name, { verb, run });
     if (verb === "stop") this.#notes.update(name, { stop: { run, automatic } });
-    pidFile?.allowStart(verb === "stop" ? 0 : startTimeOf(service));
+    this.#allowStart(name, verb === "stop" ? undefined : run);
     this.#changed();
 
-    const outcome = await act();
+    let result = await act();
+    if (result.status === "done" && verb !== "start" && "pidFile" in service) {
+      const limitMs = verb === "stop" ? STOP_TIME_MS : startTimeOf(service);
+      const fault = `The ${verb} command of ${name} succeeded, but the same process still runs after ${formatDuration(limitMs)}.`;
+      if (!(await this.#ends(name, run, limitMs))) result = outcome("failed", fault, result.output);
+    }
+    // The order may outlive this agent, so its notes are left for the next one.
+    if (this.#closed) return result;
     if ("unit" in service) this.#units.refresh([service.unit]);
     await this.settled();
     this.#underWay.delete(name);
-    if (outcome.status !== "done") pidFile?.allowStart(0);
+    if (result.status !== "done") this.#allowStart(name, undefined);
     if (verb !== "stop") {
-      if (stop && outcome.status !== "refused") this.#notes.update(name, { stop: undefined });
-    } else if (outcome.status === "refused" || (outcome.status === "failed" && this.status(name).state === "running")) {
+      if (stop && result.status !== "refused") this.#notes.update(name, { stop: undefined });
+    } else if (result.status === "refused" || (result.status === "failed" && this.status(name).state === "running")) {
       this.#notes.update(name, { stop });
     }
     this.#changed();
-    return outcome;
+    return result;
   }
 
   close(): void {
+    this.#closed = true;
     this.#units.close();
     for (const watch of this.#pidFiles.values()) watch.close();
+  }
+
+  /** Gives a pid file's service its start time to replace a run, or with none, ends that time. */
+  #allowStart(name: string, run: string | undefined): void {
+    const watch = this.#pidFiles.get(name);
+    if (!watch) return;
+    watch.allowStart(run === undefined ? 0 : startTimeOf(this.#services[name]!));
+    this.#notes.update(name, { start: run === undefined ? undefined : { at: Date.now(), run } });
+  }
+
+  /** A script's exit status proves little: it may have found the service "already running", or only sent a signal. */
+  async #ends(name: string, run: string, limitMs: number): Promise<boolean> {
+    const deadline = performance.now() + limitMs;
+    while (!this.#closed && performance.now() < deadline) {
+      const status = this.#sources.get(name)!();
+      if (status.state !== "running" || status.run !== run) return true;
+      await delay(END_POLL_MS);
+    }
+    return false;
   }
 
   #noteStopOf(unit: string): void {

@@ -135,6 +135,48 @@ describe("commands", () => {
     await expect.poll(() => node.sent.app).toEqual(["failed", "starting", "running"]);
   });
 
+  test("the next agent gives a slow starter the rest of its time", async () => {
+    const late = `touch begun; until test -e go -o ! -e commands.ledger; do sleep 0.02; done; ${SERVE}`;
+    const config = serving({ restart: ["sh", "-c", late], startTime: "1h" });
+    const first = await startNode(config);
+    void first.send(RESTART);
+    await expect.poll(() => existsSync(join(first.folder, "begun"))).toBe(true);
+    first.close();
+    const next = await startNode(config, first.folder);
+    expect(await next.send(RESTART)).toMatchObject({ status: "refused", reason: expect.stringContaining("starting") });
+    writeFileSync(join(next.folder, "go"), "");
+    await expect.poll(() => next.facts.app).toEqual(UP);
+    next.close();
+
+    process.kill(pidIn(next.folder));
+    const last = await startNode(config, first.folder);
+    await expect.poll(() => last.facts.app).toEqual(DOWN);
+  });
+
+  test("a restart that leaves the same process running has failed", async () => {
+    const folder = scratchFolder();
+    writePidFile(folder, `${startProcess("sleep", "600").pid}\n`);
+    const node = await startNode(serving({ restart: ["true"], startTime: "2s" }), folder);
+    expect(await node.send(RESTART)).toMatchObject({
+      status: "failed",
+      reason: expect.stringContaining("same process"),
+    });
+    expect(node.facts.app).toEqual(UP);
+  });
+
+  test("a stop that leaves the process running has failed, and does not hide its later death", async () => {
+    const folder = scratchFolder();
+    const child = startProcess("sleep", "600");
+    writePidFile(folder, `${child.pid}\n`);
+    const node = await startNode(serving({ stop: ["true"] }), folder);
+    vi.useFakeTimers({ toFake: ["performance"] });
+    const hurry = setInterval(() => vi.advanceTimersByTime(30_000), 10);
+    onTestFinished(() => void (clearInterval(hurry), vi.useRealTimers()));
+    expect(await node.send({ type: "stop", service: "app" })).toMatchObject({ status: "failed" });
+    child.kill();
+    await expect.poll(() => node.facts.app).toEqual(DOWN);
+  });
+
   test.each([
     [["false"], "exited with status 1"],
     [["./nowhere"], "ENOENT"],
