@@ -40,7 +40,8 @@ function expectWholeTry(commands) {
   const upToFailure = commands.findIndex(({ worked }) => !worked) + 1 || steps.length;
   expect(actions.slice(0, upToFailure)).toEqual(steps.slice(0, upToFailure));
   expect(actions.slice(upToFailure).filter(({ type }) => type !== "start")).toEqual([]);
-  if (steps.length > 1 && first.type === "stop" && begunWell) expect(actions.at(-1).type).toBe("start");
+  const leftStopped = steps.length > 1 && first.type === "stop" && begunWell && actions.at(-1).type !== "start";
+  expect(leftStopped).toBe(false);
 }
 
 test.each([
