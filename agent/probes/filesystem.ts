@@ -9,6 +9,9 @@ import { InstanceReading, type ProbeSetting, type Reader } from "./readings.ts";
 /** Sizes are in KiB, which keeps their changes short on the wire. */
 export const FILESYSTEM_SERIES = ["size_kb", "free_kb", "available_kb", "inodes", "inodes_free", "read_only", "stuck"];
 
+/** How often the mount table is read, and mounts that may hang are asked, which takes a process. */
+const SURVEY_MS = 10_000;
+
 function askDirectly(path: string): Answer {
   try {
     return statfsSync(path);
@@ -42,6 +45,7 @@ export function filesystemProbe(setting: ProbeSetting): Reader {
   let guard: GuardedStatfs | undefined;
   let table: string | undefined;
   let mounts: WatchedMount[] = [];
+  let readsUntilSurvey = 0;
 
   function readMounts(): void {
     const file = existsSync(own.path) || !existsSync(ofInit.path) ? own : ofInit;
@@ -75,9 +79,25 @@ export function filesystemProbe(setting: ProbeSetting): Reader {
     return measure(await guard.ask(paths));
   }
 
+  /** Brings the local filesystems' figures up to date. A change of size may be an unmount, which takes a survey. */
+  function refresh(): Reading | undefined {
+    const { values } = instances.reading;
+    for (let row = 0, at = 0; at < values.length; row++, at += FILESYSTEM_SERIES.length) {
+      const mount = mounts[row]!;
+      if (mount.mayHang) continue;
+      const fresh = valuesOf(mount, askDirectly(mount.path));
+      if (!Object.is(fresh[0], values[at])) return undefined;
+      values.set(fresh, at);
+    }
+    return instances.reading;
+  }
+
   return {
     read() {
+      const refreshed = --readsUntilSurvey > 0 ? refresh() : undefined;
+      if (refreshed) return refreshed;
       readMounts();
+      readsUntilSurvey = SURVEY_MS / setting.periodMs;
       const risky = mounts.filter(({ mayHang }) => mayHang).map(({ path }) => path);
       return risky.length > 0 ? measureGuarded(risky) : measure();
     },

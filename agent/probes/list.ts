@@ -32,9 +32,9 @@ const entries: Record<Name, Entry> = {
   memory: { make: memoryProbe, group: "memory" },
   load: { make: loadProbe, group: "load" },
   disk: { make: diskProbe, group: "disk" },
-  filesystem: { make: filesystemProbe, group: "filesystem", slow: true },
+  filesystem: { make: filesystemProbe, group: "filesystem" },
   network: { make: networkProbe, group: "network" },
-  uptime: { make: uptimeProbe, group: "uptime", slow: true },
+  uptime: { make: uptimeProbe, group: "uptime" },
   power: { make: powerProbe, group: "power", slow: true },
 };
 

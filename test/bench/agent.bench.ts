@@ -54,7 +54,7 @@ async function startAgent(fleet: LoopbackFleet, name: string, config: object): P
   return { pid, address, values };
 }
 
-/** Trimmed, it has one thread of each kind, and like the agent reads the CPU's total and, every 10 s, filesystems. */
+/** Trimmed, it has one thread of each kind, and like the agent reads only the CPU's total and real disks. */
 function startCollectd(folder: string, address: string, trimmed: boolean): Contender {
   let values = 0;
   // A packet is a run of parts, each behind its type and length. Type 6 holds values, behind their count.
@@ -73,8 +73,7 @@ function startCollectd(folder: string, address: string, trimmed: boolean): Conte
   ];
   const config = [
     ['Hostname "member"', "FQDNLookup false", "Interval 1", `BaseDir "${folder}"`],
-    ["cpu", "memory", "load", "disk", "interface", "network"].map((name) => `LoadPlugin ${name}`),
-    ["<LoadPlugin df>", `Interval ${trimmed ? 10 : 1}`, "</LoadPlugin>"],
+    ["cpu", "memory", "load", "disk", "df", "interface", "network"].map((name) => `LoadPlugin ${name}`),
     plugin("network", `Server "${address}"`),
     ...(trimmed ? trimmings : []),
   ];

@@ -91,6 +91,8 @@ test("read-only is what the machine sees, not what the agent's sandbox imposes",
   const host = machine(["filesystem"]);
   host.step({ ...mountinfo(table("ro", "rw,errors=remount-ro")), ...mountinfo(table("rw", "rw"), "1") });
   expect(host.fact("filesystem.readOnly")).toEqual({ "/": false, "/usr": true, "/var": false });
+  // The mount table is read every ten seconds.
+  for (let second = 1; second < 10; second++) host.step();
   expect(host.step(mountinfo(table("ro", "rw,emergency_ro"))).fact("filesystem.readOnly")["/var"]).toBe(true);
 });
 

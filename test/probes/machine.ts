@@ -27,7 +27,7 @@ export function writeTree(root, files) {
 /** The real probes and runner over a folder that stands for /proc. Each `step` writes files and lets a second pass. */
 export function machine(probes, config = {}) {
   const procfs = scratch();
-  const periods = { cores: 1000, scheduler: 1000, filesystem: 1000, uptime: 1000 };
+  const periods = { cores: 1000, scheduler: 1000 };
   const list = machineProbes({ ...defaultProbesConfig, periods, probes, ...config }, { procfs, sysfs: procfs });
   const runner = new ProbeRunner(list, memoryLog(), () => {});
   onTestFinished(() => runner.close());
