@@ -13,6 +13,7 @@ const ANNOUNCE_MS = 30_000;
 const SOONEST_REPEAT_MS = 100;
 /** Checking a signature is dear, so a flood of announcements gets no more than this many checks a second. */
 const MOST_CHECKS = 50;
+const MOST_COMPLAINTS = 1000;
 
 export interface DiscoveryListener {
   domain(): string;
@@ -31,6 +32,8 @@ export class Discovery {
   readonly #confined: boolean;
   readonly #listener: DiscoveryListener;
   readonly #log: Log;
+  /** Another fleet on the network announces itself for ever, and is worth one line. */
+  readonly #complaints = new Set<string>();
   #announcement: Uint8Array | undefined;
   #announcedAt = -Infinity;
   #repeat: NodeJS.Timeout | undefined;
@@ -106,7 +109,9 @@ export class Discovery {
         this.#listener.announced(datagram.announcement, port === undefined ? "multicast" : "collector");
       }
     } catch (error) {
-      this.#log.warn(`ignored a datagram from ${from}: ${messageOf(error)}`);
+      const message = `ignored a datagram from ${from}: ${messageOf(error)}`;
+      if (!this.#complaints.has(message)) this.#log.warn(message);
+      if (this.#complaints.add(message).size > MOST_COMPLAINTS) this.#complaints.clear();
     }
   }
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { EventJson } from "../../collector/fleet/event-json.ts";
 import type { ElectionDetail } from "../../collector/tree/appointments.ts";
-import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { printJson, printLine, printTable } from "../output.ts";
 import { durationText } from "../program.ts";
 
@@ -31,7 +31,7 @@ function printElection({ time, message, detail }: EventJson): void {
 export function define(command: Command): void {
   withCollector(command)
     .option("--kind <kind>", "only this kind, such as state, alert or join; election also shows the candidates")
-    .option("--node <nodes>", "only these nodes: names or a host range")
+    .option("--node <nodes>", "only these nodes: names or a host range", hostRanges)
     .option("--since <duration>", "only this far back", durationText)
     .option("--limit <count>", "the latest so many", "200")
     .action(async (options: EventOptions) => {

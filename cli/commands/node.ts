@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { NodeDetailJson, NodeJson } from "../../collector/fleet/node-json.ts";
-import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { labelsText, printNodes } from "../node-table.ts";
 import { printJson, printLine } from "../output.ts";
 
@@ -54,7 +54,7 @@ export function define(command: Command): void {
 
   const label = withCollector(command.command("label"))
     .description("set or remove labels, which win over the nodes' own")
-    .argument("<nodes>", "names or a host range")
+    .argument("<nodes>", "names or a host range", hostRanges)
     .argument("<labels...>", "key=value sets one, and key- removes it")
     .action((nodes: string, labels: string[], options: ClientOptions) => {
       const set: Record<string, string> = {};
@@ -71,7 +71,7 @@ export function define(command: Command): void {
   for (const [what, description] of Object.entries(SIMPLE_CHANGES)) {
     withCollector(command.command(what))
       .description(description)
-      .argument("<nodes>", "names or a host range")
+      .argument("<nodes>", "names or a host range", hostRanges)
       .action((nodes: string, options: ClientOptions) => change(options, what, { nodes }));
   }
 }

@@ -105,7 +105,8 @@ export class Database {
 
   close(): void {
     clearTimeout(this.#timer);
-    this.flush();
+    // So that a copy of the one file is whole. With a failing disk the log stays beside it, and is read at the next start.
+    if (this.flush() && !this.fault) this.#sqlite.exec("PRAGMA wal_checkpoint(TRUNCATE)");
     this.#sqlite.close();
   }
 

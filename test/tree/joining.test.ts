@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { cpSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { connect } from "node:tls";
@@ -97,6 +97,16 @@ test("a stranger gets no link, also by resuming a TLS session", async () => {
       expect(await readAll(socket)).toMatch(/403 Forbidden.*no valid certificate/s);
     }
   }
+});
+
+test("the database file of a stopped collector holds all of it", async () => {
+  const fleet = await start();
+  await fleet.join(["a"]);
+  await fleet.collector.stop();
+  for (const name of readdirSync(fleet.data)) if (name !== "wakeherd.db") rmSync(join(fleet.data, name));
+  fleet.collector.start();
+  await fleet.ready();
+  await expect.poll(() => summary(fleet)).toEqual([["a", "up", true]]);
 });
 
 test("a second daemon on a data folder is refused", async () => {
