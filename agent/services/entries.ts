@@ -1,5 +1,8 @@
 // Apart from the config's schema, so that a running agent does not load zod, which takes 3 MiB.
 
+/** As long as systemd gives a unit to stop. */
+export const STOP_TIME_MS = 90_000;
+
 export function startTimeOf(service: { startTimeMs?: number }): number {
   return service.startTimeMs ?? 30_000;
 }

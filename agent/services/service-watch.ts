@@ -4,7 +4,7 @@ import { UP_IN_STATE } from "../../shared/facts/services.ts";
 import type { Command } from "../../shared/action.ts";
 import { outcome, type Outcome } from "../effectors/outcome.ts";
 import type { ServicesConfig } from "./config.ts";
-import { startTimeOf } from "./entries.ts";
+import { startTimeOf, STOP_TIME_MS } from "./entries.ts";
 import type { ServiceNotes, Stop } from "./notes.ts";
 import { PidWatch } from "./pid-watch.ts";
 import type { ServiceStatus } from "./status.ts";
@@ -16,8 +16,6 @@ export interface WatchedStatus extends ServiceStatus {
 
 type Verb = Extract<Command["action"], { service: string }>["type"];
 
-/** As long as systemd gives a unit to stop. */
-const STOP_TIME_MS = 90_000;
 const END_POLL_MS = 25;
 
 /** Every configured service: what the system shows of it, seen in the light of the orders that it was given. */
