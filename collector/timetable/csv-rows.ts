@@ -38,16 +38,20 @@ export function readRows(file: string, bytes: Buffer, needsTimes: boolean): Tabl
   const { of, days } = columnsOf(header, needsTimes)!;
   const headerText = header.cells.join();
   const body = all.slice(at + 1).filter(({ cells }) => cells.join() !== headerText);
+  const weekdays = weekdayReader(body.map(({ cells }) => cells[of.day ?? of.date ?? 0] ?? ""));
   const width = header.cells.length;
   const isCut =
     (body.at(-1)?.cells.length ?? width) < width && body.slice(0, -1).every(({ cells }) => cells.length >= width);
-  if (isCut && body.at(-1)!.cells.length > 1 && !/[\r\n]\0?$/.test(bytes.subarray(-2).toString("latin1"))) {
+  if (
+    isCut &&
+    (body.at(-1)!.cells.length > 1 || /^\S+$/.test(body.at(-1)!.cells[0]!)) &&
+    !/[\r\n]\0?$/.test(bytes.subarray(-2).toString("latin1"))
+  ) {
     throw new Refusal(
       `${file}:${body.at(-1)!.line}: the file stops in the middle of this row; save it again, or end it with a line break`,
     );
   }
 
-  const weekdays = weekdayReader([]);
   const rows: Row[] = [];
   let above: Partial<Row> = {};
   for (const { line, cells } of body) {
@@ -68,7 +72,9 @@ export function readRows(file: string, bytes: Buffer, needsTimes: boolean): Tabl
       // A heading that names a day holds for the rows below it. Any other lone text is a note.
       const isDay = weekdays(filled[0]!) || (/^(\S+ )?\d.*\d$/.test(filled[0]!) && (row.day || row.date));
       if (isDay) above = { day: filled[0]!, date: "" };
-      if (isDay || filled[0]!.length > 8 || !(row.day || row.date)) continue;
+      // It may be a misspelt day, whose classes must not fall to the day before.
+      else if (row.day || row.date) above = {};
+      continue;
     }
 
     // A merged cell is saved in its first row alone.

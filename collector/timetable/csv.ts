@@ -30,6 +30,7 @@ function sorted(
   if (!row.day && weekdays(row.date)) [row.day, row.date] = [row.date, ""];
   if (isDate(row.start) && !row.date) [row.date, row.start] = [row.start, ""];
   if (isDate(row.end) && !row.start && !row.endDate) [row.endDate, row.end] = [row.end, ""];
+  if (/\d\d/.test(row.cancelled)) [row.except, row.cancelled] = [`${row.except};${row.cancelled}`, ""];
   row.start ||= row.time;
   const [from, to] = [split(row.start || row.date), split(row.end || row.endDate)];
   if (from) [row.date, row.start, row.offset] = [from.date, from.clock, from.offset];
@@ -70,7 +71,7 @@ function dateReader(
 
 function seatsOf(cell: string): number | undefined {
   if (/^(|all|tb[acd]|\?)$/i.test(cell)) return undefined;
-  const text = cell.replace(/(?<=\d) ?\p{L}+$/u, "");
+  const text = plain(cell).replace(/(?<=\d) ?\p{L}+$/u, "");
   const seats = [readNumber(text, "."), readNumber(text, ",")].filter((each) => Number.isInteger(each) && each! >= 0);
   if (seats.length === 0)
     throw new Refusal(`${quoted(cell)} is not a number of seats; write a whole number, or nothing`);
@@ -117,7 +118,7 @@ export function readCsvListing(file: string, bytes: Buffer, local: Zone, needsTi
     const days = weekdays(row.day);
     if (row.day && !days)
       throw new Refusal(
-        `${quoted(row.day)} is neither a day of the week nor a date; write it like Monday or 2027-03-01`,
+        `${quoted(row.day)} is neither a day of the week nor a date; write it in full, like Monday or 2027-03-01`,
       );
     if (!days && !row.date) throw new Refusal("this row has no day or date; give it one, or remove it");
     const [date, endDate] = [row.date, row.endDate].map((cell) => (cell ? dateOf(cell) : undefined));
@@ -160,7 +161,8 @@ export function readCsvListing(file: string, bytes: Buffer, local: Zone, needsTi
     if (isCancelled && !isWeekly)
       cancellations.push({ ...entry, from: date!, to: date! + (isAllDay ? end - DAY : 0), isTimed: !isAllDay });
     if (isCancelled) return [];
-    if (!isWeekly) return [entry];
+    const skippedDays = new Set(exceptions(row).map(dateOf));
+    if (!isWeekly) return skippedDays.has(date!) ? [] : [entry];
     const rule = {
       frequency: "DAILY" as const,
       interval: 1,
@@ -171,9 +173,7 @@ export function readCsvListing(file: string, bytes: Buffer, local: Zone, needsTi
       weekStart: 0,
       weekdays: days.map((weekday) => ({ weekday, nth: 0 })),
     };
-    return [
-      { ...entry, repeats: { rule, shift: 0, skipped: new Set(), skippedDays: new Set(exceptions(row).map(dateOf)) } },
-    ];
+    return [{ ...entry, repeats: { rule, shift: 0, skipped: new Set(), skippedDays } }];
   }
 
   const entries = rows.flatMap((row) => {

@@ -64,7 +64,7 @@ class CalendarReader {
     const newest = masters.reduce((most, event) => Math.max(most, sequenceOf(event)), -Infinity);
     const master = masters.find((event) => sequenceOf(event) === newest);
     if (master && masters.every((event) => sequenceOf(event) < newest || isCancelled(event))) return [];
-    const zone = master && this.#entry(master).zone;
+    const zone = master && events.length > 1 ? this.#entry(master).zone : undefined;
     const changes = new Map<number, { event: Block; id: Moment }>();
     for (const event of events.toSorted((a, b) => sequenceOf(a) - sequenceOf(b))) {
       const id = event.all("recurrence-id").map((property) => this.#moment(property, property.value, zone))[0];

@@ -17,11 +17,15 @@ export const plain = (text: string): string =>
     .trim();
 
 const CANCELLED_TITLE = new RegExp(`^(${CANCELLED})( event)? ?(:|- )|[([](${CANCELLED})[)\\]]| - (${CANCELLED})$`);
-const CANCELLED_STATUS = new RegExp(`^(${CANCELLED}|no class(es)?|holiday|closed|deleted|postponed)($|[ :,.(])`);
+const CANCELLED_STATUS = new RegExp(
+  `^(${CANCELLED}|no class(es)?|holiday|deleted|postponed)([.!]?$| ?[-:,(]| due | because )`,
+);
 
 /** Only as a tag, such as Outlook's "Canceled: Networks", since a class may be about noise cancellation. */
 export const hasCancelledTitle = (title: string): boolean => CANCELLED_TITLE.test(plain(title));
-export const isCancelledStatus = (status: string): boolean => CANCELLED_STATUS.test(plain(status));
+/** "Cancelled on 3 March" or "Cancelled in week 7" is a note about a class that goes on. */
+export const isCancelledStatus = (status: string): boolean =>
+  !/\d/.test(status) && CANCELLED_STATUS.test(plain(status));
 export const isYes = (cell: string): boolean => /^(y|yes|true|wahr|vrai|1|x|ja|oui|si|sim|예|✓|✔)$/.test(plain(cell));
 export const isNo = (cell: string): boolean =>
   /^(|-|n|no|false|falsch|faux|0|nein|nee|non|nao|아니오)$/.test(plain(cell));
@@ -110,17 +114,22 @@ function weekdaysIn(cell: string, language: string): number[] | undefined {
   return days.size > 0 ? [...days] : undefined;
 }
 
-/** A reader of weekdays for one file. "Do" is Thursday or Sunday, so the language that fits most of `cells` leads. */
+/**
+ * A reader of weekdays for one file. "Do" is Thursday or Sunday, so the languages that fit most of `cells` lead, and a
+ * cell on which they disagree is not read.
+ */
 export function weekdayReader(cells: Iterable<string>): (cell: string) => number[] | undefined {
-  const sample = [...new Set(cells)].filter((cell) => /^\D{1,80}$/.test(cell)).slice(0, 50);
+  const isWords = (cell: string): boolean => /^\D{1,80}$/.test(cell);
+  const sample = [...new Set(cells)].filter(isWords).slice(0, 50);
   const misses = remembered((language: string) => sample.filter((cell) => !weekdaysIn(cell, language)).length);
-  const languages = misses("en") === 0 ? LANGUAGES : LANGUAGES.toSorted((a, b) => misses(a) - misses(b));
   return remembered((cell) => {
-    if (!/^\D{1,80}$/.test(cell)) return undefined;
-    for (const language of languages) {
-      const days = weekdaysIn(cell, language);
-      if (days) return days;
-    }
-    return undefined;
+    if (!isWords(cell)) return undefined;
+    const english = weekdaysIn(cell, "en");
+    if (english && misses("en") === 0) return english;
+    const fitting = LANGUAGES.filter((language) => weekdaysIn(cell, language));
+    const best = fitting.filter((language) => misses(language) === Math.min(...fitting.map(misses)));
+    if (best.includes("en")) return english;
+    const readings = best.map((language) => weekdaysIn(cell, language)!);
+    return new Set(readings.map(String)).size === 1 ? readings[0] : undefined;
   });
 }
