@@ -61,7 +61,7 @@ test("a URL is fetched again and again, and its secrets are told to its server a
     asked.add(`${request.url} ${request.headers.authorization}`);
     answer(response);
   }).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   await once(server, "listening");
   const core = openCore();
   const { title, faults, alert, seen } = watch(core, {
