@@ -1,0 +1,91 @@
+import { Option, type Command } from "commander";
+import { GROUPINGS, parseDay, type Grouping } from "../../collector/pools/energy-book.ts";
+import type { EnergyReport, EnergyRow } from "../../collector/pools/energy-report.ts";
+import { printable } from "../../shared/printable.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { printJson, printLine, printTable } from "../output.ts";
+import { argument } from "../program.ts";
+
+interface EnergyOptions extends ClientOptions {
+  since?: string;
+  until?: string;
+  by: Grouping;
+  csv?: boolean;
+}
+
+/** Checked here so that a slip is wrong usage, but sent as written: days are the collector's. */
+const day = argument((text) => {
+  parseDay(text, Date.now(), "UTC");
+  return text;
+});
+
+function sourcesOf({ sources, usedKWh }: EnergyRow): string | undefined {
+  const parts = Object.entries(sources);
+  if (parts.length < 2) return parts[0]?.[0];
+  return parts.map(([source, kWh]) => `${source} ${Math.round((100 * kWh) / usedKWh!)}%`).join(", ");
+}
+
+/** A spreadsheet would run a cell that starts like a formula, even in quotes. */
+function csvCell(value: string | number | null | undefined): string {
+  if (typeof value !== "string") return typeof value === "number" ? String(Number(value.toFixed(6))) : "";
+  return `"${printable(value)
+    .replace(/^\s*[=+\-@]/, "'$&")
+    .replaceAll('"', '""')}"`;
+}
+
+function printCsv({ rows, currency }: EnergyReport, by: Grouping): void {
+  const times = ["onHours", "offHours", "unknownHours", "hoursWithoutWatts"] as const;
+  const amounts = [...times, "usedKWh", "savedKWh", "cost", "savedCost", "co2Kg", "savedCo2Kg"] as const;
+  const sources = ["configured", "rapl", "ipmi"] as const;
+  printLine([by, ...amounts, ...sources.map((source) => `${source}KWh`), "currency"].join());
+  for (const row of rows) {
+    const numbers = [...amounts.map((key) => row[key]), ...sources.map((source) => row.sources[source])];
+    printLine([row.name, ...numbers, currency].map(csvCell).join());
+  }
+}
+
+function printReport({ from, to, currency, rows, total }: EnergyReport, by: Grouping): void {
+  const shown = (key: Exclude<keyof EnergyRow, "name" | "sources">, digits: number) => (row: EnergyRow) =>
+    row[key]?.toFixed(digits);
+  const money = currency ?? "COST";
+  printTable(
+    rows.length > 1 ? [...rows, total] : rows,
+    {
+      [by.toUpperCase()]: ({ name }) => name,
+      "ON h": shown("onHours", 1),
+      "OFF h": shown("offHours", 1),
+      "UNKNOWN h": shown("unknownHours", 1),
+      "USED kWh": shown("usedKWh", 2),
+      "SAVED kWh": shown("savedKWh", 2),
+      ...(total.cost !== null && { [`USED ${money}`]: shown("cost", 2), [`SAVED ${money}`]: shown("savedCost", 2) }),
+      ...(total.co2Kg !== null && { "USED kg CO₂": shown("co2Kg", 1), "SAVED kg CO₂": shown("savedCo2Kg", 1) }),
+      WATTS: sourcesOf,
+    },
+    `Nothing was recorded from ${from} to ${to}.`,
+  );
+  if (rows.length === 0) return;
+  printLine("");
+  printLine(`From ${from} to ${to}. No energy is counted for unknown hours.`);
+  if (total.sources.rapl)
+    printLine("RAPL measures only processors and memory: those machines drew more than is shown.");
+  if (total.hoursWithoutWatts > 0) {
+    printLine(
+      `${total.hoursWithoutWatts.toFixed(1)} node-hours have no watts; set "watts" under "nodes" in the config.`,
+    );
+  }
+}
+
+export function define(command: Command): void {
+  withCollector(command)
+    .argument("[nodes]", "names or a host range (default: all)")
+    .option("--since <day>", "the first day, or how long ago, such as 7d (default: 30 days in all)", day)
+    .option("--until <day>", "the last day (default: today)", day)
+    .addOption(new Option("--by <what>", "one row for each").choices(GROUPINGS).default("pool"))
+    .addOption(new Option("--csv", "print CSV").conflicts("json"))
+    .action(async (nodes: string | undefined, options: EnergyOptions) => {
+      const { since, until, by } = options;
+      const report = await callCollector<EnergyReport>(options, "/energy", { query: { nodes, since, until, by } });
+      if (options.json) printJson(report);
+      else (options.csv ? printCsv : printReport)(report, by);
+    });
+}

@@ -1,0 +1,71 @@
+import type { Command } from "commander";
+import type { PlanJson, PoolJson } from "../../collector/pools/routes.ts";
+import { clockOf } from "../../collector/pools/wording.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { printJson, printLine, printTable } from "../output.ts";
+import { durationText } from "../program.ts";
+
+interface PowerOptions extends ClientOptions {
+  plan?: boolean;
+  ahead?: string;
+}
+
+const MOST_NAMES = 6;
+
+function printPools(pools: readonly PoolJson[]): void {
+  printTable(
+    pools.flatMap(({ name: pool, nodes }) => nodes.map((node) => ({ pool, ...node }))),
+    {
+      POOL: ({ pool }) => pool,
+      NODE: ({ name }) => name,
+      STATE: ({ state }) => state,
+      CODE: ({ code }) => code,
+      WHY: ({ reason }) => reason,
+    },
+    'The config has no "pools", so no node is switched off to save energy.',
+  );
+  for (const { name, waiting } of pools) if (waiting) printLine(`${name}: ${waiting} waiting in its workload manager`);
+}
+
+/** Nodes that are switched in the same minute for the same reason share a line. */
+function printPlan({ timeZone, unread, changes, shortfalls }: PlanJson): void {
+  const clock = clockOf(timeZone);
+  const lines = new Map<string, PlanJson["changes"][number] & { nodes: string[] }>();
+  for (const change of changes) {
+    const key = JSON.stringify([change.time.slice(0, 16), change.pool, change.action, change.reason]);
+    if (!lines.has(key)) lines.set(key, { ...change, nodes: [] });
+    lines.get(key)!.nodes.push(change.node);
+  }
+  printTable(
+    [...lines.values()],
+    {
+      [`TIME (${timeZone})`]: ({ time }) => clock(Date.parse(time)),
+      POOL: ({ pool }) => pool,
+      ACTION: ({ action }) => action,
+      NODES: ({ nodes }) =>
+        `${nodes.slice(0, MOST_NAMES).join(",")}${nodes.length > MOST_NAMES ? ` and ${nodes.length - MOST_NAMES} more` : ""}`,
+      WHY: ({ reason }) => reason,
+    },
+    "Nothing is to be switched in that time.",
+  );
+  for (const pool of unread) printLine(`${pool}: its timetable has never been read, so its nodes stay as they are`);
+  for (const { pool, time, title, missingSeats } of shortfalls) {
+    printLine(`${pool}: ${title} at ${clock(Date.parse(time))} would lack ${missingSeats} of its seats`);
+  }
+}
+
+export function define(command: Command): void {
+  withCollector(command)
+    .argument("[pool]", "only this pool")
+    .option("--plan", "show the coming wakes and shutdowns")
+    .option("--ahead <duration>", "how far the plan goes, up to 31d (default: 1d)", durationText)
+    .action(async (pool: string | undefined, options: PowerOptions) => {
+      const { ahead, json } = options;
+      if (options.plan || ahead) {
+        const plan = await callCollector<PlanJson>(options, "/power/plan", { query: { pool, ahead } });
+        return json ? printJson(plan) : printPlan(plan);
+      }
+      const pools = await callCollector<PoolJson[]>(options, "/power", { query: { pool } });
+      return json ? printJson(pools) : printPools(pools);
+    });
+}

@@ -1,0 +1,64 @@
+import type { FleetNode } from "../fleet/fleet.ts";
+import type { PowerStatus } from "../power/switch.ts";
+import type { Standing } from "../workloads/workload.ts";
+import { BOOT_SLACK_MS, type Cause, type Member } from "./member.ts";
+
+/** A node that drops out of sight, as all do when the collector starts, counts as on for this long. */
+const GRACE_MS = 120_000;
+const PASSED_OVER_MS = 3_600_000;
+/** What makes a shutdown wait its turn, or be logged only, says nothing about whether the node is in use. */
+const TURN_TAKING = new Set(["queued", "busy", "stagger", "wrong-state", "doubt", "dry-run"]);
+
+const ABSENT = { code: "absent", reason: 'no such node has joined, and the config gives it no "address"' };
+const UNAPPROVED = { code: "unapproved", reason: "it is not approved" };
+const DISABLED = { code: "disabled", reason: "an administrator has disabled it in the workload manager" };
+const WAKE_FAILED = { code: "wake-failed", reason: "its last wake came to nothing, so other nodes are tried first" };
+const DOWN = { code: "down", reason: "it is down, so other nodes are tried first" };
+const SILENT = { code: "silent", reason: "its agent is silent, so other nodes are tried first" };
+
+/** A member, with what the running pool remembers of it. */
+export interface LiveMember extends Member {
+  readonly configuredBootMs: number;
+  node: FleetNode | undefined;
+  status: PowerStatus | undefined;
+  /** When the wake that is underway should have had its first signal. */
+  signalDueAt: number | undefined;
+  /** When a wake was taken back because it was never sent. */
+  passedOverAt: number;
+  lastRequest: { action: "wake" | "shutdown"; at: number } | undefined;
+}
+
+function powerOf({ state, stateSince }: FleetNode, { underway }: PowerStatus, now: number): Member["power"] {
+  if (state === "up" || state === "silent") return "on";
+  if (state === "suspect" || state === "unknown") return now - stateSince < GRACE_MS ? "unsure" : "lost";
+  if (state === "waking" || underway === "wake") return "waking";
+  return state === "stopping" ? "stopping" : "off";
+}
+
+function lastResortOf(member: LiveMember, { state }: FleetNode, status: PowerStatus, now: number): Cause | undefined {
+  if (state === "silent") return SILENT;
+  if (member.power === "on" || member.power === "unsure") return undefined;
+  if (status.wakeFailedAt !== undefined || now - member.passedOverAt < PASSED_OVER_MS) return WAKE_FAILED;
+  return state === "down" && member.power === "off" ? DOWN : undefined;
+}
+
+/** Brings a member up to date from its `node` and `status`. `isOurs` says that the pool itself disabled it. */
+export function observe(member: LiveMember, standing: Standing | undefined, isOurs: boolean, now: number): void {
+  const { node, status } = member;
+  if (!node || !status) return void Object.assign(member, { power: "lost", barred: ABSENT });
+  const power = (member.power = powerOf(node, status, now));
+  member.bootMs = status.bootMs ?? member.configuredBootMs;
+  member.working = (standing?.running ?? 0) > 0;
+  member.kept = status.keptOn && !TURN_TAKING.has(status.keptOn.code) ? status.keptOn : undefined;
+
+  if (power === "on") member.passedOverAt = -Infinity;
+  if (power !== "waking") member.signalDueAt = undefined;
+  const signalAt = node.state === "waking" ? node.stateSince : (member.signalDueAt ?? Infinity);
+  member.lateAt = signalAt + member.bootMs + BOOT_SLACK_MS;
+  member.lastResort = lastResortOf(member, node, status, now);
+
+  const isAsleep = power === "off" || power === "stopping";
+  if (!node.approved) member.barred = UNAPPROVED;
+  else if (standing && standing.state !== "enabled" && !isOurs) member.barred = DISABLED;
+  else member.barred = isAsleep && status.unwakeable ? { code: "unwakeable", reason: status.unwakeable } : undefined;
+}

@@ -1,0 +1,58 @@
+import { formatDuration } from "../../shared/duration.ts";
+import type { Step } from "./demand.ts";
+import type { Cause } from "./member.ts";
+import type { Policy, Verdict } from "./planner.ts";
+
+const MOST_TITLES = 3;
+
+/** Writes Unix ms as people in a time zone would, such as `Mon 4 Jan 09:00`. */
+export type Clock = (time: number) => string;
+
+export function clockOf(timeZone: string): Clock {
+  const day = { weekday: "short", day: "numeric", month: "short" } as const;
+  const format = new Intl.DateTimeFormat("en-GB", { timeZone, ...day, hour: "2-digit", minute: "2-digit" });
+  // A pool's nodes share their times, and formatting is slow.
+  let last = { time: NaN, text: "" };
+  return (time) => {
+    if (time !== last.time) last = { time, text: format.format(time).replaceAll(",", "") };
+    return last.text;
+  };
+}
+
+export function titleOf({ sessions }: Step): string {
+  const titles = sessions.slice(0, MOST_TITLES).map(({ title }) => title || "a class");
+  return `${titles.join(" + ")}${sessions.length > MOST_TITLES ? ` + ${sessions.length - MOST_TITLES} more` : ""}`;
+}
+
+/** A verdict's code and sentence. Where the cause lies outside the pool, they are that cause's. */
+export function explain({ member, code, step, wakeAt, idleSince }: Verdict, policy: Policy, clock: Clock): Cause {
+  const because = (reason: string): Cause => ({ code, reason });
+  switch (code) {
+    case "barred":
+      return member.barred!;
+    case "kept":
+      return member.kept!;
+    case "class":
+      return because(`${titleOf(step!)} needs it until ${clock(step!.end)}`);
+    case "class-soon":
+      return because(`${titleOf(step!)} needs it from ${clock(step!.start)}`);
+    case "short-gap":
+      return because(`the gap until ${titleOf(step!)} at ${clock(step!.start)} is not worth a power cycle`);
+    case "keep-awake":
+      return because(`the pool keeps ${policy.keepAwake} awake`);
+    case "out-of-sight":
+      return because("it is not known whether it is on");
+    case "spare":
+      return because("it is waking, and other nodes cover the need");
+    case "working":
+      return because("its workload manager has work on it");
+    case "no-timetable":
+      return because("the timetable has never been read, so a class may need it");
+    case "idle":
+      return because(`it is not needed, and goes off at ${clock(idleSince! + policy.idleAfter)}`);
+    case "unneeded":
+      if (member.power === "on") return because(`it has not been needed for ${formatDuration(policy.idleAfter)}`);
+      if (member.lastResort) return member.lastResort;
+      return because(step ? `it is not needed until ${clock(wakeAt)}, for ${titleOf(step)}` : "it is not needed");
+  }
+}

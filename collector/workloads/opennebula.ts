@@ -1,0 +1,109 @@
+import { XMLParser } from "fast-xml-parser";
+import * as z from "zod";
+import { secret, type Secret } from "../../shared/config/secret.ts";
+import { Refusal } from "../../shared/refusal.ts";
+import { anyUrl } from "../notify/http.ts";
+import type { Standing, Survey, WorkloadManager } from "./workload.ts";
+import { callXmlRpc, readXml } from "./xml-rpc.ts";
+
+const STATUS = { enabled: 0, disabled: 1 };
+const ALL_OWNERS = -2;
+const UNBOUNDED = -1;
+const PENDING = 1;
+/** By the host's STATE. The others are those of an enabled host, whether or not it could be monitored. */
+const STATES: Record<number, Standing["state"]> = { 4: "disabled", 7: "disabled", 8: "withheld" };
+
+interface Settings {
+  type: "opennebula";
+  url: Secret;
+  auth: Secret;
+  migrate: boolean;
+}
+
+export function openNebulaSettings(folder: string): z.ZodObject & z.ZodType<Settings> {
+  return z.strictObject({
+    type: z.literal("opennebula"),
+    url: anyUrl(folder).describe("Such as http://localhost:2633/RPC2"),
+    auth: secret(folder).describe("user:password, as in a one_auth file"),
+    migrate: z.boolean().default(false).describe("Have the machines of a disabled host rescheduled"),
+  });
+}
+
+const LISTS = new Set(["HOST_POOL.HOST", "HOST_POOL.HOST.VMS.ID", "VM_POOL.VM"]);
+const parser = new XMLParser({
+  parseTagValue: false,
+  isArray: (_, path) => LISTS.has(String(path)),
+  stopNodes: ["HOST_POOL.HOST.TEMPLATE", "HOST_POOL.HOST.MONITORING", "VM_POOL.VM"],
+});
+
+const whole = z.string().regex(/^\d+$/).transform(Number);
+/** An element without children is read as empty text. */
+const childless = z.literal("").transform(() => undefined);
+const host = z.object({
+  ID: whole,
+  NAME: z.string(),
+  STATE: whole,
+  HOST_SHARE: z.object({ RUNNING_VMS: whole }),
+  VMS: z.object({ ID: z.array(whole) }).or(childless),
+});
+const hostPool = z.object({ HOST_POOL: z.object({ HOST: z.array(host) }).or(childless) });
+const vmPool = z.object({ VM_POOL: z.object({ VM: z.array(z.unknown()) }).or(childless) });
+
+type Host = z.output<typeof host>;
+
+/** Hosts are often registered under their full names, so a node also matches the only host that has its short name. */
+function byNodeName(hosts: readonly Host[]): Map<string, Host | undefined> {
+  const found = new Map<string, Host | undefined>();
+  for (const each of hosts) {
+    const short = each.NAME.split(".")[0]!;
+    found.set(short, found.has(short) ? undefined : each);
+  }
+  for (const each of hosts) found.set(each.NAME, each);
+  return found;
+}
+
+export function openNebula({ url, auth, migrate }: Settings): WorkloadManager {
+  let hosts = new Map<string, Host | undefined>();
+
+  async function call(method: string, values: (string | number)[], signal: AbortSignal): Promise<string> {
+    const [succeeded, result = ""] = await callXmlRpc(url.reveal(), method, [auth.reveal(), ...values], signal);
+    if (succeeded !== "1") throw new Refusal(`${method} failed: ${result.slice(0, 300)}`);
+    return result;
+  }
+
+  async function readHosts(signal: AbortSignal): Promise<void> {
+    hosts = byNodeName(readXml(parser, await call("one.hostpool.info", [], signal), hostPool).HOST_POOL?.HOST ?? []);
+  }
+
+  async function hostOf(node: string, signal: AbortSignal): Promise<Host> {
+    if (!hosts.get(node)) await readHosts(signal);
+    const found = hosts.get(node);
+    if (!found) throw new Refusal(`OpenNebula has no host named ${node}`);
+    return found;
+  }
+
+  const setStatus = (status: number) => async (node: string, signal: AbortSignal) => {
+    await call("one.host.status", [(await hostOf(node, signal)).ID, status], signal);
+  };
+
+  return {
+    async survey(names, signal): Promise<Survey> {
+      const pending = await call("one.vmpool.info", [ALL_OWNERS, UNBOUNDED, UNBOUNDED, PENDING], signal);
+      await readHosts(signal);
+      const nodes = new Map<string, Standing>();
+      for (const name of names) {
+        const found = hosts.get(name);
+        if (!found) continue;
+        const running = Math.max(found.HOST_SHARE.RUNNING_VMS, found.VMS?.ID.length ?? 0);
+        nodes.set(name, { state: STATES[found.STATE] ?? "enabled", running });
+      }
+      return { nodes, waiting: readXml(parser, pending, vmPool).VM_POOL?.VM.length ?? 0 };
+    },
+    cordon: setStatus(STATUS.disabled),
+    uncordon: setStatus(STATUS.enabled),
+    async drain(node, signal) {
+      if (!migrate) return;
+      for (const id of (await hostOf(node, signal)).VMS?.ID ?? []) await call("one.vm.action", ["resched", id], signal);
+    },
+  };
+}
