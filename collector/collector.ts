@@ -30,6 +30,7 @@ import { tokenRoutes } from "./identity/routes.ts";
 import { Intake } from "./ingest/intake.ts";
 import { startLocalRules } from "./local-rules/start.ts";
 import { startNotify } from "./notify/start.ts";
+import { startPools } from "./pools/start.ts";
 import { startPower } from "./power/start.ts";
 import { claimDataFolder } from "./storage/data-folder.ts";
 import { Database } from "./storage/database.ts";
@@ -110,6 +111,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   tree.start();
   log.info(`listening for agents on ${place}`);
 
+  const pools = startPools(core, { config, power });
   const { fingerprint } = authority;
   const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);
   const api = await startApi(core, {
@@ -126,6 +128,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       rules.routes,
       actions.routes,
       power.routes,
+      pools.routes,
       notify.routes,
     ],
   });
@@ -136,6 +139,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       server.close().closeAllConnections();
       localRules.close();
       rules.close();
+      pools.close();
       power.close();
       actions.close();
       tree.close();

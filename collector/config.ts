@@ -11,6 +11,7 @@ import { gateConfig, type GateConfig } from "./actions/config.ts";
 import { viewConfig, type ViewConfig } from "./api/config.ts";
 import { historyConfig, type HistoryConfig } from "./history/config.ts";
 import { notifyConfig, type NotifyConfig } from "./notify/config.ts";
+import { energyConfig, poolNodeSettings, poolsConfig, type EnergyConfig, type PoolsConfig } from "./pools/config.ts";
 import { powerConfig, powerNodeSettings, type PowerConfig } from "./power/config.ts";
 
 const nodeSettings = (folder: string) =>
@@ -19,6 +20,7 @@ const nodeSettings = (folder: string) =>
     aggregator: z.boolean().optional().describe("Whether it may be elected aggregator"),
     labels: labelsSchema.optional().describe("They win over the node's own"),
     ...powerNodeSettings(folder),
+    ...poolNodeSettings,
   });
 
 export type NodeSettings = z.output<ReturnType<typeof nodeSettings>>;
@@ -35,6 +37,8 @@ export interface CollectorConfig {
   gate: GateConfig;
   notify: NotifyConfig;
   power: PowerConfig;
+  pools: PoolsConfig;
+  energy: EnergyConfig;
 }
 
 function checkedTimeZone(timeZone: string): string {
@@ -87,6 +91,8 @@ export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig
     gate: gateConfig,
     notify: notifyConfig(folder),
     power: powerConfig(folder),
+    pools: poolsConfig(folder),
+    energy: energyConfig,
   });
 }
 
