@@ -55,11 +55,17 @@ export function titleOf(notice: Notice): string {
   return clip(printable(title).replaceAll("=?", "= ?"), LONGEST_TITLE);
 }
 
+/** Most messages begin with their node's name, which the subject has just given. */
+function sentenceOf({ message, nodeName }: Item): string {
+  const prefix = `${nodeName}: `;
+  return nodeName !== undefined && message.startsWith(prefix) ? message.slice(prefix.length) : message;
+}
+
 function linesOf(entry: Entry): string[] {
   const { item, endedAt, covers } = entry;
   const fired = `fired ${new Date(item.firedAt).toISOString().replace(/\.\d+/, "")}`;
   const lasted = endedAt === undefined ? "" : `, lasted ${formatDuration(endedAt - item.firedAt)}`;
-  const message = `${isOpen(entry) ? ":" : ", which said:"} ${item.message}`;
+  const message = `${isOpen(entry) ? ":" : ", which said:"} ${sentenceOf(item)}`;
   const lines = [`[${headingOf(entry)}] ${clip(subjectOf(item), 300)}${message} (${fired}${lasted})`];
   if (isOpen(entry) && item.level === "advise")
     lines.push("  An action waits for `wakeherd approve ID`; `wakeherd actions --open` lists it.");

@@ -295,3 +295,10 @@ test.each([
   const { url, text } = JSON.parse(ops.taken[0].body);
   expect([url, /http\S+/.exec(text)?.[0] ?? null]).toEqual([link, link]);
 });
+
+test("a notice does not name its node twice in a row", async () => {
+  const ops = await httpServer();
+  start({ ops }).alerts.put({ ...cpu, message: "n1: it is busy" });
+  await expect.poll(() => ops.taken).toHaveLength(1);
+  expect(JSON.parse(ops.taken[0].body).text).toMatch(/^\[alarm\] cpu on n1: it is busy \(fired /);
+});
