@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { Option, type Command } from "commander";
 import { parseViewUrl } from "../collector/api/loopback.ts";
 import { socketAddress } from "../collector/api/socket-address.ts";
+import { formatDuration } from "../shared/duration.ts";
 import { expandHostRange } from "../shared/host-range.ts";
 import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
 import { argument } from "./program.ts";
@@ -20,6 +21,8 @@ export interface Call {
   method?: "GET" | "POST" | "DELETE";
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
+  /** How long the collector may work on its answer. */
+  patienceMs?: number;
 }
 
 const PATIENCE_MS = 90_000;
@@ -72,7 +75,7 @@ function apiToken({ apiTokenFile }: ClientOptions): string {
 
 function open(options: ClientOptions, method: string, path: string): ClientRequest {
   const { url } = options;
-  const common = { method, agent: false, timeout: PATIENCE_MS };
+  const common = { method, agent: false };
   if (!url) {
     const address = socketAddress(options.data);
     return http.request({ ...common, socketPath: address.path, path: `/${path}` }).on("close", () => address.release());
@@ -103,6 +106,7 @@ export async function callCollector<Result>(options: ClientOptions, route: strin
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(call.query ?? {})) if (value !== undefined) query.set(key, String(value));
   const method = call.method ?? (call.body === undefined ? "GET" : "POST");
+  const { patienceMs = PATIENCE_MS } = call;
   let response: IncomingMessage;
   let body: string;
   try {
@@ -110,7 +114,11 @@ export async function callCollector<Result>(options: ClientOptions, route: strin
       const request = open(options, method, `api${route}?${query.toString()}`)
         .on("response", resolve)
         .on("error", reject);
-      request.on("timeout", () => request.destroy(new Error(`it was silent for ${PATIENCE_MS / 1000} s`)));
+      const silence = setTimeout(
+        () => request.destroy(new Error(`it took over ${formatDuration(patienceMs)}`)),
+        patienceMs,
+      );
+      request.on("close", () => clearTimeout(silence));
       if (call.body === undefined) return void request.end();
       const sent = JSON.stringify(call.body);
       // Node works out no length for a DELETE.

@@ -16,6 +16,9 @@ interface QueryOptions extends ClientOptions {
   param?: string;
 }
 
+/** A week of a thousand nodes takes minutes, and the collector says nothing until it has the whole answer. */
+const PATIENCE_MS = 3_600_000;
+
 /** Checked here so that a slip is wrong usage, but sent as written: "10m ago" is by the collector's clock. */
 const time = argument((text) => {
   parseTimeOrAge(text, Date.now());
@@ -55,7 +58,7 @@ export function define(command: Command): void {
     .action(async (fact: string, options: QueryOptions) => {
       const { node, since, until, param } = options;
       const query = { fact, nodes: node, since, until, step: options.step, param };
-      const answer = await callCollector<QuerySeries[]>(options, "/query", { query });
+      const answer = await callCollector<QuerySeries[]>(options, "/query", { query, patienceMs: PATIENCE_MS });
       if (options.json) printJson(answer);
       else printSeries(answer, `There is no reading of ${fact}${param ? ` for ${param}` : ""} in that time.`);
       for (const name of new Set(answer.filter(({ damaged }) => damaged).map((series) => series.node))) {

@@ -116,3 +116,8 @@ test("a missing collector, a missing token and another program on the port each 
   expect(await wakeherd(remote, { WAKEHERD_API_TOKEN: "a join token" })).toEqual(refused("starts with wha_"));
   expect(await wakeherd(remote, { WAKEHERD_API_TOKEN: "wha_x" })).toEqual(refused("not as a collector does"));
 });
+
+test("a call waits as long as its patience, and then says so", async () => {
+  const server = await startServer();
+  await expect(server.local("/never", { patienceMs: 50 })).rejects.toThrow(/no answer from .*: it took over 50ms/);
+});

@@ -15,6 +15,7 @@ const routes = newRoutes()
   .get("/refusal", () => {
     throw new Refusal("not today");
   })
+  .get("/never", () => new Promise(() => {}))
   .get("/bug", () => {
     throw new Error("an inner detail");
   });
