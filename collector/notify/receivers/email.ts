@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { secret } from "../../../shared/config/secret.ts";
 import { codeOf, messageOf } from "../../../shared/refusal.ts";
+import { isLoopback } from "../../api/loopback.ts";
 import { DeliveryFailure } from "../failure.ts";
 import { clip } from "../notice.ts";
 import { oneOrMore } from "../routing.ts";
@@ -17,10 +18,6 @@ const address = z
     "must be one address, such as ops@example.org",
   );
 
-function isLoopback(host: string): boolean {
-  return /^(?:localhost|127(?:\.\d+){3}|::1)$/i.test(host);
-}
-
 function failureOf(error: unknown): DeliveryFailure {
   const { responseCode = 0 } = error as { responseCode?: number };
   // The answer to a login can quote the password.
@@ -32,7 +29,10 @@ export function email(folder: string): ReceiverSchema {
   return z
     .strictObject({
       type: z.literal("email"),
-      host: z.string().regex(/^(?:[\w.-]+|[\da-fA-F:]+)$/, "must be a host name or address, with no port or login"),
+      host: z
+        .string()
+        .regex(/^(?:[\w.-]+|[\da-fA-F:]+)$/, "must be a host name or address, with no port or login")
+        .toLowerCase(),
       port: z.int().min(1).max(65535).optional().describe("Default: 587, or 465 with tls, or 25 with none"),
       security: z.enum(["starttls", "tls", "none"]).optional().describe("Default: tls on port 465, none on loopback"),
       user: z.string().min(1).optional(),
