@@ -6,7 +6,7 @@ import { formatDuration } from "../../shared/duration.ts";
 import { printJson, printLine } from "../output.ts";
 import { claimAddresses, claimView } from "./addresses.ts";
 import { DemoFleet, RETURN_AFTER_MS } from "./fleet.ts";
-import { PROGRAM, writePlan, type Plan } from "./plan.ts";
+import { PROGRAM, writePlan, type Plan, type PlannedNode } from "./plan.ts";
 import { Reaper } from "./reaper.ts";
 import { samplePidFile } from "./sample-service.ts";
 
@@ -18,7 +18,8 @@ function printHints(url: string, plan: Plan, fleet: DemoFleet): void {
   const wakeherd = `node ${pasteable(nearby.startsWith("..") ? PROGRAM : nearby)}`;
   const data = `--data ${pasteable(plan.data)}`;
   const samplePid = `$(cat ${pasteable(samplePidFile(plan.sample.folder))})`;
-  const aggregator = plan.nodes[0]!.name;
+  const [aggregator, next] = plan.nodes as [PlannedNode, PlannedNode?];
+  const takeover = next?.domain === aggregator.domain ? ", and its successor takes over" : "";
   const lines = [
     "",
     `Open the live view (the link works once): ${url}`,
@@ -26,8 +27,8 @@ function printHints(url: string, plan: Plan, fleet: DemoFleet): void {
     "In another terminal:",
     `  # Kill the sample service on ${plan.sample.node}, and a rule restarts it. -STOP freezes it, so only its check fails.`,
     `  kill ${samplePid}`,
-    `  # Kill the aggregator ${aggregator}, and its successor takes over. It comes back after ${formatDuration(RETURN_AFTER_MS)}.`,
-    `  kill -9 ${fleet.processes.get(aggregator)?.pid}`,
+    `  # Kill the aggregator ${aggregator.name}${takeover}. It comes back after ${formatDuration(RETURN_AFTER_MS)}.`,
+    `  kill -9 ${fleet.processes.get(aggregator.name)?.pid}`,
     "  # Ask the collector. Also try alerts, actions, events, login and query cpu.busyPercent.",
     `  ${wakeherd} nodes ${data}`,
     "",
