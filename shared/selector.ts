@@ -6,7 +6,7 @@ import type { Labels } from "./node.ts";
 export const selectorSchema = z.strictObject({
   nodes: hostRange.optional().describe("Node names or host ranges"),
   domain: z.string().min(1).optional(),
-  labels: z.record(z.string(), z.string()).optional(),
+  labels: z.record(z.string(), z.string().trim()).optional(),
 });
 
 export type Selector = z.output<typeof selectorSchema>;

@@ -16,8 +16,8 @@ test("an empty config is the same as none", () => {
   expect(readAgentConfig(file("{}"))).toEqual(defaultAgentConfig);
 });
 
-test("a byte order mark, comments, Windows line ends and a trailing comma change nothing", () => {
-  expect(readAgentConfig(file('\ufeff// lab\r\n{ "labels": { "room": "b12", }, }\r\n')).labels).toEqual({
+test("a byte order mark, comments, Windows line ends, stray spaces and a trailing comma change nothing", () => {
+  expect(readAgentConfig(file('\ufeff// lab\r\n{ "labels": { "room": " b12 ", }, }\r\n')).labels).toEqual({
     room: "b12",
   });
 });
