@@ -1,6 +1,7 @@
 import type { TestContext } from "vitest";
+import { CHECKOUT } from "./daemon.ts";
 import { readingTimes, replayed } from "./failover-rig.ts";
-import { Fleet, type CollectorSetup } from "./fleet.ts";
+import { Fleet, RULES, type CollectorSetup } from "./fleet.ts";
 import type { Host } from "./host.ts";
 import { Lab } from "./lab.ts";
 
@@ -20,7 +21,10 @@ export async function startStory(
   });
   const [head, ...hosts] = await lab.addHosts(["head", ...names], { light: true });
   all.push(head, ...hosts);
-  return { lab, head, hosts, fleet: await Fleet.start(head, await prepare(head, hosts)) };
+  const setup = { rules: {}, ...(await prepare(head, hosts)) };
+  // The other shipped rules would judge this machine's own CPU, memory and disks.
+  await head.exec(`mkdir -p ${RULES}; cp ${CHECKOUT}/rules/nodes.json ${RULES}`);
+  return { lab, head, hosts, fleet: await Fleet.start(head, setup) };
 }
 
 /** A busy machine may make an agent skip a tick or two. `audit` counts single frames. */

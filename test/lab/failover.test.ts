@@ -137,8 +137,11 @@ test.concurrent("a domain regroups while the collector is stopped, which then ad
 
   await head.collector.stop();
   await a.cutPower();
-  const links = () => c.exec("ss -Htn state established sport = :7413");
+  const links = () => c.exec("ss -Htn state established sport = :7413 | awk '{ print $4 }' | sort");
   for (const member of [b, d]) await expect.poll(links).toContain(member.address);
+  // The same connections last, for longer than a member waits for a beat.
+  const regroupedLinks = await links();
+  await throughout(9000, async () => expect(await links()).toBe(regroupedLinks));
 
   await restartCollector(fleet);
   expect((await regrouped(fleet, survivors)).aggregator.name).toBe("c");
