@@ -3,11 +3,11 @@ import { Temporal } from "temporal-polyfill";
 import * as z from "zod";
 import { loadTimetable } from "../../collector/timetable/load.ts";
 import { timetableSettings } from "../../collector/timetable/settings.ts";
-import { instantOf, MINUTE, namedZone, type Zone } from "../../collector/timetable/zone.ts";
+import { MINUTE, namedZone, type Zone } from "../../collector/timetable/zone.ts";
 import { Refusal } from "../../shared/refusal.ts";
-import { parseTime } from "../../shared/time-text.ts";
 import { printJson, printTable } from "../output.ts";
 import { argument } from "../program.ts";
+import { timeInZone } from "../time-in-zone.ts";
 
 interface Options {
   from: (zone: Zone) => number;
@@ -16,12 +16,6 @@ interface Options {
   room?: string[];
   json?: boolean;
 }
-
-const timeInZone = argument((text) => {
-  const time = parseTime(text);
-  const isAbsolute = /^\d{9,13}$|(z|utc|gmt|(:\d\d|t\d{6})(\.\d+)? ?[+-][\d:]+)$/i.test(text.trim());
-  return (zone: Zone) => (isAbsolute ? time : instantOf(time, zone));
-});
 
 const zoneName = argument((name) => {
   try {

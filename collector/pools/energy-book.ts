@@ -3,6 +3,7 @@ import { DURATION_PATTERN, parseDuration } from "../../shared/duration.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { parseTime } from "../../shared/time-text.ts";
+import { nextTurn, turnIsOver } from "../history/turns.ts";
 import type { Database } from "../storage/database.ts";
 
 export const KEPT_DAYS = 400;
@@ -98,15 +99,23 @@ export class EnergyBook {
     if (saved) this.#unsaved.clear();
   }
 
-  /** Sums over the days from `first` to `last`, both included. */
-  sums(first: string, last: string, by: Grouping, nodes: readonly NodeId[] | undefined): (Tally & { key: string })[] {
+  /** Sums over the days from `first` to `last`, both included. A day at a time, so that a year never stalls the collector. */
+  async sums(first: string, last: string, by: Grouping, nodes?: readonly NodeId[]): Promise<Map<string, Tally>> {
     this.save();
-    return this.#database.all(
-      `SELECT ${KEYS[by]} AS key, ${AMOUNTS.map((amount) => `sum(${amount}) AS ${amount}`).join()} FROM energy
-       WHERE day BETWEEN ? AND ? AND ${nodes ? "node IN (SELECT value FROM json_each(?))" : "? IS NULL"} GROUP BY key`,
-      first,
-      last,
-      nodes ? JSON.stringify(nodes) : null,
-    );
+    const ofNodes = nodes ? "node IN (SELECT value FROM json_each(?))" : "? IS NULL";
+    const ofDay = `SELECT ${KEYS[by]} AS key, ${AMOUNTS.map((amount) => `sum(${amount}) AS ${amount}`).join()}
+      FROM energy WHERE day = ? AND ${ofNodes} GROUP BY key`;
+    const ids = nodes ? JSON.stringify(nodes) : null;
+    const dayFrom = (comparison: ">" | ">=", day: string): string | null =>
+      this.#database.get<{ day: string | null }>(`SELECT min(day) AS day FROM energy WHERE day ${comparison} ?`, day)!
+        .day;
+    const sums = new Map<string, Tally>();
+    for (let day = dayFrom(">=", first); day !== null && day <= last; day = dayFrom(">", day)) {
+      for (const part of this.#database.all<Tally & { key: string }>(ofDay, day, ids)) {
+        sums.set(part.key, addTo(sums.get(part.key) ?? emptyTally(), part));
+      }
+      if (turnIsOver()) await nextTurn();
+    }
+    return sums;
   }
 }

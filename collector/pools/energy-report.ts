@@ -57,12 +57,12 @@ function rowOf(name: string, tally: Tally, { pricePerKWh, co2KgPerKWh }: EnergyC
 }
 
 export function energyReport(
-  sums: readonly (Tally & { key: string })[],
+  sums: ReadonlyMap<string, Tally>,
   days: { from: string; to: string },
   config: EnergyConfig,
 ): EnergyReport {
-  const rows = sums.map((sum) => rowOf(sum.key || "(no pool)", sum, config));
+  const rows = [...sums].map(([key, sum]) => rowOf(key || "(no pool)", sum, config));
   rows.sort((a, b) => byName.compare(a.name, b.name));
-  const total = rowOf("total", sums.reduce(addTo, emptyTally()), config);
+  const total = rowOf("total", [...sums.values()].reduce(addTo, emptyTally()), config);
   return { ...days, currency: config.currency ?? null, rows, total };
 }

@@ -1,4 +1,4 @@
-import { Refusal } from "../../shared/refusal.ts";
+import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
 import type { Core } from "../core.ts";
 import type { PowerSwitch } from "../power/switch.ts";
@@ -14,6 +14,8 @@ import { PoolStore } from "./store.ts";
 import { clockOf } from "./wording.ts";
 
 const EVERY_MS = { steps: 60_000, workloads: 10_000, meter: 10_000, save: 300_000 };
+const BLIND_RULE = "wakeherd.pool-timetable";
+const RULES = [SHORT_RULE, BLIND_RULE, WORKLOADS_RULE];
 const LONGEST_TURN_MS = 60_000;
 
 /** Wakes are staggered within a domain, so pools that share one also share a queue. */
@@ -49,10 +51,10 @@ export class Pools {
     this.#timetableOf = timetableOf;
     this.#pools = Object.keys(setup.pools).map((name) => new Pool(name, this.parts));
     const keys = this.#pools.flatMap(({ name, handover }) =>
-      (handover ? [SHORT_RULE, WORKLOADS_RULE] : [SHORT_RULE]).map((rule) => `${rule}|${name}`),
+      RULES.filter((rule) => handover || rule !== WORKLOADS_RULE).map((rule) => `${rule}|${name}`),
     );
     for (const { rule, key } of core.alerts.all()) {
-      if ((rule === SHORT_RULE || rule === WORKLOADS_RULE) && !keys.includes(key)) core.alerts.end(key, "withdrawn");
+      if (RULES.includes(rule) && !keys.includes(key)) core.alerts.end(key, "withdrawn");
     }
   }
 
@@ -68,11 +70,16 @@ export class Pools {
   }
 
   /** What each pool's timetable asks for, as far ahead as a planner at `to` would look. */
-  stepsUntil(to: number): Map<Pool, Step[] | undefined> {
+  stepsUntil(to: number, failed?: (pool: Pool, error: unknown) => void): Map<Pool, Step[] | undefined> {
     const byPool = new Map<Pool, Step[] | undefined>();
     for (const pool of this.#pools) {
-      const sessions = this.#timetableOf(pool.name)?.between(this.now, to + HORIZON_MS);
-      byPool.set(pool, sessions && stepsOf(sessions));
+      try {
+        const sessions = this.#timetableOf(pool.name)?.between(this.now, to + HORIZON_MS);
+        byPool.set(pool, sessions && stepsOf(sessions));
+      } catch (error) {
+        if (!failed) throw error;
+        failed(pool, error);
+      }
     }
     for (const queue of byQueue(this.#pools)) {
       const queuers = queue.map((pool) => ({
@@ -90,7 +97,7 @@ export class Pools {
     const elapsedMs = now - this.now;
     this.now = now;
     for (const pool of this.#pools) pool.look(now, elapsedMs > 0 && elapsedMs <= LONGEST_TURN_MS ? elapsedMs : 0);
-    if (this.#isDue("steps")) for (const [pool, steps] of this.stepsUntil(now)) pool.steps = steps;
+    if (this.#isDue("steps")) this.#readTimetables();
     for (const pool of this.#pools) pool.steer(now);
     this.#holdWakes();
     if (this.#isDue("meter")) this.#readMeter();
@@ -112,6 +119,19 @@ export class Pools {
     if (Math.abs(this.now - this.#doneAt[chore]) < EVERY_MS[chore]) return false;
     this.#doneAt[chore] = this.now;
     return true;
+  }
+
+  /** A timetable that was read can still pass a limit in some week. Its pool then counts it as unknown. */
+  #readTimetables(): void {
+    const { alerts } = this.parts.core;
+    const steps = this.stepsUntil(this.now, ({ name }, error) => {
+      const message = `The pool ${name} cannot work out its classes, and switches nothing off: ${messageOf(error)}`;
+      alerts.raise({ key: `${BLIND_RULE}|${name}`, rule: BLIND_RULE, level: "alarm", message });
+    });
+    for (const pool of this.#pools) {
+      pool.steps = steps.get(pool);
+      if (pool.steps) alerts.end(`${BLIND_RULE}|${pool.name}`, "resolved");
+    }
   }
 
   #holdWakes(): void {

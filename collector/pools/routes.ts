@@ -83,12 +83,12 @@ export function poolRoutes(pools: Pools): Routes {
       const asked = queryOf(context, planQuery);
       return context.json(await planJson(pools, pools.chosen(asked.pool), asked.ahead));
     })
-    .get("/energy", (context) => {
+    .get("/energy", async (context) => {
       const { since, until, by, nodes } = queryOf(context, energyQuery);
       const to = until ?? dateAt(pools.now, setup.timeZone).toString();
       const from = since ?? dateAt(Date.parse(to) - 29 * DAY_MS, "UTC").toString();
       if (from > to) throw new Refusal("since is later than until; swap them");
       const ids = nodes ? core.fleet.inRange(nodes).map(({ id }) => id) : undefined;
-      return context.json(energyReport(pools.book.sums(from, to, by, ids), { from, to }, setup.energy));
+      return context.json(energyReport(await pools.book.sums(from, to, by, ids), { from, to }, setup.energy));
     });
 }

@@ -47,7 +47,7 @@ export function explain({ member, code, step, wakeAt, idleSince }: Verdict, poli
     case "working":
       return because("its workload manager has work on it");
     case "no-timetable":
-      return because("the timetable has never been read, so a class may need it");
+      return because("its timetable is not known, so a class may need it");
     case "idle":
       return because(`it is not needed, and goes off at ${clock(idleSince! + policy.idleAfter)}`);
     case "unneeded":

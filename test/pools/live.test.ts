@@ -139,6 +139,21 @@ test("switches nothing off while the timetable has never been read", async () =>
   expect(await rig.get("/power/plan")).toMatchObject({ unread: ["lab"], changes: [] });
 });
 
+test("switches nothing off, and says so, while the timetable cannot give the coming classes", async () => {
+  const rig = new Rig({ state: "up" });
+  rig.sessions = {
+    filter() {
+      throw new Error("too many classes");
+    },
+  };
+  await rig.until("09:00");
+  expect(rig.switched).toEqual([]);
+  expect(rig.alerts()).toEqual([expect.stringContaining("too many classes")]);
+  rig.sessions = [];
+  await rig.until("09:10");
+  expect([rig.named("up"), rig.alerts()]).toEqual([[], []]);
+});
+
 test("neither switches off a node that is out of sight, nor relies on it to switch off another", async () => {
   const rig = new Rig({ nodes: "n[1-2]", state: "up", pool: { keepAwake: 1, idleAfter: "0s" } });
   rig.set("n1", "unknown");
