@@ -23,7 +23,6 @@ export const poolNodeSettings = {
   watts: watts.optional().describe("What it draws, where that is not measured"),
 };
 
-export type Watts = z.output<typeof watts>;
 export type PoolNodeSettings = z.output<z.ZodObject<typeof poolNodeSettings>>;
 
 export interface PoolSettings extends TimetableSettings {
