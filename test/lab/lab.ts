@@ -21,13 +21,13 @@ export interface HostOptions {
  */
 export class Lab {
   readonly network: Network;
-  readonly #holder: Holder;
+  readonly holder: Holder;
   readonly #base: string;
   /** Ends the addresses of the newest host. */
   #lastNumber = 10;
 
   private constructor(holder: Holder, base: string) {
-    this.#holder = holder;
+    this.holder = holder;
     this.#base = base;
     this.network = new Network(holder);
   }
@@ -41,7 +41,7 @@ export class Lab {
   /** Makes a host and boots it. The first is 10.1.0.11, the second 10.1.0.12, and so on. */
   async addHost(name: string, { subnets = [1], light = false }: HostOptions = {}): Promise<Host> {
     const cards = await this.network.attach(name, ++this.#lastNumber, subnets);
-    const host = new Host(this.#holder, name, cards, light);
+    const host = new Host(this.holder, name, cards, light);
     await host.create(this.#base);
     await host.boot();
     return host;
@@ -53,6 +53,6 @@ export class Lab {
 
   /** Removes everything. The end of the test process does the same. */
   end(): Promise<void> {
-    return this.#holder.end();
+    return this.holder.end();
   }
 }
