@@ -1,3 +1,4 @@
+import { isPowerAction } from "../../shared/action.ts";
 import { escalate, escalationKey } from "./admit.ts";
 import type { Ground } from "./checks.ts";
 import { collide } from "./flights.ts";
@@ -47,7 +48,8 @@ export function land(ground: Ground, turn: Turn, job: Job, landing: Landing, oth
   if (!job.cause) return;
   const keys = [...actions.map(targetKey), ...(job.stage > 0 ? actions.map(escalationKey) : [])];
   for (const key of new Set(keys)) ground.tries.add(job.node, key, turn.now, turn.now);
-  job.told = [];
+  // The alert may outlast the switch by a moment, and that the node is now off, or on, is no news.
+  job.told = actions.some(isPowerAction) ? ["wrong-state"] : [];
   // An alert stays open while its node is off, so one episode can see any number of shutdowns that worked.
   if (job.stage === 0 && actions.at(-1)?.type === "shutdown" && !flight.broken) job.tries = 0;
   else if (job.stage === 0) job.tries++;

@@ -7,7 +7,13 @@ import { PowerFixtures } from "./power-fixtures.ts";
 
 let lab, power, fleet, head, server, bare, pc1, pc2;
 
-const rule = (name, nodes, conditions, type) => ({ name, level: "act", select: { nodes }, conditions, event: { type } });
+const rule = (name, nodes, conditions, type) => ({
+  name,
+  level: "act",
+  select: { nodes },
+  conditions,
+  event: { type },
+});
 const when = (fact, operator, value) => ({ all: [{ fact, operator, value }] });
 
 beforeAll(async () => {
@@ -31,7 +37,10 @@ beforeAll(async () => {
     bare: { mac: bare.cards[0].mac, address: `${bare.address}/24` },
   };
   const rules = { "hung.json": rule("hung", "server", when("node.state", "equal", "down"), "power-cycle") };
-  fleet = await Fleet.start(head, { config: { power: { ...power.config, lookEvery: "2s", hold: "0s" }, nodes }, rules });
+  fleet = await Fleet.start(head, {
+    config: { power: { ...power.config, lookEvery: "2s", hold: "0s" }, nodes },
+    rules,
+  });
   const flags = ["--sysfs", "/srv/sys"];
   await fleet.join([pc1], { flags });
   await Promise.all([fleet.join([pc2], { flags }), fleet.join([server]), fleet.join([head])]);
@@ -84,7 +93,9 @@ describe.concurrent("power", () => {
     // Somebody starts its other system, which has no agent and drops all but ARP.
     const heal = await lab.network.block([head, pc2], [pc1]);
     await lab.holder.exec(`ip -netns pc1 -batch /run/lab/pc1/network-up`);
-    await expect.poll(() => fleet.node(pc1)).toMatchObject({ state: "silent", stateReason: expect.stringMatching(/ARP/) });
+    await expect
+      .poll(() => fleet.node(pc1))
+      .toMatchObject({ state: "silent", stateReason: expect.stringMatching(/ARP/) });
     await lab.holder.exec(`ip -netns pc1 -batch /run/lab/pc1/network-down`);
     await heal();
     await expect.poll(() => stateOf(pc1)).toBe("off");
