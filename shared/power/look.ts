@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
+import { promisify } from "node:util";
 import { inSubnet, localAddresses } from "../net/interfaces.ts";
 import { codeOf } from "../refusal.ts";
 import type { Look } from "./notes.ts";
@@ -30,9 +31,14 @@ function knock(host: string, port: number, localAddress: string | undefined): Pr
 }
 
 /** Node has no ICMP socket. A `ping` that is missing or not allowed counts as no answer. */
-function pings(address: string, from: string | undefined): Promise<boolean> {
+async function pings(address: string, from: string | undefined): Promise<boolean> {
   const args = ["-n", "-q", "-c", "1", "-W", "1", ...(from ? ["-I", from] : []), "--", address];
-  return new Promise((resolve) => execFile("ping", args, { timeout: 1500 }, (error) => resolve(!error)));
+  try {
+    await promisify(execFile)("ping", args, { timeout: 1500 });
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** The MAC that the text of /proc/net/arp has for an address, if its entry is complete. */

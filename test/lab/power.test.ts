@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { CHECKOUT } from "./daemon.ts";
 import { Fleet } from "./fleet.ts";
 import { Lab } from "./lab.ts";
 import { PowerFixtures } from "./power-fixtures.ts";
@@ -37,13 +38,15 @@ beforeAll(async () => {
     bare: { mac: bare.cards[0].mac, address: `${bare.address}/24` },
   };
   const rules = { "hung.json": rule("hung", "server", when("node.state", "equal", "down"), "power-cycle") };
+  const dropIns = "/etc/systemd/system/wakeherd-collector.service.d";
+  await head.exec(`install -D -m 644 -t ${dropIns} ${CHECKOUT}/systemd/power/ping.conf`);
   fleet = await Fleet.start(head, {
     config: { power: { ...power.config, lookEvery: "2s", hold: "0s" }, nodes },
     rules,
   });
-  const flags = ["--sysfs", "/srv/sys"];
-  await fleet.join([pc1], { flags });
-  await Promise.all([fleet.join([pc2], { flags }), fleet.join([server]), fleet.join([head])]);
+  const setup = { flags: ["--sysfs", "/srv/sys"], config: { periods: { power: "1s", uptime: "1s" } } };
+  await fleet.join([pc1], setup);
+  await Promise.all([fleet.join([pc2], setup), fleet.join([server]), fleet.join([head])]);
 });
 afterAll(() => lab?.end());
 
@@ -143,6 +146,9 @@ describe.concurrent("power", () => {
     await expect.poll(() => lastAction(bare)).toMatchObject({ rule: "idle", ...succeeded });
     await removeRule();
     await expect.poll(() => bare.on).toBe(false);
+    // From now on only a ping shows that it is up.
+    const noTcp = "table inet mute { chain arriving { type filter hook input priority 0; meta l4proto tcp drop; }; }";
+    await lab.holder.exec(["nsenter", "--net=/run/netns/bare", "nft", noTcp]);
     expect(await ask("wake", "bare", "--for", "1h")).toMatchObject(succeeded);
     expect([bare.on, await stateOf(bare)]).toEqual([true, "up"]);
   });
