@@ -1,6 +1,7 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { userInfo } from "node:os";
 import type { Program } from "../services/config.ts";
+import { systemdTool } from "../services/systemd-tool.ts";
 
 /** Gives the command line that runs a program. Without `timeoutMs`, what the program starts is meant to stay. */
 export type Launcher = (name: string, program: Program, timeoutMs?: number) => string[];
@@ -11,10 +12,21 @@ export const asSelf: Launcher = (_name, { argv, user }) => {
   throw new Error(`only the root effector can run a command as ${user}`);
 };
 
+/** The hash tells apart names such as `a-b` and `a.b`, and a service from a named command. */
+function unitPrefix(name: string, stays: boolean): string {
+  const hash = createHash("sha256").update(`${stays} ${name}`).digest("hex").slice(0, 6);
+  return `wakeherd-run-${name.replaceAll(/\W/g, "_")}-${hash}`;
+}
+
+/** Kills the commands that were to start a service in units of their own, and still run. */
+export async function killStartUnits(name: string): Promise<void> {
+  await systemdTool("systemctl", ["kill", "--signal=KILL", "--", `${unitPrefix(name, true)}-*`]);
+}
+
 /** In a unit of its own, a program has none of the effector's sandbox and outlives both it and the agent. */
 export const inOwnUnit: Launcher = (name, { argv: [file = "", ...args], folder, user }, timeoutMs) => [
   "systemd-run",
-  `--unit=wakeherd-run-${name.replaceAll(/\W/g, "_")}-${randomUUID().slice(0, 8)}`,
+  `--unit=${unitPrefix(name, timeoutMs === undefined)}-${randomUUID().slice(0, 8)}`,
   `--description=${name}, started by Wakeherd`,
   `--property=WorkingDirectory=${folder}`,
   `--uid=${user ?? "root"}`,

@@ -5,7 +5,7 @@ import { formatDuration } from "../../shared/duration.ts";
 import type { NamedCommand, PidService } from "../services/config.ts";
 import { startTimeOf } from "../services/entries.ts";
 import { liveProcess, readPidFile } from "../services/pid-file.ts";
-import type { Launcher } from "./launcher.ts";
+import { inOwnUnit, killStartUnits, type Launcher } from "./launcher.ts";
 import { outcome, type Outcome } from "./outcome.ts";
 
 const MOST_OUTPUT_BYTES = 2048;
@@ -77,7 +77,13 @@ function runningPid(path: string): number | undefined {
   }
 }
 
-/** Runs a command that starts a service. It may be the service itself and never return, so it is never killed. */
+/** The commands that outlasted their service's start time, by pid file. */
+const overdue = new Map<string, ChildProcess>();
+
+/**
+ * Runs a command that starts a service. It may be the service itself and never return, so it has no timeout. But one
+ * that has still started nothing by the next try is killed, since both might come through and start two copies.
+ */
 export async function launchService(
   name: string,
   service: PidService,
@@ -85,6 +91,11 @@ export async function launchService(
   launcher: Launcher,
 ): Promise<Outcome> {
   const before = runningPid(service.pidFile);
+  if (before === undefined) {
+    const earlier = overdue.get(service.pidFile);
+    if (earlier) killGroup(earlier);
+    if (launcher === inOwnUnit) await killStartUnits(name);
+  }
   const allowedMs = startTimeOf(service);
   const deadline = performance.now() + allowedMs;
   // With no pipe to its starter, the service does not get SIGPIPE when that ends.
@@ -99,5 +110,7 @@ export async function launchService(
     const pid = runningPid(service.pidFile);
     if (pid !== undefined && pid !== before) return outcome("done", `${name} now runs as process ${pid}.`);
   }
+  overdue.set(service.pidFile, child);
+  child.once("exit", () => overdue.get(service.pidFile) === child && overdue.delete(service.pidFile));
   return outcome("failed", `${name} wrote no new pid file within its start time of ${formatDuration(allowedMs)}.`);
 }

@@ -55,7 +55,9 @@ function note({ turn, job, flight }: Trip, what: Note): void {
 function breakOff(trip: Trip, what: Note): "on" {
   const { flight } = trip;
   note(trip, what);
-  const stopped = actionsIn(flight.steps.slice(0, flight.index)).filter(({ type }) => type === "stop");
+  // A stop that failed may have taken effect all the same, as when its agent ended meanwhile.
+  const begun = flight.steps.slice(0, flight.index + Number(what.outcome === "failed"));
+  const stopped = actionsIn(begun).filter(({ type }) => type === "stop");
   const mends = (action: AnyAction): boolean =>
     isEmergency(action) || (kindOf(action).restores && stopped.some((stop) => serviceOf(stop) === serviceOf(action)));
   const rest = actionsIn(flight.steps.slice(flight.index + 1)).filter(mends);

@@ -11,6 +11,7 @@ import { newJob, type Job } from "./job.ts";
 import { Jobs } from "./jobs.ts";
 import { actionsIn } from "./kinds/list.ts";
 import { land } from "./land.ts";
+import { watchLeftStopped } from "./left-stopped.ts";
 import { Silences } from "./silences.ts";
 import { Stagger, STAGGER_TICK_MS } from "./stagger.ts";
 import { StormBrake } from "./storm.ts";
@@ -186,8 +187,9 @@ export class Gate implements Ground {
       land(this, turn, job, landing, this.jobs.on(job.node));
       this.jobs.wake(this.jobs.on(job.node));
     }
+    watchLeftStopped(this.world, turn, job);
     this.jobs.file(job);
-    if (job.flight || !job.over || (job.cause && !job.cause.ended)) return;
+    if (job.flight || job.leftStopped || !job.over || (job.cause && !job.cause.ended)) return;
     this.jobs.remove(job);
     turn.effects.saves.set(`job ${job.id}`, undefined);
   }

@@ -76,6 +76,8 @@ export interface Job {
   notBefore: number;
   /** The calm after an agent's refusal or an expired command, in which the job is not looked at. */
   restUntil: number;
+  /** What a broken try may have stopped and not started again. The job is kept until that is known to be over. */
+  leftStopped?: { services: string[]; told: boolean };
   stuck?: { since: number; told: boolean };
   /** The log entry of the next try, while that is proposed or waits. */
   entry?: ActionJson;

@@ -5,6 +5,8 @@ import { collide } from "./flights.ts";
 import type { Landing } from "./fly.ts";
 import { stepsOf, type Job } from "./job.ts";
 import { actionsIn, targetKey } from "./kinds/list.ts";
+import { stoppedForAWhile } from "./left-stopped.ts";
+import { watchForStuck } from "./stuck.ts";
 import type { Turn } from "./turn.ts";
 import { patienceFor } from "./verdict.ts";
 
@@ -16,7 +18,10 @@ const SEND_AGAIN_MS = 1000;
 export function land(ground: Ground, turn: Turn, job: Job, landing: Landing, others: Iterable<Job>): void {
   const flight = job.flight!;
   job.flight = undefined;
-  job.stuck = undefined;
+  if (landing === "refused") watchForStuck(ground, turn, job, flight.entries[flight.index]!);
+  else job.stuck = undefined;
+  const services = flight.broken && job.stage === 0 ? stoppedForAWhile(job) : [];
+  if (services.length > 0) job.leftStopped ??= { services, told: false };
   turn.save(job);
   if (landing === "expired") {
     if (!flight.quiet) job.entry = flight.entries[flight.index];

@@ -11,9 +11,9 @@ const UNNOTICED = new Set(["unapproved", "protected", "collector-host", "not-off
 
 function isStuck({ world }: Ground, job: Job, { code }: Note): boolean {
   if (code === "budget") return job.stage > 0;
-  if (code !== "unconfirmed") return UNNOTICED.has(code);
+  if (code !== "unconfirmed" && code !== "agent-refused") return UNNOTICED.has(code);
   const stopped = servicesIn(actionsIn(job.plan.steps)).some((name) => isStopped(world.service(job.node, name)));
-  return job.tries > 0 && !stopped && world.node(job.node)?.state === "up";
+  return (job.tries > 0 || code === "agent-refused") && !stopped && world.node(job.node)?.state === "up";
 }
 
 /** A rule at level `act` notifies nobody, so a person is told when its repair gets nowhere. */

@@ -6,7 +6,7 @@ import { kindOf } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import type { SwitchCommand } from "./switchboard.ts";
 
-const ALARM_RULE = "wakeherd.needs-a-person";
+export const ALARM_RULE = "wakeherd.needs-a-person";
 
 export type Alarm = Pick<Alert, "key" | "rule" | "level" | "message" | "node">;
 export type Note = Pick<ActionJson, "outcome" | "code" | "reason">;

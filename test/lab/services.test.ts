@@ -34,6 +34,7 @@ const config = {
     absent: { unit: "absent.service" },
     nginx: { unit: "nginx.service" },
     forks: { pidFile: "/run/forks.pid", restart: ["sh", "-c", daemonize, "/run/forks.pid"] },
+    hung: { pidFile: "/run/hung.pid", restart: ["sleep", "4343"], startTime: "1s" },
     stays: {
       pidFile: "/tmp/stays.pid",
       restart: ["sh", "-c", "echo $$ >/tmp/stays.pid; exec sleep infinity"],
@@ -287,6 +288,11 @@ describe("the root effector", () => {
     await becomes("forks", FAILED);
     expect(await byPerson("stop", "stays")).toMatchObject(DONE);
     await becomes("stays", STOPPED);
+  });
+
+  test("a restart command that hangs is ended before the next", async () => {
+    for (const _ of [1, 2]) expect(await byRule("restart", "hung")).toMatchObject({ status: "failed" });
+    await expect.poll(() => host.exec("pgrep --count --full --exact '[^ ]*sleep 4343' --parent 1")).toBe("1");
   });
 
   test("a named command gets its words as written, and nothing of it outlasts its timeout", async () => {

@@ -1,6 +1,6 @@
 import type { Action } from "../../../shared/action.ts";
 import { suggest } from "../../../shared/suggest.ts";
-import { isStopped, type ServiceReading } from "../world.ts";
+import { isStopped, works, type ServiceReading } from "../world.ts";
 import type { ActionKind } from "./kind.ts";
 
 type ServiceKind = ActionKind<Extract<Action, { service: string }>>;
@@ -25,6 +25,6 @@ function serviceKind(restores: boolean, effect: string, holds: (reading: Service
   };
 }
 
-export const restart = serviceKind(false, "up", ({ up }) => up === true);
-export const start = serviceKind(true, "up", ({ up }) => up === true);
+export const restart = serviceKind(false, "up", works);
+export const start = serviceKind(true, "up", works);
 export const stop = serviceKind(false, "stopped", (reading) => isStopped(reading) || reading.up === false);
