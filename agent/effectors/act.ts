@@ -1,5 +1,6 @@
 import { messageOf } from "../../shared/refusal.ts";
 import type { ServicesConfig } from "../services/config.ts";
+import { STOP_TIME_MS } from "../services/entries.ts";
 import { forbidden } from "./allow-list.ts";
 import type { Launcher } from "./launcher.ts";
 import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts";
@@ -7,9 +8,6 @@ import { launchService, runCommand } from "./programs.ts";
 import { reboot } from "./reboot.ts";
 import { controlUnit } from "./units.ts";
 import { heldPackageLock } from "./upgrade-lock.ts";
-
-/** As long as systemd gives a unit to stop. */
-const STOP_TIME_MS = 90_000;
 
 async function dispatch(
   config: ServicesConfig,

@@ -2,12 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { AskedAction } from "../../collector/actions/action-routes.ts";
 import { isOpen, type ActionJson } from "../../collector/actions/record.ts";
-import { parseDuration } from "../../shared/duration.ts";
-import { expandHostRange } from "../../shared/host-range.ts";
 import { printable } from "../../shared/printable.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
-import { callCollector, withCollector, type ClientOptions } from "../client.ts";
-import { argument } from "../program.ts";
+import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { durationText } from "../program.ts";
 import { printActions, printOutputs } from "./print.ts";
 
 /** Actions outlast a restart of the collector, so the wait for them does too. */
@@ -20,14 +18,6 @@ export interface AskOptions extends ClientOptions {
   dryRun?: boolean;
 }
 
-/** Finds a slip before the collector is asked, and passes the text on as it is. */
-function checkedBy(parse: (text: string) => unknown): (text: string) => string {
-  return argument((text) => (parse(text), text));
-}
-
-export const durationText = checkedBy(parseDuration);
-export const rangeText = checkedBy(expandHostRange);
-
 /** Adds the options of every command that sets actions going. */
 export function withTerms(command: Command, force = "pass a pause and the disruption budgets"): Command {
   return withCollector(command)
@@ -39,7 +29,7 @@ export function withTerms(command: Command, force = "pass a pause and the disrup
 /** Starts the definition of a command that asks for one action on some nodes. */
 export function onNodes(command: Command, force?: string): Command {
   return withTerms(command, force)
-    .argument("<nodes>", "names or a host range", rangeText)
+    .argument("<nodes>", "names or a host range", hostRanges)
     .option("--dry-run", "show what the gate would do, and do nothing");
 }
 

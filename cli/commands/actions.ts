@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import type { ActionJson } from "../../collector/actions/record.ts";
 import { Refusal } from "../../shared/refusal.ts";
-import { durationText, rangeText } from "../actions/ask.ts";
 import { printActions } from "../actions/print.ts";
-import { callCollector, withCollector, type ClientOptions } from "../client.ts";
-import { argument } from "../program.ts";
+import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { argument, durationText } from "../program.ts";
 
 interface Options extends ClientOptions {
   rule?: string;
@@ -20,7 +19,7 @@ function parseLimit(text: string): number {
 
 export function define(command: Command): void {
   withCollector(command)
-    .argument("[nodes]", "names or a host range (default: all)", rangeText)
+    .argument("[nodes]", "names or a host range (default: all)", hostRanges)
     .option("--rule <name>", "only those of this rule")
     .option("--open", "only those that are proposed, waiting or in flight")
     .option("--since <duration>", "only those asked for in this time, such as 1h", durationText)

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { GateJson } from "../../collector/actions/gate-routes.ts";
-import { durationText } from "../actions/ask.ts";
 import { printGate } from "../actions/print-gate.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
   withCollector(command)

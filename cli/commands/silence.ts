@@ -4,11 +4,10 @@ import type { RulesJson } from "../../collector/alerts/routes.ts";
 import type { Labels } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { durationText, rangeText } from "../actions/ask.ts";
 import { silenceLine } from "../actions/print-gate.ts";
-import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { printJson, printLine } from "../output.ts";
-import { argument } from "../program.ts";
+import { argument, durationText } from "../program.ts";
 
 interface Options extends ClientOptions {
   domain?: string;
@@ -49,7 +48,7 @@ async function end(id: string, options: Options): Promise<void> {
 
 export function define(command: Command): void {
   withCollector(command)
-    .argument("[nodes]", "names or a host range", rangeText)
+    .argument("[nodes]", "names or a host range", hostRanges)
     .option("--domain <name>", "only this domain")
     .option("--label <key=value>", "only nodes with this label; can be repeated", (text, before?: Labels) => ({
       ...before,

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { askFor, durationText, onNodes, type AskOptions } from "../actions/ask.ts";
+import { askFor, onNodes, type AskOptions } from "../actions/ask.ts";
+import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
   onNodes(command)

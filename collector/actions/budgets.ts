@@ -18,6 +18,8 @@ export interface Tally {
   keep: number;
   available: Set<NodeId>;
   inFlight: Set<NodeId>;
+  /** By service, the available nodes on which it is stopped. Counted when a `stop` asks. */
+  stopped: Map<string, NodeId[]>;
 }
 
 /** A count, or a percentage rounded up. */
@@ -107,9 +109,19 @@ export class Budgets {
       if (others < Math.max(1, members - keep)) return undefined;
       return `the budget "${name}" has no room beside the actions in flight on ${others} of its ${members} nodes`;
     }
-    const left = available.size - Number(available.has(node.id));
+    const gone = new Set([node.id, ...this.#withoutWhatStops(tally, actions)].filter((id) => available.has(id)));
+    const left = available.size - gone.size;
     if (left >= keep) return undefined;
     return `the budget "${name}" keeps ${keep} of ${members} available, and this would leave ${left}`;
+  }
+
+  /** A node with a stopped service counts as available, or it would hold all else. To a stop of the same one, it does not. */
+  #withoutWhatStops({ available, stopped }: Tally, actions: readonly AnyAction[]): NodeId[] {
+    const last = actions.at(-1);
+    if (last?.type !== "stop") return [];
+    const isOff = (id: NodeId): boolean => isStopped(this.#world.service(id, last.service));
+    if (!stopped.has(last.service)) stopped.set(last.service, [...available].filter(isOff));
+    return stopped.get(last.service)!;
   }
 
   /** Whether the actions take away nothing that works. A missing reading is no proof that something is broken. */
@@ -137,7 +149,7 @@ export class Budgets {
   #tally(name: string, budget: Budget): Tally {
     const known = this.#tallies.get(name);
     if (known && this.#fresh.has(name)) return known;
-    const tally: Tally = { name, members: 0, keep: 0, available: new Set(), inFlight: new Set() };
+    const tally: Tally = { name, members: 0, keep: 0, available: new Set(), inFlight: new Set(), stopped: new Map() };
     const claimed = new Set(
       [...this.#claims].filter(({ actions }) => touches(budget, actions)).map(({ node }) => node),
     );

@@ -50,7 +50,9 @@ export class StormBrake {
     this.#brakes = new Map(savedAs<Brake>(saved, "brake"));
   }
 
-  nodeChanged(id: NodeId, node: GateNode | undefined, now: number): void {
+  nodeChanged(id: NodeId, listed: GateNode | undefined, now: number): void {
+    // Any member can enrol copies of itself, and must not be able to hold all repair with them.
+    const node = listed?.approved ? listed : undefined;
     if (node?.state !== "unknown") this.#unseen.delete(id);
     else if (!this.#nodes.has(id)) this.#unseen.set(id, now);
     const standing = node && (this.#unseen.has(id) ? "doubtful" : standings[node.state]);

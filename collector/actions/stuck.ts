@@ -10,6 +10,7 @@ const STUCK_AFTER_MS = 900_000;
 const UNNOTICED = new Set(["unapproved", "protected", "collector-host", "not-offered", "starting"]);
 
 function isStuck({ world }: Ground, job: Job, { code }: Note): boolean {
+  if (code === "unsafe") return true;
   if (code === "budget") return job.stage > 0;
   if (code !== "unconfirmed" && code !== "agent-refused") return UNNOTICED.has(code);
   const stopped = servicesIn(actionsIn(job.plan.steps)).some((name) => isStopped(world.service(job.node, name)));

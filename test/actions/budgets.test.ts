@@ -37,6 +37,20 @@ test.each([{ service: "web" }, { service: undefined }])(
   },
 );
 
+test("a budget on nodes holds a stop of one service on all of them, and nothing else because of it", async () => {
+  const r = under({ service: undefined, maxUnavailable: 1 }, 3);
+  r.answer = (id, { action }) => (
+    r.set(id, { web: action.type === "stop" ? "stopped" : "running" }),
+    { status: "done" }
+  );
+  await r.ask("n[1-3]", { type: "stop", service: "web" });
+  await r.pass(60);
+  expect(nodesOf(r)).toEqual([1]);
+  await r.ask("n2", { type: "restart", service: "db" });
+  await r.pass(5);
+  expect(nodesOf(r)).toEqual([1, 2]);
+});
+
 test("a reading from before the restart does not give the share back", async () => {
   const r = under({ maxUnavailable: 1 }, 2);
   await r.pass(0.1);

@@ -134,6 +134,14 @@ describe("the storm brake", () => {
     expect(r.sent.length > 0).toBe(goes);
   });
 
+  test("does not count nodes that are not approved", async () => {
+    const r = rig({ nodes: 10, node: (id) => ({ approved: id > 6 }) });
+    r.setState(upTo(6), "down");
+    r.fire(10);
+    await r.pass(1);
+    expect(r.begun()).toHaveLength(1);
+  });
+
   test("sees a cut through many small domains", async () => {
     const r = rig({ nodes: 10, node: (id) => ({ domain: `d${id % 5}` }) });
     r.setState(upTo(6), "down");
