@@ -26,14 +26,15 @@ const ethtool: Ethtool = async (device) => {
 
 /** The agent's part in switching its neighbours, and in having its own machine switched. */
 export class PowerErrand implements Errand {
-  readonly #context: ErrandContext & { sysfs: string };
+  readonly #context: ErrandContext;
   readonly #path: string;
   readonly #woken = new Set<string>();
+  readonly #settings = new Map<string, { at: number; text: Promise<string> }>();
   #held: { wakes: HeldWakes; port: number } | undefined;
   #stored: string | undefined;
   #patientUntil = performance.now() + CONNECT_MS;
 
-  constructor(context: ErrandContext & { sysfs: string }) {
+  constructor(context: ErrandContext) {
     this.#context = context;
     this.#path = join(context.dataDir, "held-wakes.json");
     this.#stored = textOf(this.#path);
@@ -87,11 +88,22 @@ export class PowerErrand implements Errand {
       case "look":
         return { type: "look", id: order.id, ...(await lookAt(order.address, order.port, address)) };
       case "report": {
-        const cards = await readCards(sysfs, address, order.readCards ? ethtool : undefined);
+        const { maxAgeMs } = order;
+        const cards = await readCards(sysfs, address, maxAgeMs === undefined ? undefined : this.#ethtool(maxAgeMs));
         const hostKeys = readHostKeys(process.env.WAKEHERD_HOST_KEYS ?? "/etc/ssh");
         return { type: "report", id: order.id, cards, hostKeys };
       }
     }
+  }
+
+  #ethtool(maxAgeMs: number): Ethtool {
+    return (device) => {
+      const known = this.#settings.get(device);
+      if (known && performance.now() - known.at < maxAgeMs) return known.text;
+      const text = ethtool(device);
+      this.#settings.set(device, { at: performance.now(), text });
+      return text;
+    };
   }
 
   #send(targets: readonly WakeTarget[], port: number): Promise<string | undefined> {

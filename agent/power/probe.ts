@@ -4,7 +4,7 @@ import { plainReading, type ProbeSetting, type Reader } from "../probes/readings
 import { countInhibitors, countUsers } from "./presence.ts";
 import { energyMeter } from "./rapl.ts";
 
-export function powerProbe(setting: ProbeSetting & { sysfs: string }): Reader {
+export function powerProbe(setting: ProbeSetting): Reader {
   const { procfs, sysfs } = setting;
   // Whoever mounts a host's /proc as /host/proc has its /run beside it.
   const run = join(procfs, "../run");

@@ -2,6 +2,7 @@ import type { CommandResult, PowerAction } from "../../shared/action.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { PowerReport } from "../../shared/power/notes.ts";
 import type { Terms } from "../actions/switchboard.ts";
+import type { FleetNode } from "../fleet/fleet.ts";
 import type { Database } from "../storage/database.ts";
 
 /** The latest action that the gate let through to a node. */
@@ -11,6 +12,8 @@ export interface Operation {
   terms: Terms;
   /** The step that must not be repeated may have been taken. It is on disk before that step. */
   committed: boolean;
+  /** The node's `machineBoot` at that moment. */
+  boot?: string;
   result?: Pick<CommandResult, "status" | "reason">;
 }
 
@@ -60,8 +63,8 @@ export class PowerBook {
   }
 
   /** Puts on disk that a node's operation is about to take its one step, or throws. */
-  commit(node: NodeId): void {
-    this.change(node, { operation: { ...this.of(node).operation!, committed: true } });
+  commit({ id, machineBoot }: FleetNode): void {
+    this.change(id, { operation: { ...this.of(id).operation!, committed: true, boot: machineBoot } });
     if (!this.#database.flush()) throw new Error(`the journal cannot be written: ${this.#database.fault}`);
   }
 

@@ -12,6 +12,7 @@ import { Slots } from "./slots.ts";
 import { Wiring } from "./wiring.ts";
 
 const LOGINS_AT_ONCE = 32;
+const USUAL_AGE_MS = 1_800_000;
 
 export interface PlantParts {
   config: { power: PowerConfig; nodes: ReadonlyMap<string, PowerNodeSettings> };
@@ -39,11 +40,11 @@ export function buildPlant(core: Core, { config, roster, tree, notes, address }:
     slots: new Slots(LOGINS_AT_ONCE),
     setState(node, state, reason) {
       if (node.agentless) roster.setState(roster.get(node.id)!, state, reason);
-      else tree.govern(node.id, state === "up" || state === "down" ? undefined : (state as "off"), reason);
+      else tree.govern(node.id, state === "up" || state === "down" ? undefined : state, reason);
     },
     // Reading a card's setting starts a process as root, which only a node that can be shut down has to put up with.
-    askForReport: (node) =>
-      neighbours.ask(node.id, { type: "report", readCards: settings.login(node.name).key !== undefined }),
+    askForReport: (node, maxAgeMs = USUAL_AGE_MS) =>
+      neighbours.ask(node.id, { type: "report", maxAgeMs: settings.login(node.name).key && maxAgeMs }),
   };
   for (const [name, { address: place }] of config.nodes) {
     if (place) roster.declare(name, { domain: place.subnet, addresses: [place.address] });

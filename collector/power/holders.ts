@@ -8,6 +8,10 @@ import { targetsOf } from "./wiring.ts";
 /** The holder can fail with the collector, so each subnet has a second. */
 const HOLDERS_PER_SUBNET = 2;
 const MOST_HELD = 5000;
+/** Holds and roles change without a word to this class. */
+const REVIEW_MS = 3000;
+/** After a start, agents keep what they hold until there is a new plan, or none is likely to come. */
+const FIRST_PLAN_MS = 120_000;
 
 /** Leaves the coming wakes with agents that can send them: a subnet's aggregator first. */
 export class Holders {
@@ -18,6 +22,7 @@ export class Holders {
   /** Agents with a new session, whose list may be from an earlier run. */
   readonly #unsure = new Set<NodeId>();
   #wakes: readonly ComingWake[] = [];
+  #reviewAt = performance.now() + FIRST_PLAN_MS;
 
   /** `allows` is the gate's word on a wake that it will not be there to see. */
   constructor(plant: Plant, allows: (node: FleetNode, at: number) => boolean) {
@@ -27,6 +32,7 @@ export class Holders {
 
   replace(wakes: readonly ComingWake[]): void {
     this.#wakes = wakes.toSorted((a, b) => a.at - b.at);
+    this.#reviewAt = 0;
   }
 
   began(node: NodeId): void {
@@ -35,6 +41,8 @@ export class Holders {
 
   /** Tells those whose share has changed. */
   update(): void {
+    if (performance.now() < this.#reviewAt) return;
+    this.#reviewAt = performance.now() + REVIEW_MS;
     const { neighbours, settings, core } = this.#plant;
     const { wolPort: port, stagger: staggerMs } = settings.power;
     const shares = this.#shares();

@@ -25,8 +25,8 @@ export interface Plant {
   address: string | undefined;
   /** Only a heartbeat makes a node with an agent `up`: for it, `up` and `down` hand the verdict back to the tree. */
   setState(node: FleetNode, state: Exclude<NodeState, "suspect" | "unknown">, reason: string): void;
-  /** Has the node's agent report its cards and host keys afresh. */
-  askForReport(node: FleetNode): Promise<unknown>;
+  /** Has the node's agent report its cards and host keys. `maxAgeMs` is for the cards' settings. */
+  askForReport(node: FleetNode, maxAgeMs?: number): Promise<unknown>;
 }
 
 /** One operation on its way. `signal` aborts when the collector stops or the node is removed. */

@@ -28,7 +28,7 @@ async function cut(task: Task): Promise<string> {
   const verb = (await hasPower(bmc, signal)) ? "cycle" : "on";
   task.confirm();
   plant.book.change(node.id, { signalledAt: Date.now() });
-  plant.book.commit(node.id);
+  plant.book.commit(node);
   await setPower(bmc, verb, signal);
   const why = `${operation.terms.by} power-cycles it`;
   if (node.state === "up") {

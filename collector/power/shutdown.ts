@@ -38,7 +38,7 @@ export async function handOver({ plant, node, operation, signal }: Task): Promis
 function commit(task: Task): void {
   const { plant, node, operation } = task;
   task.confirm();
-  plant.book.commit(node.id);
+  plant.book.commit(node);
   plant.setState(node, "stopping", `${operation.terms.by} shuts it down`);
 }
 
@@ -83,6 +83,7 @@ async function goesDark({ plant, node, signal }: Task, how: string): Promise<voi
   for (let turn = 0, dark = 0; ; turn++) {
     const { sight } = wasJustHeard(node) ? { sight: "heard" as const } : await plant.lookout.look(node, turn);
     signal.throwIfAborted();
+    if (node.machineBoot !== plant.book.underway(node.id)?.boot) throw new Error(`it has started again after ${how}`);
     dark = sight === "dark" && !wasJustHeard(node) ? dark + 1 : 0;
     if (dark === DARK_LOOKS) return;
     if (dark === 0 && performance.now() > deadline) {
@@ -104,7 +105,7 @@ export async function shutdown(task: Task): Promise<string> {
     if (operation.committed) plant.setState(node, "stopping", `${operation.terms.by} shuts it down`);
     else {
       // Its host key or its card's setting may have changed since it last told.
-      const report = plant.askForReport(node);
+      const report = plant.askForReport(node, 0);
       await handOver(task);
       await (isEmergency(operation.action) ? Promise.race([report, pause(500)]) : report);
       how = await plant.slots.run(() => order(task), urgent);

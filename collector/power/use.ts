@@ -51,7 +51,7 @@ export function parseStatus(text: string): Use {
     load: number("load"),
     who: words("who"),
     inhibitedBy: words("inhibited-by"),
-    boot: field("boot")?.replaceAll("-", ""),
+    boot: field("boot"),
   };
 }
 

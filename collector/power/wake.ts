@@ -89,7 +89,7 @@ export async function wake(task: Task): Promise<string> {
   if (node.state === "up") return `it is on${operation.committed ? "" : " already"}${held}`;
 
   const wasOff = node.state === "off" && !operation.committed;
-  book.commit(node.id);
+  book.commit(node);
   book.change(node.id, { signalledAt: Date.now() });
   // A node that is down stays so, with its alarm, until it is really back.
   if (node.state === "off" || node.state === "waking") plant.setState(node, "waking", `${operation.terms.by} wakes it`);

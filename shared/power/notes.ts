@@ -45,7 +45,8 @@ export interface Look {
 
 /** From the collector. Those with an `id` get an answer that repeats it. */
 export type PowerOrder =
-  | { type: "report"; id: number; readCards: boolean }
+  /** Without `maxAgeMs`, root is not asked for the cards' settings. With it, an answer of that age will do. */
+  | { type: "report"; id: number; maxAgeMs?: number }
   | { type: "look"; id: number; address: string; port: number }
   | { type: "wake"; id: number; targets: WakeTarget[]; port: number }
   | { type: "hold"; wakes: HeldWake[]; port: number; staggerMs: number };

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { installPath } from "../../shared/install.ts";
 import { scratch } from "../support/core.ts";
 import { LoopbackFleet, wakeherd } from "../support/daemons.ts";
 import { hearPackets } from "./rig.ts";
@@ -16,11 +17,10 @@ test("with real daemons: a shutdown across a killed collector, a wake by a neigh
   writeFileSync(join(folder, "ssh_host_ecdsa_key.pub"), hostKey.public);
   const wol = await hearPackets("127.255.255.255");
   const power = { wolPort: wol.port, ssh: { key: { file: join(folder, "key") }, port: SSH_PORT } };
-  const fleet = await LoopbackFleet.start({ config: { power, nodes: { pc: { mac: MAC } } }, rules: {} });
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(installPath("test/power/other-machine.cjs"))}` };
+  const fleet = await LoopbackFleet.start({ env, config: { power, nodes: { pc: { mac: MAC } } }, rules: {} });
   onTestFinished(() => fleet.end());
-  const [pc, neighbour] = await fleet.join(["pc", "neighbour"], (name) => ({
-    env: { WAKEHERD_BOOT_ID: name, WAKEHERD_HOST_KEYS: folder },
-  }));
+  const [pc, neighbour] = await fleet.join(["pc", "neighbour"], { env: { WAKEHERD_HOST_KEYS: folder } });
   const sshd = Object.assign(new SshServer(pc.address, SSH_PORT), { hostKeys: [hostKey], onOrder() {} });
   await sshd.start();
   await expect

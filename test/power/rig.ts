@@ -102,7 +102,7 @@ export class Rig {
     const agent = { mac, sshd, report: { cards, hostKeys: sshd?.hostKeys.map(blobOf) ?? [] } };
     agent.sees = { sight: "unsure" };
     this.agents.set(name, agent);
-    const boot = { machineBoot: `boot${name}`, mayAggregate: true };
+    const boot = { machineBoot: `boot-${name}`, mayAggregate: true };
     const description = { name, domain, labels: {}, addresses: [address], offer: NO_OFFER, ...boot };
     const { id } = this.roster.admit({ publicKey: name, attempt: name, description }, () => {});
     this.setState(name, "up");

@@ -49,6 +49,14 @@ describe("after the command", () => {
     expect(rig.node("pc").state).toBe("up");
   });
 
+  test("a host that boots again fails at once", async () => {
+    const { rig, sshd, ends } = await oneNode();
+    sshd.onOrder = (channel) => (rig.core.fleet.update(rig.node("pc"), { machineBoot: "next" }), channel.close());
+    await rig.ask("pc", "shutdown");
+    await ends({ outcome: "failed", reason: expect.stringMatching(/^it has started again/) });
+    expect(rig.node("pc").state).toBe("up");
+  });
+
   test("a restarted collector only watches", async () => {
     const { rig, sshd, ends } = await oneNode();
     sshd.onOrder = () => {};
