@@ -79,7 +79,13 @@ function gateJson(driver: Driver): GateJson {
     })),
     budgets: budgets
       .tallies()
-      .map((tally) => ({ ...tally, available: tally.available.size, inFlight: tally.inFlight.size })),
+      .map(({ name, members, keep, available, inFlight }) => ({
+        name,
+        members,
+        keep,
+        available: available.size,
+        inFlight: inFlight.size,
+      })),
     inFlight: flights.size,
     concurrency: config.concurrency,
     waiting: outcomes.filter((outcome) => outcome === "pending").length,
