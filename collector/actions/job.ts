@@ -89,7 +89,7 @@ export interface Job {
 }
 
 export function newJob(what: Pick<Job, "id" | "node" | "nodeName" | "plan" | "cause" | "person" | "schedule">): Job {
-  return { ...what, stage: 0, tries: 0, notBefore: 0, restUntil: 0, told: [], over: false };
+  return { stage: 0, tries: 0, notBefore: 0, restUntil: 0, told: [], over: false, ...what };
 }
 
 /** The steps of a job's next try. Past the end of the escalation, a person is told. */
