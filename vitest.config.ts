@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 // Time limits only end a test that hangs. Speed is measured by the benchmarks.
 export default defineConfig({
   test: {
+    // Most tests spend their time waiting for real daemons.
+    maxWorkers: 4,
     projects: [
       {
         test: {
@@ -20,7 +22,6 @@ export default defineConfig({
         test: {
           name: "lab",
           include: ["test/lab/**/*.test.ts"],
-          fileParallelism: false,
           testTimeout: 240_000,
           hookTimeout: 600_000,
           expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 200 } },

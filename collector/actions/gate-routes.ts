@@ -77,15 +77,13 @@ function gateJson(driver: Driver): GateJson {
       start: iso(start),
       end: iso(end),
     })),
-    budgets: budgets
-      .tallies()
-      .map(({ name, members, keep, available, inFlight }) => ({
-        name,
-        members,
-        keep,
-        available: available.size,
-        inFlight: inFlight.size,
-      })),
+    budgets: budgets.tallies().map(({ name, members, keep, available, inFlight }) => ({
+      name,
+      members,
+      keep,
+      available: available.size,
+      inFlight: inFlight.size,
+    })),
     inFlight: flights.size,
     concurrency: config.concurrency,
     waiting: outcomes.filter((outcome) => outcome === "pending").length,

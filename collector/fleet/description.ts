@@ -8,6 +8,8 @@ export const MOST_DESCRIPTION_BYTES = 1024 * 1024;
 
 const text = z.string().max(512);
 const amount = z.number().nonnegative();
+/** The gate waits this long for an action, which meanwhile holds its place in a budget. */
+const waitMs = amount.transform((ms) => Math.min(ms, 86_400_000));
 
 const inventory = z.object({
   hostname: text,
@@ -25,9 +27,9 @@ export const descriptionSchema: z.ZodType<Description> = z.object({
   machineBoot: text,
   mayAggregate: z.boolean(),
   offer: z.object({
-    services: z.array(z.object({ name: text, startTimeMs: amount, dependsOn: z.array(text) })),
+    services: z.array(z.object({ name: text, startTimeMs: waitMs, dependsOn: z.array(text) })),
     checks: z.array(z.object({ name: text, service: text })),
-    commands: z.array(z.object({ name: text, timeoutMs: amount })),
+    commands: z.array(z.object({ name: text, timeoutMs: waitMs })),
     reboot: z.boolean(),
   }),
   // An odd inventory is no reason to stop monitoring a node.

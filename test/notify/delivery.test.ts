@@ -132,9 +132,13 @@ test("refusals are reported and not repeated; a test clears the alert; a restart
   ];
   const first = start({ a, b }, { path });
   first.alerts.put(cpu);
-  await expect.poll(() => first.log.lines.filter((line) => line.startsWith("gave up"))).toHaveLength(4);
-  expect(first.log.lines).toContain('gave up sending "[alarm] cpu on n1" to a: it answered 404 Not Found');
-  expect([a.tries.length, b.tries.length, await first.api("/notify/outbox")]).toEqual([2, 2, []]);
+  // The second receiver may get the first one's failure in the same notice as the alert, or in a later one.
+  const offered = () => [a, b].map(({ tries }) => heard({ taken: tries }).sort());
+  const eachOnce = ["b", "a"].map((other) => ["firing cpu 1", `firing wakeherd.receiver-failing ${other}`]);
+  await expect.poll(offered).toEqual(eachOnce);
+  await expect.poll(() => first.api("/notify/outbox")).toEqual([]);
+  expect(first.log.lines).toContainEqual(expect.stringMatching(/^gave up sending .* to a: it answered 404 Not Found$/));
+  expect(offered()).toEqual(eachOnce);
   a.status = 200;
   expect(await first.api("/notify/test", {})).toMatchObject([{ ok: true }, { ok: false }]);
   expect([...first.alerts.all()].map(({ key }) => key)).toEqual([cpu.key, "wakeherd.receiver-failing b"]);
