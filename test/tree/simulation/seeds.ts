@@ -1,3 +1,4 @@
+import { constants, setPriority } from "node:os";
 import { expect, test } from "vitest";
 import { runChaos } from "./chaos.ts";
 
@@ -6,6 +7,8 @@ const [from, to = from] = (process.env.WAKEHERD_SEEDS ?? (process.env.CI ? "1-20
 
 /** The seeds are dealt out to two test files, so that two cores share them. */
 export function testSeeds(half) {
+  // Real daemons in other test files run meanwhile, and have deadlines to keep.
+  setPriority(constants.priority.PRIORITY_LOW);
   const seeds = Array.from({ length: to - from + 1 }, (_, index) => from + index);
   const own = seeds.length === 1 ? seeds : seeds.filter((seed) => seed % 2 === half);
   test.each(own)("2,000 nodes keep every promise through the faults of seed %i", async (seed) => {
