@@ -59,7 +59,7 @@ export function poolsConfig(folder: string): z.ZodType<PoolsConfig> {
     nodes: hostRange.describe("Node names or host ranges"),
     ...timetableSettings(folder),
     wakeAhead: upToADay.optional().describe("How long before a class its nodes are woken (default: by boot time)"),
-    idleAfter: duration.prefault("10m").describe("How long a node goes unneeded before it is switched off"),
+    idleAfter: duration.prefault("5m").describe("How long a node goes unneeded before it is switched off"),
     shortestSleep: upToADay.prefault("10m").describe("A node stays on through a gap that would let it sleep for less"),
     keepAwake: z.int().min(0).default(0).describe("The least number of its nodes that stay on"),
     workloads: workloadManager(folder).optional().describe("What places work on its nodes"),

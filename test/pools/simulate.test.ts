@@ -99,7 +99,7 @@ test("no class starts without its nodes, and at most half the node-hours outside
     const setup = collectorConfigSchema(folder).parse({
       timeZone: "UTC",
       nodes: Object.fromEntries(machines.map(({ seats, boot }, n) => [`n${n}`, { seats, bootTime: `${boot}s` }])),
-      pools: { lab: { nodes: `n[0-${machines.length - 1}]`, timetable: "t.csv", wakeAhead, idleAfter: "5m" } },
+      pools: { lab: { nodes: `n[0-${machines.length - 1}]`, timetable: "t.csv", wakeAhead } },
       power: { stagger },
     });
     const { power } = await simulate(setup, monday, monday + 6 * 1440 * MINUTE);
@@ -117,8 +117,7 @@ test("no class starts without its nodes, and at most half the node-hours outside
     const outside = (from, to) =>
       taught.reduce((rest, [start, end]) => rest - Math.max(0, Math.min(to, end) - Math.max(from, start)), to - from);
     const ours = runs.reduce((sum, { on, off }) => sum + outside(on, off), 0);
-    // The simple scheme has the same five minutes before the first class and after the last.
-    const firstToLast = byDay.map((day) => outside(day[0].start, day.at(-1).end) + 10 * MINUTE);
+    const firstToLast = byDay.map((day) => outside(day[0].start, day.at(-1).end));
     expect(ours / (machines.length * firstToLast.reduce((a, b) => a + b))).toBeLessThanOrEqual(0.5);
   });
   await fc.assert(property, { seed: 20_270_301, numRuns: 150 });
