@@ -60,6 +60,7 @@ export class Membership {
   #nextTickAt = performance.now();
   #nextHeartbeatAt = 0;
   #nextAddressCheckAt = 0;
+  #lackingSince: number | undefined;
 
   constructor(options: MembershipOptions) {
     const { identity, config, dataDir, address, unicast, duties, log, foundToBeCopy } = (this.#options = options);
@@ -139,9 +140,16 @@ export class Membership {
   #checkAddresses(now: number): void {
     this.#nextAddressCheckAt = now + ADDRESS_CHECK_MS;
     const before = this.#addresses.map((local) => JSON.stringify(local));
-    this.#addresses = localAddresses(this.#options.address);
-    const present = new Set(this.#addresses.map((local) => JSON.stringify(local)));
-    if (before.length === present.size && before.every((local) => present.has(local))) return;
+    const addresses = localAddresses(this.#options.address);
+    const added = addresses.some((local) => !before.includes(JSON.stringify(local)));
+    const lackedAny = this.#lackingSince !== undefined;
+    if (!added && addresses.length < before.length) {
+      // A card without carrier lists no address. Reporting that at once would leave the node with none to be probed at.
+      this.#lackingSince ??= now;
+      if (addresses.length === 0 || now - this.#lackingSince < 2 * ADDRESS_CHECK_MS) return;
+    } else if (!added && !lackedAny) return;
+    this.#lackingSince = undefined;
+    this.#addresses = addresses;
     this.#description = this.#describe();
     this.#options.log.info(`this machine's addresses are now: ${this.#description.addresses.join(", ") || "none"}`);
     // A link that lost its address ends by its own timeout; one that works is left alone.

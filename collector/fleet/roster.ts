@@ -137,7 +137,9 @@ export class Roster {
   /** Takes in what an agent says about itself. */
   describe(record: NodeRecord, told: Description): void {
     const before = record.description;
-    const description = { ...told, inventory: told.inventory ?? before.inventory };
+    // A node that got through has an address, even if it had not noticed that yet.
+    const addresses = told.addresses.length > 0 ? told.addresses : before.addresses;
+    const description = { ...told, addresses, inventory: told.inventory ?? before.inventory };
     if (record.attempt === undefined && isDeepStrictEqual(description, before)) return;
     const cell = description.domain === before.domain ? record.cell : this.#cellIn(description.domain);
     const name = description.name === before.name ? record.name : this.#nameAfterRenaming(record, description.name);
