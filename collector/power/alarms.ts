@@ -8,10 +8,12 @@ const SHUTDOWN_FAILED = "wakeherd.shutdown-failed";
 /** A node that is off raises no alarm of its own, and nobody is watching when an automatic shutdown fails. */
 export function raisePowerAlarm(
   alerts: AlertBoard,
-  { id, name }: FleetNode,
+  { id, name, state }: FleetNode,
   { action, terms, result }: Operation,
 ): void {
   if (action.type === "wake") {
+    // It may well be on, and losing sight of it has an alarm of its own.
+    if (state === "unknown" && terms.automatic) return;
     const message = `${name} did not wake: ${result?.reason}`;
     alerts.raise({ key: `${WAKE_FAILED} ${id}`, rule: WAKE_FAILED, level: "alarm", node: id, message });
   } else if (action.type === "shutdown" && terms.automatic) {

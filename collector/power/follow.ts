@@ -23,6 +23,7 @@ export function followState(plant: Plant, node: FleetNode): void {
     const isHeld = (book.of(node.id).hold?.until ?? 0) > Date.now() + settings.power.hold;
     if (wasOff && !wasSignalled && !isHeld) holdOn(plant, node, settings.power.hold, BUTTON);
   }
+  if (node.state === "up") guards.saw(node, "answers");
   wiring.update(node);
   endPowerAlarms(core.alerts, node, false);
 }

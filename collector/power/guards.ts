@@ -1,5 +1,6 @@
 import { isEmergency, type PowerAction } from "../../shared/action.ts";
 import type { NodeId } from "../../shared/node.ts";
+import type { Look } from "../../shared/power/notes.ts";
 import { refuse, wait } from "../actions/checks.ts";
 import type { Terms } from "../actions/switchboard.ts";
 import type { Note } from "../actions/turn.ts";
@@ -16,10 +17,11 @@ export function heedsUse(action: PowerAction, { automatic, force }: Terms): bool
   return automatic && !force && !isEmergency(action);
 }
 
-/** Why a node must not be switched, from what is known now. It changes nothing. */
+/** Why a node must not be switched, from what is known now. */
 export class Guards {
   /** What the last look over SSH found on nodes that it kept on. */
   readonly findings = new Map<NodeId, Reason>();
+  readonly #arpOnly = new WeakSet<FleetNode>();
   readonly #settings: Settings;
   readonly #book: PowerBook;
   readonly #wiring: Wiring;
@@ -28,6 +30,12 @@ export class Guards {
     this.#settings = settings;
     this.#book = book;
     this.#wiring = wiring;
+  }
+
+  /** Takes note of a settled look at a node. */
+  saw(node: FleetNode, sight: Look["sight"]): void {
+    if (sight === "arp") this.#arpOnly.add(node);
+    else this.#arpOnly.delete(node);
   }
 
   objection(node: FleetNode, action: PowerAction, terms: Terms, now: number): Note | undefined {
@@ -74,6 +82,9 @@ export class Guards {
     const { hold } = this.#book.of(node.id);
     if (hold && now < hold.until) {
       return { code: "held", reason: `it is held on until ${new Date(hold.until).toISOString()}, for ${hold.by}` };
+    }
+    if (node.state === "silent" && this.#arpOnly.has(node)) {
+      return { code: "other-system", reason: "it answers only ARP, so another system may be running on it" };
     }
     return signOfUse(reportedUse(node), this.#settings.power.inUse) ?? this.findings.get(node.id);
   }

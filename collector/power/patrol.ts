@@ -83,12 +83,13 @@ export class Patrol {
   }
 
   async #look(node: FleetNode): Promise<void> {
-    const { lookout, book, core } = this.#plant;
+    const { lookout, book, core, guards } = this.#plant;
     const { state, stateSince } = node;
     let { sight } = await lookout.settle(node, this.#stop.signal);
     if (sight === "dark" && state === "up") ({ sight } = await lookout.settle(node, this.#stop.signal));
     const isOutdated = node.stateSince !== stateSince || book.underway(node.id) || !core.fleet.get(node.id);
     if (isOutdated || sight === "unsure") return;
+    guards.saw(node, sight);
     const set: Plant["setState"] = (...change) => {
       if (change[1] !== state) this.#plant.setState(...change);
     };

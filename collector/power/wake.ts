@@ -68,9 +68,19 @@ async function giveUp({ plant, node, signal }: Task, what: string): Promise<void
   if (node.state === "up") return;
   const isThere = sight === "answers" || sight === "arp";
   const reason = isThere ? `${what}; the host answers${sight === "arp" ? " ARP" : ""}, but not as this node` : what;
-  if (node.state === "waking") plant.setState(node, isThere ? "silent" : "off", `its wake failed: ${reason}`);
-  plant.book.change(node.id, { wakeFailedAt: Date.now() });
+  const wasWaking = node.state === "waking";
+  if (wasWaking) plant.setState(node, isThere ? "silent" : "off", `its wake failed: ${reason}`);
+  plant.guards.saw(node, sight);
+  // One that was rebooting has never been `off`, and the patrol must still see its other system end.
+  plant.book.change(node.id, { wakeFailedAt: Date.now(), ...(wasWaking && { wasOff: true }) });
   throw new Error(reason);
+}
+
+/** Classes are planned by this, so neither a chance resume nor one quick start, as by a button, may set it. */
+function learnBoot({ plant: { book, settings }, node }: Task, tookMs: number, resumed: boolean, byBmc: boolean): void {
+  if (resumed && !(settings.of(node.name).suspend ?? settings.power.suspend)) return;
+  const bootMs = Math.max(tookMs, Math.round((book.of(node.id).bootMs ?? 0) / 2));
+  book.change(node.id, { bootMs, wokeByPacket: !byBmc });
 }
 
 /** Magic packets until the node is up, then its BMC, and then a failure. Any of it may be repeated without harm. */
@@ -89,6 +99,7 @@ export async function wake(task: Task): Promise<string> {
   if (node.state === "up") return `it is on${operation.committed ? "" : " already"}${held}`;
 
   const wasOff = node.state === "off" && !operation.committed;
+  const bootBefore = node.machineBoot;
   book.commit(node);
   book.change(node.id, { signalledAt: Date.now() });
   // A node that is down stays so, with its alarm, until it is really back.
@@ -113,7 +124,7 @@ export async function wake(task: Task): Promise<string> {
   const tookMs = Math.round(performance.now() - start);
   const story = `${formatDuration(Math.round(tookMs / 100) * 100)}: ${[...packets, ...bmc].join("; ")}`;
   if (!(await comesUp(task, 0))) await giveUp(task, `it is not up after ${story}`);
-  if (wasOff) book.change(node.id, { bootMs: tookMs, wokeByPacket: !byBmc });
+  if (wasOff) learnBoot(task, tookMs, bootBefore !== "" && node.machineBoot === bootBefore, byBmc);
   holdIt();
   return `it is up${held}${held && ","} after ${story}`;
 }

@@ -7,6 +7,11 @@ const succeeded = { outcome: "succeeded" };
 const ends = (rig, name, outcome) => expect.poll(() => rig.last(name)).toMatchObject(outcome);
 const notesOf = (rig, type) => rig.notes.filter((note) => note.type === type);
 
+function boot(rig, name) {
+  rig.core.fleet.update(rig.node(name), { machineBoot: `${rig.node(name).machineBoot}+` });
+  rig.setState(name, "up");
+}
+
 /** An ipmitool that notes how it is called. The lab runs the real one against ipmi_sim. */
 function fakeIpmitool({ folder }, power) {
   const script = `#!/bin/sh
@@ -40,7 +45,7 @@ test("a neighbour sends the packet for another subnet, until the heartbeat comes
     expect(note).toMatchObject({ to: "near", targets: [{ mac, subnet: "10.10.40.0/23" }] });
   }
   expect([rig.node("pc").state, rig.power.status(rig.node("pc")).underway]).toEqual(["waking", "wake"]);
-  rig.setState("pc", "up");
+  boot(rig, "pc");
   await ends(rig, "pc", { ...succeeded, reason: expect.stringContaining("near sent a magic packet to 10.10.41.255") });
   expect(rig.power.status(rig.node("pc"))).toMatchObject({ keptOn: undefined, bootMs: expect.any(Number) });
 });
@@ -156,6 +161,7 @@ test("a node that is off but answers ARP is silent, and is off again when that e
   rig.setState("pc", "off");
   await expect.poll(() => rig.node("pc").state).toBe("silent");
   expect(rig.power.status(rig.node("pc")).unwakeable).toMatch(/only ARP/);
+  expect(rig.power.status(rig.node("pc")).keptOn.code).toBe("other-system");
   near.sees = { sight: "answers", staleMs: 0, mac: "02:99:99:99:99:99" };
   await expect.poll(() => rig.node("pc").state).toBe("off");
 });
@@ -172,4 +178,41 @@ test("an aggregator and one more agent hold the coming wakes that the gate would
   await expect.poll(held).toEqual({ boss: ["pc"], m1: ["pc"] });
   await rig.call("/gate/pause", {});
   await expect.poll(held).toEqual({ boss: [], m1: [] });
+});
+
+test("a node that reboots into another system during a wake is off once that system ends", async () => {
+  const rig = await Rig.start(() => ({ power: { wakeWithin: "200ms" } }));
+  const remote = { subnet: "10.10.40.0/23" };
+  const { mac } = await rig.join("pc", "10.10.40.7", remote);
+  const near = await rig.join("near", "10.10.40.8", remote);
+  near.sees = { sight: "arp", staleMs: 0, mac };
+  rig.setState("pc", "waking");
+  rig.power.request(rig.node("pc"), "wake", "pool lab", "a class runs");
+  await expect.poll(() => rig.node("pc").state).toBe("silent");
+  near.sees = { sight: "dark", staleMs: 0 };
+  await expect.poll(() => rig.node("pc").state).toBe("off");
+});
+
+test("a pool's wake of a node that is out of sight raises no further alarm", async () => {
+  const rig = await Rig.start(() => ({ power: { wakeWithin: "200ms" } }));
+  await rig.join("pc", 7);
+  rig.setState("pc", "unknown");
+  rig.power.request(rig.node("pc"), "wake", "pool lab", "a class begins");
+  await ends(rig, "pc", { outcome: "failed" });
+  expect([rig.wol.packets.length > 0, rig.node("pc").state, rig.alarms()]).toEqual([true, "unknown", []]);
+});
+
+test("a resume is no boot time, and one quick boot at most halves it", async () => {
+  const rig = await Rig.start();
+  await rig.join("pc", 7);
+  const bootMsAfter = async (packets, comeUp) => {
+    rig.setState("pc", "off");
+    rig.onPacket = () => --packets === 0 && comeUp();
+    await rig.ask("pc", "wake");
+    await ends(rig, "pc", succeeded);
+    return rig.power.status(rig.node("pc")).bootMs;
+  };
+  expect(await bootMsAfter(1, () => rig.setState("pc", "up"))).toBeUndefined();
+  const slow = await bootMsAfter(8, () => boot(rig, "pc"));
+  expect(await bootMsAfter(1, () => boot(rig, "pc"))).toBeGreaterThanOrEqual(slow / 2);
 });
