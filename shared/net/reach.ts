@@ -67,7 +67,9 @@ export class Reach {
       const attempt = (number: number): void => {
         if (number === TRIES) return conclude();
         this.send(addresses, ping);
-        if (best === "none") for (const address of addresses) knock(address, number === 2 ? SSH_PORT : AGENT_PORT);
+        // A process that is dying may still accept one knock. The next is refused, which ends the wait.
+        const port = best === "none" && number === 2 ? SSH_PORT : AGENT_PORT;
+        for (const address of addresses) knock(address, port);
         timers.push(setTimeout(attempt, PROBE_MS / TRIES, number + 1));
       };
       const probe = { node, finish };
