@@ -30,8 +30,8 @@ export interface LiveMember extends Member {
 
 function powerOf({ state, stateSince }: FleetNode, { underway }: PowerStatus, now: number): Member["power"] {
   if (state === "up" || state === "silent") return "on";
-  if (state === "suspect" || state === "unknown") return now - stateSince < GRACE_MS ? "unsure" : "lost";
   if (state === "waking" || underway === "wake") return "waking";
+  if (state === "suspect" || state === "unknown") return now - stateSince < GRACE_MS ? "unsure" : "lost";
   return state === "stopping" ? "stopping" : "off";
 }
 

@@ -33,18 +33,20 @@ export interface Plan {
   nextAt: number;
 }
 
-const UNUSABLE = 9;
+const UNUSABLE = 10;
 
 /**
  * Nodes that stay on anyway are used first, then those in use already, so that nothing is switched without need. One
  * that is out of sight comes after all that are seen to be on: it saves a wake, but never sends another to sleep.
+ * One that is down or lost may only have had its power cut, so it gets a try before any that has failed one.
  */
 function tier({ power, barred, kept, working, idleSince, lateAt, lastResort }: Member, now: number): number {
-  if (barred || power === "lost") return UNUSABLE;
-  if (lastResort) return 8;
+  if (barred) return UNUSABLE;
+  if (lastResort) return lastResort.code === "down" ? 8 : 9;
+  if (power === "lost") return 8;
   if (power === "on") return kept ? 0 : working ? 1 : idleSince === undefined ? 2 : 3;
   if (power === "unsure") return 4;
-  if (power === "waking") return now < lateAt ? 5 : 8;
+  if (power === "waking") return now < lateAt ? 5 : 9;
   return power === "off" ? 6 : 7;
 }
 
@@ -120,13 +122,13 @@ export function planPool(
   return { verdicts, step: running, nextAt };
 }
 
-/** How many seats the running step lacks. A step for every node asks only for those that the pool may use. */
+/** How many seats the running step lacks. A step for every node does not ask for those that are out of service. */
 export function missingSeats({ verdicts, step }: Plan): number {
   if (!step) return 0;
   let ready = 0;
   let all = 0;
   for (const { member } of verdicts) {
-    if (member.barred) continue;
+    if (member.barred && member.barred.code !== "unwakeable") continue;
     all += member.seats;
     if (!member.lastResort && (member.power === "on" || member.power === "unsure")) ready += member.seats;
   }

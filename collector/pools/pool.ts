@@ -80,7 +80,7 @@ export class Pool {
   comingWakes(): ComingWake[] {
     return this.plan.verdicts.flatMap(({ member, wakeAt: at }) => {
       const { node, power } = member as LiveMember;
-      const isAsleep = power === "off" || power === "stopping" || (power === "waking" && node?.state === "off");
+      const isAsleep = ["off", "stopping", "lost"].includes(power) || (power === "waking" && node?.state === "off");
       return node && isAsleep && at < Infinity ? [{ node, at }] : [];
     });
   }
@@ -102,7 +102,7 @@ export class Pool {
     const { power, setup } = this.#parts;
     const { underway } = member.status!;
     let action: "wake" | "shutdown" | undefined;
-    if (verdict.want === "on" && ["off", "stopping", "waking"].includes(member.power)) action = "wake";
+    if (verdict.want === "on" && member.power !== "on" && member.power !== "unsure") action = "wake";
     if (verdict.want === "off" && member.power === "on" && !this.#objection(member)) action = "shutdown";
     if (action === "wake") member.signalDueAt ??= now + (verdict.step?.queueMs ?? 0) + setup.power.stagger;
 

@@ -81,7 +81,7 @@ export function rehearse({ policy, members, steps, staggerMs, from, to }: Rehear
       const machine = member as Machine;
       machine.idleSince = idleSince;
       machine.inClass = code === "class";
-      if (want === "on" && machine.power === "off") {
+      if (want === "on" && (machine.power === "off" || machine.power === "lost")) {
         const on = Math.max(now, queueFreeAt);
         queueFreeAt = on + staggerMs;
         machine.power = "waking";

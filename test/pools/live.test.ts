@@ -213,3 +213,18 @@ test("does what its plan said it would", async () => {
   expect(new Set(planned)).toEqual(new Set(rig.switched));
   expect(await rig.get("/power?pool=lap")).toEqual({ error: expect.stringMatching(/no pool is named "lap".*lab/) });
 });
+
+test.each(["unknown", "down"])("after a power cut wakes nodes that are %s, and replaces a dead one", async (state) => {
+  const rig = new Rig({ state, pool: { wakeAhead: undefined }, sessions: [lesson("09:00", "10:00", 20)] });
+  rig.quirks.n1 = { deaf: true };
+  await rig.until("09:00");
+  expect(rig.switched).toEqual(["08:55 wake n1", "08:55 wake n2", "08:58 wake n3"]);
+  expect([rig.named("up"), rig.alerts()]).toEqual([["n2", "n3"], []]);
+});
+
+test("warns if a class for every node has some that cannot be woken", async () => {
+  const rig = new Rig({ nodes: "n[1-2]", sessions: [lesson("09:00", "10:00", undefined)] });
+  rig.quirks.n1 = { unwakeable: "ana has paused all actions" };
+  await rig.until("09:00");
+  expect(rig.alerts()).toEqual([expect.stringContaining("lab lacks 10 of the seats")]);
+});
