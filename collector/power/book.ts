@@ -30,6 +30,8 @@ export interface PowerRecord {
   wokeByPacket?: boolean;
   /** It was off, and has not been up since, though it may have answered: a dual-boot PC in its other system. */
   wasOff?: boolean;
+  /** Its `machineBoot` when it went down, until it is up. Another boot shows that it had lost its power. */
+  downInBoot?: string;
 }
 
 export class PowerBook {

@@ -13,15 +13,18 @@ const LATE_BOOT_MS = 1_800_000;
 /** Keeps the book in step with a node's state, and sees a person's hand in a boot that nobody ordered. */
 export function followState(plant: Plant, node: FleetNode): void {
   const { core, book, wiring, guards, settings } = plant;
-  const { wasOff, signalledAt, wakeFailedAt } = book.of(node.id);
+  const { wasOff, downInBoot, signalledAt, wakeFailedAt } = book.of(node.id);
   if (node.state === "off") {
     guards.findings.delete(node.id);
     if (!wasOff) book.change(node.id, { wasOff: true });
-  } else if (node.state === "up" && (wasOff || signalledAt || wakeFailedAt)) {
-    book.change(node.id, { wasOff: undefined, signalledAt: undefined, wakeFailedAt: undefined });
+  } else if (node.state === "down") {
+    if (downInBoot === undefined) book.change(node.id, { downInBoot: node.machineBoot });
+  } else if (node.state === "up" && (wasOff || downInBoot !== undefined || signalledAt || wakeFailedAt)) {
+    const hasStarted = wasOff || (downInBoot !== undefined && (node.agentless || downInBoot !== node.machineBoot));
+    book.change(node.id, { wasOff: undefined, downInBoot: undefined, signalledAt: undefined, wakeFailedAt: undefined });
     const wasSignalled = Date.now() - (signalledAt ?? 0) < LATE_BOOT_MS;
     const isHeld = (book.of(node.id).hold?.until ?? 0) > Date.now() + settings.power.hold;
-    if (wasOff && !wasSignalled && !isHeld) holdOn(plant, node, settings.power.hold, BUTTON);
+    if (hasStarted && !wasSignalled && !isHeld) holdOn(plant, node, settings.power.hold, BUTTON);
   }
   if (node.state === "up") guards.saw(node, "answers");
   wiring.update(node);

@@ -216,3 +216,14 @@ test("a resume is no boot time, and one quick boot at most halves it", async () 
   const slow = await bootMsAfter(8, () => boot(rig, "pc"));
   expect(await bootMsAfter(1, () => boot(rig, "pc"))).toBeGreaterThanOrEqual(slow / 2);
 });
+
+test("a node that was down is held on if it has started anew, and not if only its cable was out", async () => {
+  const rig = await Rig.start();
+  await rig.join("pc", 7);
+  rig.setState("pc", "down");
+  rig.setState("pc", "up");
+  expect(rig.power.status(rig.node("pc")).keptOn).toBeUndefined();
+  rig.setState("pc", "down");
+  boot(rig, "pc");
+  expect(rig.power.status(rig.node("pc")).keptOn.code).toBe("held");
+});
