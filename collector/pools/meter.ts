@@ -69,8 +69,9 @@ export class Meter {
 
   #add(tally: Tally, node: FleetNode, ms: number, inClass: boolean): void {
     const { state } = node;
-    // A node that is down may have lost its power, or only its cable.
-    if (state === "unknown" || state === "down") return void (tally.unknownMs += ms);
+    // A node that is down may have lost its power, or only its cable, and one that was revoked is `off` unseen.
+    const isUnseen = state === "unknown" || state === "down" || (state === "off" && !node.approved);
+    if (isUnseen) return void (tally.unknownMs += ms);
     const hours = ms / HOUR_MS;
     const watts = this.#setup.nodes.get(node.name)?.watts;
     const { measured } = this.#power.status(node);

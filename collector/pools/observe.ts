@@ -47,7 +47,8 @@ export function observe(member: LiveMember, standing: Standing | undefined, isOu
   const { node, status } = member;
   if (!node || !status) return void Object.assign(member, { power: "lost", barred: ABSENT });
   const power = (member.power = powerOf(node, status, now));
-  member.bootMs = status.bootMs ?? member.configuredBootMs;
+  // A node that somebody had just switched on seems to boot in no time.
+  member.bootMs = Math.max(status.bootMs ?? member.configuredBootMs, member.configuredBootMs / 2);
   member.working = (standing?.running ?? 0) > 0;
   member.kept = status.keptOn && !TURN_TAKING.has(status.keptOn.code) ? status.keptOn : undefined;
 

@@ -104,3 +104,10 @@ test("keeps 400 days", async () => {
   expect(rows).toHaveLength(401);
   expect(rows[0].name).toBe("2027-04-20");
 });
+
+test("counts no savings for a node that is off only because it was revoked", async () => {
+  const rig = new Rig({ nodes: "n1", each: { watts: { idle: 50 } } });
+  rig.core.fleet.named("n1").approved = false;
+  await rig.until("09:00");
+  expect((await rig.get("/energy")).total).toMatchObject({ unknownHours: 1, offHours: 0, savedKWh: null });
+});

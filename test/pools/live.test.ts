@@ -228,3 +228,10 @@ test("warns if a class for every node has some that cannot be woken", async () =
   await rig.until("09:00");
   expect(rig.alerts()).toEqual([expect.stringContaining("lab lacks 10 of the seats")]);
 });
+
+test("does not believe a boot that took no time", async () => {
+  const rig = new Rig({ nodes: "n1", pool: { wakeAhead: undefined }, sessions: [lesson("09:00", "10:00", 10)] });
+  rig.quirks.n1 = { bootMs: 5 };
+  await rig.until("09:00");
+  expect(rig.switched).toEqual(["08:57 wake n1"]);
+});
