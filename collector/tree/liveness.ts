@@ -131,6 +131,11 @@ export class Liveness {
     return true;
   }
 
+  /** After a stall, what the probes under way have found may be long out of date. */
+  discardInquiries(): void {
+    for (const watch of this.#inquiring) this.#endInquiry(watch);
+  }
+
   tick(now: number): void {
     this.#now = now;
     this.#census = undefined;

@@ -1,5 +1,5 @@
 import { AttentiveClock } from "../../shared/attentive-clock.ts";
-import type { Answer } from "../../shared/net/reach.ts";
+import { PROBE_MS, type Answer } from "../../shared/net/reach.ts";
 import type { NodeId, NodeState } from "../../shared/node.ts";
 import { COLLECTOR, type Goodbye } from "../../shared/wire/protocol.ts";
 import { Election, type CellRecord, type ElectionEffect } from "./election.ts";
@@ -42,6 +42,7 @@ export class Tree {
   readonly #unwell = new Set<NodeId>();
   readonly #liveness: Liveness;
   readonly election: Election;
+  #tickedAt = Infinity;
 
   constructor({ records, incidents }: SavedTree) {
     this.#liveness = new Liveness(incidents, (effect) => {
@@ -137,6 +138,8 @@ export class Tree {
   }
 
   tick(monotonicMs: number): void {
+    if (monotonicMs - this.#tickedAt > PROBE_MS) this.#liveness.discardInquiries();
+    this.#tickedAt = monotonicMs;
     const now = this.#clock.advance(monotonicMs);
     this.#liveness.tick(now);
     this.election.tick(now);

@@ -93,6 +93,21 @@ describe("one node", () => {
     );
   });
 
+  test("one that came back while the collector was stalled is not judged by the probes from before", () => {
+    settled([5]);
+    const host = member();
+    const replug = unplug(host);
+    while (statesOf(host).length === 0) pass(10);
+    pass(1000);
+    const thaw = stall(fleet.hosts[0]);
+    pass(2000);
+    replug();
+    pass(10_000);
+    thaw();
+    pass(5000);
+    expect(statesOf(host)).toEqual(["suspect", "up"]);
+  });
+
   test("the only node cannot be confirmed down", () => {
     settled([1]);
     fleet.kill(fleet.nodes[0], "power");
