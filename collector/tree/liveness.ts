@@ -18,7 +18,8 @@ const PINGS_PER_TICK = 300;
 
 export type LivenessEffect =
   | IncidentEffect
-  | { type: "state"; node: NodeId; state: NodeState; reason: string }
+  /** `covered` says that an open incident speaks for the node. */
+  | { type: "state"; node: NodeId; state: NodeState; reason: string; covered: boolean }
   /** Answer with `answered` if its agent replies. `unheardMs` tells the agent whether to look for another route. */
   | { type: "ping"; node: NodeId; unheardMs: number }
   /** Probe the node, ask the witness to do so too, and answer each with `probed`. */
@@ -280,6 +281,6 @@ export class Liveness {
   #set(watch: Watch, state: NodeState, reason: string): void {
     if (watch.state === state && watch.reason === reason) return;
     Object.assign(watch, { state, reason });
-    this.#emit({ type: "state", node: watch.id, state, reason });
+    this.#emit({ type: "state", node: watch.id, state, reason, covered: this.#incidents.covers(watch.domain) });
   }
 }

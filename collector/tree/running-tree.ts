@@ -7,6 +7,7 @@ import type { Sample } from "../../shared/series.ts";
 import { COLLECTOR } from "../../shared/wire/protocol.ts";
 import type { Core, TreeControl } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import type { NodeRecord } from "../fleet/record.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Authority } from "../identity/authority.ts";
 import type { Intake } from "../ingest/intake.ts";
@@ -25,6 +26,9 @@ import type { Governed } from "./watch.ts";
 const TICKS_PER_SWEEP = 100;
 const CLOCK_STEP_MS = 2000;
 
+const UNSEEN_RULE = "wakeherd.out-of-sight";
+
+const unseenKey = (node: NodeId): string => `${UNSEEN_RULE} ${node}`;
 const loadPerCore = probeFacts.get("load.perCore")!;
 const incidentKey = (scope: string): string => `${LOST_SIGHT_RULE} ${scope}`;
 
@@ -157,6 +161,7 @@ export class RunningTree implements TreeControl {
 
   #expel(node: NodeId): void {
     this.tree.remove(node);
+    this.#parts.core.alerts.end(unseenKey(node), "withdrawn");
     this.sessions.reset(node);
     this.links.disconnect(node);
     this.#addresses.delete(node);
@@ -205,7 +210,7 @@ export class RunningTree implements TreeControl {
     if (!record) return;
     const { id: node, description } = record;
     const { reach } = this.#prober;
-    if (effect.type === "state") roster.setState(record, effect.state, effect.reason);
+    if (effect.type === "state") this.#changeState(record, effect);
     else if (effect.type === "remind")
       this.sessions.order(node, { appointment: this.#appointments.signed(effect.record) });
     else if (effect.type === "ping") reach.send(description.addresses, this.#prober.pingFor(record, effect.unheardMs));
@@ -220,6 +225,23 @@ export class RunningTree implements TreeControl {
         this.settle();
       });
     }
+  }
+
+  /** Rules take `unknown` for missing data, so a node that is out of sight by itself would otherwise go unreported. */
+  #changeState(record: NodeRecord, { state, reason, covered }: TreeEffect & { type: "state" }): void {
+    const { roster, core } = this.#parts;
+    const key = unseenKey(record.id);
+    roster.setState(record, state, reason);
+    if (state !== "unknown" || covered) return core.alerts.end(key, state === "up" ? "resolved" : "withdrawn");
+    const message = `${record.name} is out of sight: ${reason}`;
+    core.alerts.raise({
+      key,
+      rule: UNSEEN_RULE,
+      level: "warn",
+      node: record.id,
+      domain: record.description.domain,
+      message,
+    });
   }
 
   #appoint(record: CellRecord, audience: ReadonlySet<NodeId>, outgoing: NodeId | undefined): void {

@@ -112,7 +112,9 @@ export async function audit(fleet: Fleet, hosts: readonly Host[]) {
     const before = chunks[index - 1];
     const skipped = first - 1 - (before?.boot === boot ? before.last : 0);
     const tally = skipped > 0 ? lost : doubled;
-    if (skipped !== 0) tally[name] = (tally[name] ?? 0) + Math.abs(skipped);
+    // What a node that stayed dead had spooled was never replayed.
+    const owed = skipped < 0 || hosts.some((host) => host.name === name);
+    if (skipped !== 0 && owed) tally[name] = (tally[name] ?? 0) + Math.abs(skipped);
   }
   const unrecorded = hosts.map(({ name }) => name).filter((name) => !chunks.some((chunk) => chunk.name === name));
   return { integrity, lost, doubled, unrecorded };

@@ -107,6 +107,29 @@ test.concurrent("losing all of the fleet and then most of it is one incident, an
   expect(await audit(fleet, hosts)).toEqual(WHOLE);
 });
 
+test.concurrent("a node whose cable blinks is still confirmed down, and the last one is reported as out of sight", async (context) => {
+  const { expect } = context;
+  const { lab, fleet, hosts } = await startStory(context, ["a", "b"]);
+  const [a, b] = hosts;
+  await formDomain(fleet, hosts, [1, 2]);
+  const { addresses } = await fleet.node(b);
+
+  // Long enough for the agent to lose its session, and so to look at its addresses while it has none.
+  const replug = await lab.network.pullCable(b);
+  await expect.poll(() => b.agent.log()).toContain("left the aggregator");
+  await replug();
+  await regrouped(fleet, hosts);
+  expect((await fleet.node(b)).addresses).toEqual(addresses);
+  await b.cutPower();
+  await expect.poll(() => stateOf(fleet, b)).toBe("down");
+
+  await a.cutPower();
+  await expect
+    .poll(() => ask(fleet, "/alerts"))
+    .toContainEqual(expect.objectContaining({ rule: "wakeherd.out-of-sight", node: "a" }));
+  expect(await stateOf(fleet, a)).toBe("unknown");
+});
+
 test.concurrent("with no multicast at all, the collector shows the way to the aggregator and its successor", async (context) => {
   const { expect } = context;
   const { lab, fleet, hosts } = await startStory(context, ["a", "b", "c"]);
