@@ -9,6 +9,8 @@ export interface FactInstance {
   readonly params: Labels;
   /** `undefined` is a missing reading, never zero. */
   read(sample: Sample): FactValue | undefined;
+  /** For hot loops, a number's formula without the wrapping: whatever is not finite is missing. */
+  readonly compute?: ((sample: Sample) => number) | undefined;
 }
 
 export interface FactDescription {

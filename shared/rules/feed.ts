@@ -101,7 +101,7 @@ export class Feed {
     const weight = weightOf(sample);
     let value: FactValue | undefined;
     for (const tap of this.wiring.taps) {
-      if (!tap.readsAsLast) value = tap.reader.read(sample);
+      if (!tap.readsAsLast) value = tap.read(sample);
       if (typeof value === "number" && Number.isFinite(value)) {
         const at = this.at + tap.at;
         const { window } = tap;

@@ -1,5 +1,5 @@
-import type { Fact, FactInstance } from "../facts/fact.ts";
-import type { Layout } from "../series.ts";
+import type { Fact, FactInstance, FactValue } from "../facts/fact.ts";
+import type { Layout, Sample } from "../series.ts";
 import type { Judge } from "./judge.ts";
 import { EVERY_INSTANCE, type Rule } from "./rule.ts";
 import { HEAD_SIZE, type Window } from "./window.ts";
@@ -49,6 +49,8 @@ export interface Tap {
   readonly signal: Signal;
   readonly instance: string;
   readonly reader: FactInstance;
+  /** The reader's quickest way to a value. */
+  readonly read: (sample: Sample) => FactValue | undefined;
   /** The tap before it reads the same fact and instance. */
   readonly readsAsLast: boolean;
   readonly window: Window | undefined;
@@ -87,7 +89,8 @@ export function wire(signals: readonly Signal[], layout: Layout, bind: Binder): 
         const { key, instances, window } = signal;
         if (!instances.has(undefined) && !instances.has(instance)) continue;
         const readsAsLast = taps.at(-1)?.reader === reader;
-        const tap = { signal, instance, reader, readsAsLast, window, position: taps.length, at: size };
+        const read = reader.compute ?? ((sample: Sample): FactValue | undefined => reader.read(sample));
+        const tap = { signal, instance, reader, read, readsAsLast, window, position: taps.length, at: size };
         taps.push(tap);
         bySignal.get(key)!.set(instance, tap);
         size += WINDOW + (window ? HEAD_SIZE : 0);

@@ -11,26 +11,25 @@ const REVISED: readonly Mode[] = ["iowait", "steal"];
 
 /** The share of all ticks since the last sample that went to some modes. */
 function share(...wanted: Mode[]): Formula {
+  const bitsOf = (modes: readonly Mode[]): number =>
+    modes.reduce((bits, mode) => bits | (1 << CPU_MODES.indexOf(mode)), 0);
+  const [counted, essential, revised] = [bitsOf(wanted), bitsOf(ESSENTIAL), bitsOf(REVISED)];
   return (placeOf) => {
-    const modes = CPU_MODES.map((mode) => ({
-      place: placeOf(mode),
-      counts: wanted.includes(mode),
-      essential: ESSENTIAL.includes(mode),
-      revised: REVISED.includes(mode),
-    }));
+    const places = Int32Array.from(CPU_MODES, placeOf);
     return ({ deltas }) => {
       let part = 0;
       let whole = 0;
-      let known = false;
-      for (const { place, counts, essential, revised } of modes) {
-        const delta = deltas[place] ?? NaN;
-        if (Number.isNaN(delta) ? essential : delta < 0 && !revised) return NaN;
-        known ||= counts && !Number.isNaN(delta);
-        if (!(delta > 0)) continue;
-        whole += delta;
-        if (counts) part += delta;
+      let missing = 0;
+      for (let mode = 0; mode < places.length; mode++) {
+        const place = places[mode]!;
+        const delta = place < 0 ? NaN : deltas[place]!;
+        if (delta >= 0) {
+          whole += delta;
+          if (counted & (1 << mode)) part += delta;
+        } else if (Number.isNaN(delta)) missing |= 1 << mode;
+        else if (!(revised & (1 << mode))) return NaN;
       }
-      return known ? percent(part, whole) : NaN;
+      return missing & essential || (missing & counted) === counted ? NaN : percent(part, whole);
     };
   };
 }

@@ -41,6 +41,7 @@ export function factsOf(probe: string, param: string | undefined, definitions: r
           const compute = formula((series) => places.get(series) ?? -1);
           return {
             params: param === undefined ? {} : { [param]: instance },
+            compute: isFlag ? undefined : compute,
             read(sample) {
               const value = compute(sample);
               if (!Number.isFinite(value)) return undefined;
@@ -53,12 +54,13 @@ export function factsOf(probe: string, param: string | undefined, definitions: r
 }
 
 export function valueAt({ values }: Sample, place: number): number {
-  return values[place] ?? NaN;
+  // Reading past an array's ends would put every caller on a slow path.
+  return place < 0 ? NaN : values[place]!;
 }
 
 /** How much a counter grew. A fall means that it wrapped or was reset, by an amount that nobody knows. */
 export function growthAt({ deltas }: Sample, place: number): number {
-  const delta = deltas[place] ?? NaN;
+  const delta = place < 0 ? NaN : deltas[place]!;
   return delta >= 0 ? delta : NaN;
 }
 

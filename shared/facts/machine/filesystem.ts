@@ -1,4 +1,4 @@
-import { combined, difference, factsOf, isMissing, level, percent, type Formula } from "./derive.ts";
+import { combined, difference, factsOf, isMissing, level, percent, valueAt, type Formula } from "./derive.ts";
 
 /** A filesystem that states no size, as another account's FUSE mount does, has not run out of space. */
 const ifSized = (formula: Formula): Formula =>
@@ -8,7 +8,14 @@ const size = ifSized(level("size_kb", 1024));
 const used = difference(size, level("free_kb", 1024));
 const available = ifSized(level("available_kb", 1024));
 /** As `df` has it: the space reserved for root counts as neither used nor available. */
-const usedPercent = combined(used, available, (taken, left) => percent(taken, taken + left));
+/** One function and not a chain, since rules read it for every mount each second. */
+const usedPercent: Formula = (placeOf) => {
+  const [all, free, left] = [placeOf("size_kb"), placeOf("free_kb"), placeOf("available_kb")];
+  return (sample) => {
+    const taken = Math.max(0, valueAt(sample, all) - valueAt(sample, free));
+    return valueAt(sample, all) > 0 ? percent(taken, taken + valueAt(sample, left)) : NaN;
+  };
+};
 const inodesPercent = combined(difference(level("inodes"), level("inodes_free")), level("inodes"), percent);
 
 export const filesystemFacts = factsOf("filesystem", "mount", [

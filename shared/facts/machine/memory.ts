@@ -1,4 +1,4 @@
-import { combined, difference, factsOf, isMissing, level, percent, type Formula } from "./derive.ts";
+import { combined, difference, factsOf, isMissing, level, percent, valueAt, type Formula } from "./derive.ts";
 
 /** Lines of /proc/meminfo. The total comes first. */
 export const MEMORY_SERIES = [
@@ -28,29 +28,44 @@ const estimate = plus(
   combined(cache, bytes("Shmem"), (cached, shared) => Math.max(0, cached - (shared || 0))),
 );
 
-const availableToKernel: Formula = (placeOf) => {
-  const [stated, estimated] = [bytes("MemAvailable")(placeOf), estimate(placeOf)];
-  return (sample) => {
-    const value = stated(sample);
-    return Number.isNaN(value) ? estimated(sample) : value;
+// Rules read the shares of memory and swap for every node each second, so these are one function each, not a chain.
+const usedPercent = ofMemory("percent");
+const used = ofMemory("used");
+const available = ofMemory("available");
+
+function ofMemory(wanted: "available" | "used" | "percent"): Formula {
+  return (placeOf) => {
+    const [all, stated] = [placeOf("MemTotal_kb"), placeOf("MemAvailable_kb")];
+    const [zfsSize, zfsFloor] = [placeOf("zfs_arc_size"), placeOf("zfs_arc_c_min")];
+    const estimated = estimate(placeOf);
+    return (sample) => {
+      const whole = 1024 * valueAt(sample, all);
+      const toKernel = 1024 * valueAt(sample, stated);
+      const zfsSurplus = Math.max(0, valueAt(sample, zfsSize) - valueAt(sample, zfsFloor)) || 0;
+      const free = Math.min(whole, (Number.isNaN(toKernel) ? estimated(sample) : toKernel) + zfsSurplus);
+      if (wanted === "available") return free;
+      return wanted === "used" ? whole - free : percent(whole - free, whole);
+    };
   };
+}
+
+const swapUsedPercent: Formula = (placeOf) => {
+  const [all, free] = [placeOf("SwapTotal_kb"), placeOf("SwapFree_kb")];
+  return (sample) => percent(valueAt(sample, all) - valueAt(sample, free), valueAt(sample, all));
 };
 
-const isEstimated = isMissing("MemAvailable_kb");
-const zfsSurplus = difference(level("zfs_arc_size"), level("zfs_arc_c_min"));
-const available = combined(plus(availableToKernel, zfsSurplus), total, Math.min);
-const used = difference(total, available);
 const swapUsed = difference(bytes("SwapTotal"), bytes("SwapFree"));
+const isEstimated = isMissing("MemAvailable_kb");
 
 export const memoryFacts = factsOf("memory", undefined, [
-  ["memory.usedPercent", "percent", "Memory that programs cannot get without swapping", combined(used, total, percent)],
+  ["memory.usedPercent", "percent", "Memory that programs cannot get without swapping", usedPercent],
   ["memory.usedBytes", "bytes", "Memory that programs cannot get without swapping", used],
   ["memory.availableBytes", "bytes", "Free memory, and caches that can be dropped", available],
   ["memory.totalBytes", "bytes", "Memory that the kernel manages", total],
   ["memory.cacheBytes", "bytes", "Buffers, page cache and reclaimable kernel memory", cache],
   ["memory.dirtyBytes", "bytes", "Data that waits to be written to disk", bytes("Dirty")],
   ["memory.estimated", "boolean", "The kernel does not say what is available, so that is estimated", isEstimated],
-  ["swap.usedPercent", "percent", "Swap in use; missing without swap", combined(swapUsed, bytes("SwapTotal"), percent)],
+  ["swap.usedPercent", "percent", "Swap in use; missing without swap", swapUsedPercent],
   ["swap.usedBytes", "bytes", "Swap in use", swapUsed],
   ["swap.totalBytes", "bytes", "Size of all swap space", bytes("SwapTotal")],
 ]);
