@@ -70,7 +70,8 @@ test("a timetable switches hosts off and on in two subnets, across a restart, an
   const cycle = ["shutdown succeeded", "wake succeeded", "shutdown succeeded"];
   expect([pc1, pc2].map(story)).toEqual([cycle, cycle]);
   expect(await fleet.states(pc3)).not.toContain("off");
-  expect((await fleet.cli("energy")).total.savedKWh).toBeGreaterThan(0);
+  // The meter reads every ten seconds, and may have missed the first short sleep.
+  await expect.poll(async () => (await fleet.cli("energy")).total.savedKWh).toBeGreaterThan(0);
 });
 
 test("a class gets its hosts while the collector is away", async () => {
