@@ -39,7 +39,6 @@ async function startDuties(options: AgentOptions, config: AgentConfig, log: Log)
   const { startServices } = await import("./services/start.ts");
   const services = startServices(config, {
     dataDir: options.data,
-    procfs: options.procfs,
     intervalMs: config.interval,
     log,
   });

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { duration } from "../shared/config/fields.ts";
+import { duration, host } from "../shared/config/fields.ts";
 import { JsonFile } from "../shared/config/json-file.ts";
 import { labelsSchema } from "../shared/config/labels.ts";
 import { validate } from "../shared/config/validate.ts";
@@ -24,10 +24,7 @@ export function agentConfigSchema(folder: string): z.ZodType<AgentConfig> {
       $schema: z.string().optional(),
       labels: labelsSchema.default({}),
       aggregator: z.boolean().default(true).describe("Whether this node may be elected aggregator"),
-      collector: z
-        .union([z.hostname(), z.ipv6()], { error: "must be a host name or an IP address" })
-        .optional()
-        .describe("The collector's name or address, if it has moved since this node joined"),
+      collector: host.optional().describe("The collector's name or address, if it has moved since this node joined"),
       spool: z
         .strictObject({
           keep: duration.prefault(formatDuration(spool.keep)).describe("How long an outage the spool bridges"),

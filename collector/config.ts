@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { parsedBy } from "../shared/config/fields.ts";
+import { host, parsedBy } from "../shared/config/fields.ts";
 import { JsonFile } from "../shared/config/json-file.ts";
 import { labelsSchema } from "../shared/config/labels.ts";
 import { validate } from "../shared/config/validate.ts";
@@ -70,7 +70,6 @@ function byNodeName(entries: Record<string, NodeSettings>, context: z.core.$Refi
 
 /** `folder` is the file's own, against which its paths are resolved. */
 export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig> {
-  const host = z.union([z.hostname(), z.ipv6()], { error: "must be a host name or an IP address" });
   return z.strictObject({
     $schema: z.string().optional(),
     timeZone: z

@@ -19,8 +19,6 @@ import { ServiceWatch } from "./service-watch.ts";
 
 export interface ServicesContext {
   dataDir: string;
-  /** Not read: a pid file names a process of this machine, wherever the other probes look. */
-  procfs?: string;
   intervalMs: number;
   log: Log;
 }

@@ -1,7 +1,8 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
 import type { Database } from "../storage/database.ts";
+import { hashOf } from "../identity/secret-hash.ts";
 
 export const LINK_LIFE_MS = 60 * 60_000;
 export const SESSION_LIFE_MS = 30 * 86_400_000;
@@ -23,7 +24,6 @@ export interface Credential {
 export const LOCAL = "local";
 
 /** Secrets are 192 random bits, so a fast hash leaves nothing to guess. */
-const hashOf = (secret: string): string => createHash("sha256").update(secret).digest("hex");
 const newSecret = (): string => randomBytes(24).toString("base64url");
 
 /** Login links, browser sessions and API tokens. They are checked in memory, so logging in works on a full disk. */

@@ -1,8 +1,7 @@
 import { isIPv6 } from "node:net";
 import { hostname } from "node:os";
-import { resolve } from "node:path";
 import * as z from "zod";
-import { parsedBy } from "../../shared/config/fields.ts";
+import { parsedBy, pathFrom } from "../../shared/config/fields.ts";
 import { bareHost, isLoopback, parseViewUrl } from "./loopback.ts";
 
 export interface ViewConfig {
@@ -24,10 +23,7 @@ function parseListen(text: string): ViewConfig["listen"] {
 
 /** The collector config's `view` key. Paths are relative to `folder`. */
 export function viewConfig(folder: string): z.ZodType<ViewConfig> {
-  const path = z
-    .string()
-    .min(1)
-    .transform((file) => resolve(folder, file));
+  const path = pathFrom(folder);
   return z
     .strictObject({
       listen: z

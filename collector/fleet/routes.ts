@@ -4,8 +4,7 @@ import { newRoutes, queryOf, type Routes } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import { eventJson } from "./event-json.ts";
 import { nodeDetailJson, nodeJson } from "./node-json.ts";
-
-const byName = new Intl.Collator("en", { numeric: true });
+import { byName } from "./name-order.ts";
 
 const eventQuery = z.object({
   kind: z.string().optional(),

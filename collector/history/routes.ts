@@ -10,9 +10,9 @@ import type { Fleet } from "../fleet/fleet.ts";
 import type { History } from "./history.ts";
 import { answerQuery } from "./query.ts";
 import { nextTurn, turnIsOver } from "./turns.ts";
+import { byName } from "../fleet/name-order.ts";
 
 const time = z.string().transform(parsedBy((text) => parseTimeOrAge(text, Date.now())));
-const byName = new Intl.Collator("en", { numeric: true });
 
 const request = z.object({
   fact: z.string({ error: "name a fact, such as cpu.busyPercent" }),

@@ -12,7 +12,8 @@ import { CA_PATH, JOIN_PATH } from "../../shared/wire/protocol.ts";
 import { descriptionSchema, MOST_DESCRIPTION_BYTES, parseFromAgent } from "../fleet/description.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Authority } from "./authority.ts";
-import { hashOf, type JoinTokens } from "./join-tokens.ts";
+import type { JoinTokens } from "./join-tokens.ts";
+import { hashOf } from "./secret-hash.ts";
 
 const requestSchema: z.ZodType<JoinRequest> = z.object({
   secret: z.string().optional(),

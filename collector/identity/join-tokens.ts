@@ -1,6 +1,7 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { Refusal } from "../../shared/refusal.ts";
 import type { Database } from "../storage/database.ts";
+import { hashOf } from "./secret-hash.ts";
 
 interface TokenRow {
   id: number;
@@ -17,8 +18,6 @@ export interface TokenJson {
   state: "valid" | "expired" | "revoked";
   uses: number;
 }
-
-export const hashOf = (secret: string): string => createHash("sha256").update(secret).digest("hex");
 
 function tokenJson({ id, created, expires, revoked, uses }: TokenRow): TokenJson {
   const state = revoked ? "revoked" : Date.now() >= expires ? "expired" : "valid";

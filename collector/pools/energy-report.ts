@@ -1,8 +1,8 @@
 import type { EnergyConfig } from "./config.ts";
 import { addTo, emptyTally, type Tally } from "./energy-book.ts";
+import { byName } from "../fleet/name-order.ts";
 
 const SOURCES = ["configured", "rapl", "ipmi"] as const;
-const byName = new Intl.Collator("en", { numeric: true });
 
 /** An amount that nothing is known of is `null`. */
 export interface EnergyRow {

@@ -1,7 +1,6 @@
 import { isIPv4 } from "node:net";
-import { resolve } from "node:path";
 import * as z from "zod";
-import { duration, parsedBy } from "../../shared/config/fields.ts";
+import { duration, parsedBy, pathFrom } from "../../shared/config/fields.ts";
 import { secret } from "../../shared/config/secret.ts";
 import { subnetOf } from "../../shared/net/interfaces.ts";
 import { broadcastOf } from "../../shared/power/magic-packet.ts";
@@ -69,10 +68,7 @@ function nodeFields(folder: string) {
 }
 
 function powerSchema(folder: string) {
-  const path = z
-    .string()
-    .min(1)
-    .transform((file) => resolve(folder, file));
+  const path = pathFrom(folder);
   return z
     .strictObject({
       wolPort: port.default(9).describe("The UDP port of magic packets"),

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import * as z from "zod";
 import { DURATION_HINT, DURATION_PATTERN, parseDuration } from "../duration.ts";
 import { expandHostRange } from "../host-range.ts";
@@ -25,3 +26,13 @@ export const duration = z
 export const hostRange = z
   .union([z.string(), z.array(z.string())], { error: 'expected node names, such as "lab[01-30]", or a list of them' })
   .transform(parsedBy((ranges): ReadonlySet<string> => new Set(expandHostRange([ranges].flat().join(",")))));
+
+export const host = z.union([z.hostname(), z.ipv6()], { error: "must be a host name or an IP address" });
+
+/** A path, read as absolute. `folder` is that of the file in which it stands. */
+export function pathFrom(folder: string): z.ZodType<string, string> {
+  return z
+    .string()
+    .min(1)
+    .transform((file) => resolve(folder, file));
+}

@@ -3,13 +3,12 @@ import type { FleetNode } from "../../fleet/fleet.ts";
 import { concernOf, highestReading } from "./fleet-row.ts";
 import { FIXED_SORTS, type Wish } from "./protocol.ts";
 import type { Scene } from "./scene.ts";
+import { byName } from "../../fleet/name-order.ts";
 
 /** Rows that jump with every reading cannot be read or clicked. */
 const BY_FACT_EVERY_MS = 2000;
 /** A large fleet changes all the time, and is put in order less often: 10,000 nodes once a second. */
 const REST_MS_PER_NODE = 0.1;
-
-const natural = new Intl.Collator("en", { numeric: true });
 
 function namesIn(range: string): Set<string> {
   try {
@@ -85,7 +84,7 @@ export class FleetOrder {
   #sortValue(sort: string, nodes: FleetNode[], now: number): (node: FleetNode) => number | undefined {
     if (sort === "attention") return (node) => concernOf(node, this.#scene).rank;
     if (sort !== "domain" && sort !== "role") return (node) => highestReading(node, sort, now)?.value as number;
-    const words = [...new Set(nodes.map((node) => node[sort]))].sort(natural.compare);
+    const words = [...new Set(nodes.map((node) => node[sort]))].sort(byName.compare);
     const places = new Map(words.map((word, place) => [word, place]));
     return (node) => places.get(node[sort]);
   }
@@ -97,6 +96,6 @@ export class FleetOrder {
     const kept = this.#byName.filter((node) => fleet.get(node.id) === node);
     const all = kept.length === fleet.size ? kept : [...new Set([...kept, ...fleet.all()])];
     this.#byNameVersion = this.#version;
-    return (this.#byName = all.sort((a, b) => natural.compare(a.name, b.name)));
+    return (this.#byName = all.sort((a, b) => byName.compare(a.name, b.name)));
   }
 }
