@@ -14,6 +14,8 @@ export interface FleetEvent {
   /** Such as `join`, `state`, `election`, `alert` or `rules`. */
   kind: string;
   node?: NodeId;
+  /** Who asked for the change, if a person or an API token did. */
+  actor?: string;
   message: string;
   /** JSON with the figures behind the message. */
   detail?: unknown;

@@ -11,7 +11,7 @@ import { Doorman } from "./doorman.ts";
 import { LiveServer } from "./live/live-server.ts";
 import type { ActionSource } from "./live/scene.ts";
 import { listenLocally } from "./local-listener.ts";
-import { newRoutes, type Routes } from "./routes.ts";
+import { mounted, newRoutes, type Route, type Routes } from "./routes.ts";
 import { siteApp } from "./site.ts";
 import { ViewListener } from "./view-listener.ts";
 
@@ -19,7 +19,7 @@ export interface ApiOptions {
   config: ViewConfig;
   /** The caller holds its lock. */
   dataDir: string;
-  routes: Routes[];
+  routes: (Route[] | Routes)[];
   actions: ActionSource;
   issueCertificate: IssueCertificate;
 }
@@ -49,7 +49,8 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
     return `${view.url}#login=${access.createLink(name)}`;
   };
   const api = newRoutes().use(limitBody());
-  for (const routes of [accessRoutes(access, core.events, linkFor), ...options.routes]) api.route("/", routes);
+  for (const routes of [accessRoutes(access, core.events, linkFor), ...options.routes])
+    api.route("/", Array.isArray(routes) ? mounted(routes) : routes);
 
   const localApp = newApp(core.log).use((context, next) => {
     context.set("actor", LOCAL);

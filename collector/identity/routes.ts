@@ -1,26 +1,54 @@
 import * as z from "zod";
 import { duration } from "../../shared/config/fields.ts";
 import { formatToken, parseToken, type JoinToken } from "../../shared/wire/token.ts";
-import { bodyOf, newRoutes, type Routes } from "../api/routes.ts";
+import { route, type Route } from "../api/routes.ts";
 import type { EventLog } from "../events.ts";
 import type { JoinTokens } from "./join-tokens.ts";
 
-const creation = z.strictObject({ expires: duration.prefault("1d") });
-const revocation = z.strictObject({ token: z.string() });
+const tokenJson = z.object({
+  id: z.string(),
+  created: z.iso.datetime(),
+  expires: z.iso.datetime(),
+  state: z.enum(["valid", "expired", "revoked"]),
+  uses: z.int(),
+});
 
 /** `place` is asked each time, since the collector's addresses can change. */
-export function tokenRoutes(tokens: JoinTokens, events: EventLog, place: () => Omit<JoinToken, "secret">): Routes {
-  return newRoutes()
-    .get("/tokens", (context) => context.json(tokens.list()))
-    .post("/tokens", async (context) => {
-      const { secret, ...created } = tokens.create((await bodyOf(context, creation)).expires);
-      events.record({ kind: "access", message: `${context.var.actor} created join token ${created.id}` });
-      return context.json({ token: formatToken({ ...place(), secret }), ...created });
-    })
-    .post("/tokens/revoke", async (context) => {
-      const { token } = await bodyOf(context, revocation);
-      const revoked = tokens.revoke(token.includes(".") ? parseToken(token).secret : token);
-      events.record({ kind: "access", message: `${context.var.actor} revoked join token ${revoked.id}` });
-      return context.json(revoked);
-    });
+export function tokenRoutes(tokens: JoinTokens, events: EventLog, place: () => Omit<JoinToken, "secret">): Route[] {
+  return [
+    route({
+      method: "GET",
+      path: "/tokens",
+      scope: "fleet",
+      summary: "List join tokens",
+      answer: z.array(tokenJson),
+      handle: () => tokens.list(),
+    }),
+    route({
+      method: "POST",
+      path: "/tokens",
+      scope: "fleet",
+      summary: "Create a join token",
+      body: z.strictObject({ expires: duration.prefault("1d") }),
+      answer: tokenJson.extend({ token: z.string().describe("Shown only this once") }),
+      handle({ body, actor }) {
+        const { secret, ...created } = tokens.create(body.expires);
+        events.record({ kind: "access", actor, message: `${actor} created join token ${created.id}` });
+        return { token: formatToken({ ...place(), secret }), ...created };
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/tokens/revoke",
+      scope: "fleet",
+      summary: "Revoke a join token",
+      body: z.strictObject({ token: z.string().describe("The token, or its id") }),
+      answer: tokenJson,
+      handle({ body: { token }, actor }) {
+        const revoked = tokens.revoke(token.includes(".") ? parseToken(token).secret : token);
+        events.record({ kind: "access", actor, message: `${actor} revoked join token ${revoked.id}` });
+        return revoked;
+      },
+    }),
+  ];
 }

@@ -1,9 +1,18 @@
 import { signal } from "@preact/signals";
 import { messageOf } from "../../shared/refusal.ts";
+import { SCOPE_NAMES, type Role, type Scope } from "../api/roles.ts";
 
 const KEY_ITEM = `wakeherd-key ${location.pathname}`;
 
 export const session = signal<"unknown" | "in" | "out">("unknown");
+/** Who is logged in. `user` is null for a login link. */
+export const me = signal<{ actor: string; user: string | null; role: Role; scopes: Scope[] } | undefined>(undefined);
+
+/** Whether to offer a control. The collector checks again. */
+export function may(scope: Scope): boolean {
+  return me.value?.scopes.includes(scope) ?? false;
+}
+
 /** Why the last login link did not work. */
 export const loginFault = signal("");
 
@@ -12,22 +21,34 @@ export function sessionKey(): string {
   return localStorage.getItem(KEY_ITEM) ?? "";
 }
 
-/** Calls a route under /api: a POST if there is a body. It throws the collector's own sentence if that refuses. */
+/** The collector's own sentence, and the HTTP status that came with it. */
+export class Refused extends Error {
+  readonly status: number;
+
+  constructor(message: string, status: number) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Calls a route under /api: a POST if there is a body, unless it starts with a method, as `DELETE /users/ada` does. */
 export async function call<Result>(route: string, body?: unknown, signal?: AbortSignal): Promise<Result> {
-  const response = await fetch(`api${route}`, {
-    method: body === undefined ? "GET" : "POST",
+  const [, method = body === undefined ? "GET" : "POST", path] = /^(?:([A-Z]+) )?(.*)$/s.exec(route)!;
+  const response = await fetch(`api${path}`, {
+    method,
     headers: { "wakeherd-key": sessionKey(), "content-type": "application/json" },
     body: JSON.stringify(body),
     signal,
   });
   if (response.ok) return (await response.json()) as Result;
   const answer = (await response.json().catch(() => ({}))) as { error?: string };
-  throw new Error(answer.error ?? `the server answered ${response.status}`);
+  throw new Refused(answer.error ?? `the server answered ${response.status}`, response.status);
 }
 
 /** Throws if the collector does not answer, which says nothing about the session. */
 export async function hasSession(): Promise<boolean> {
   const { actor } = await call<{ actor: string | null }>("/session", undefined, AbortSignal.timeout(10_000));
+  me.value = actor === null ? undefined : { actor, user: null, role: "admin", scopes: SCOPE_NAMES };
   return actor !== null;
 }
 

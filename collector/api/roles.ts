@@ -1,0 +1,19 @@
+export const ROLES = ["viewer", "operator", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Every route needs one scope. A user has all that their role reaches, and an API token those that it was given. */
+export const SCOPES = {
+  metrics: { role: "viewer", allows: "scrape /metrics" },
+  read: { role: "viewer", allows: "see nodes, history, alerts, actions, rules and power" },
+  operate: { role: "operator", allows: "act on nodes, approve, acknowledge, silence, pause and resume" },
+  timetables: { role: "operator", allows: "enter, change and import classes" },
+  rules: { role: "admin", allows: "change rules, which act on the whole fleet unattended" },
+  fleet: { role: "admin", allows: "make join tokens, and label, rename or remove nodes" },
+  access: { role: "admin", allows: "manage users, and everybody's sessions and API tokens" },
+} as const satisfies Record<string, { role: Role; allows: string }>;
+export type Scope = keyof typeof SCOPES;
+export const SCOPE_NAMES = Object.keys(SCOPES) as Scope[];
+
+export function scopesOf(role: Role): Scope[] {
+  return SCOPE_NAMES.filter((scope) => ROLES.indexOf(SCOPES[scope].role) <= ROLES.indexOf(role));
+}
