@@ -24,7 +24,7 @@ export default defineConfig({
           include: ["test/lab/**/*.test.ts"],
           testTimeout: 240_000,
           hookTimeout: 600_000,
-          expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 200 } },
+          expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 400 } },
         },
       },
     ],

@@ -3,9 +3,12 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, readlinkSync } from "node:fs";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 const CACHE = "/var/cache/wakeherd-lab";
+/** Longer than the CLI waits for an answer, and than systemd waits for a unit. */
+const COMMAND_LIMIT_MS = 100_000;
 
 export interface Result {
   /** Null if a signal ended the command. */
@@ -71,8 +74,21 @@ export class Holder {
     return spawn("nsenter", ["--target", `${this.#pid}`, "--mount", "--net", "--pid", ...argvOf(command)], { stdio });
   }
 
+  /** Runs a command to its end. One that hangs is named, with what the lab's processes are waiting for. */
+  async run(command: Command, input?: string): Promise<Result> {
+    const limit = new AbortController();
+    const late = setTimeout(COMMAND_LIMIT_MS, undefined, { signal: limit.signal });
+    const result = await Promise.race([resultOf(this.spawn(command), input), late]).finally(() => limit.abort());
+    if (result) return result;
+    const { stdout } = await resultOf(this.spawn("ps -e --forest -o pid,stat,etimes,time,wchan:24,args --width 200"));
+    const error = new Error(`\`${[command].flat().join(" ")}\` did not end:\n${stdout}`);
+    // A poll would try again and say nothing.
+    console.error(error);
+    throw error;
+  }
+
   async exec(command: Command, input?: string): Promise<string> {
-    return outputOf(await resultOf(this.spawn(command), input), command);
+    return outputOf(await this.run(command, input), command);
   }
 
   async write(path: string, content: string): Promise<void> {

@@ -61,7 +61,7 @@ export class Host {
 
   /** Runs a command as root, whatever its outcome. */
   run(command: Command, input?: string): Promise<Result> {
-    return resultOf(this.#holder.spawn([labFile("host.sh"), this.name, "enter", ...argvOf(command)]), input);
+    return this.#holder.run([labFile("host.sh"), this.name, "enter", ...argvOf(command)], input);
   }
 
   /** Runs a command as root and returns its trimmed output. Throws if it fails. */
