@@ -1,25 +1,34 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { basename, extname } from "node:path";
 import { build } from "esbuild";
 
 const outdir = "dist/web";
+const MAIN = "collector/web/main.tsx";
 
 /** Builds the live view. Its addresses are relative, so that it also works under a proxy's path prefix. */
 export async function buildWeb(): Promise<void> {
   const { metafile } = await build({
-    entryPoints: ["collector/web/main.tsx", "collector/web/styles/page.css", "collector/web/icon.svg"],
+    entryPoints: [MAIN, "collector/web/icon.svg"],
     entryNames: "[name]-[hash]",
     assetNames: "[name]-[hash]",
     loader: { ".svg": "copy" },
     outdir,
     bundle: true,
+    splitting: true,
     minify: true,
     format: "esm",
     target: ["chrome113", "firefox115", "safari17"],
     metafile: true,
     logLevel: "warning",
   });
-  const built = Object.fromEntries(Object.keys(metafile.outputs).map((path) => [extname(path), basename(path)]));
+  const outputs = Object.entries(metafile.outputs);
+  const [script, { cssBundle, imports }] = outputs.find(([, { entryPoint }]) => entryPoint === MAIN)!;
+  const ofType = (type: string): string[] => outputs.map(([path]) => path).filter((path) => extname(path) === type);
+  // The main style sheet holds those of all pages, so no page is ever drawn without its own.
+  for (const path of ofType(".css")) if (path !== cssBundle) rmSync(path);
+  const preloads = imports
+    .filter(({ kind }) => kind === "import-statement")
+    .map(({ path }) => `<link rel="modulepreload" href="${basename(path)}">`);
   writeFileSync(
     `${outdir}/index.html`,
     `<!doctype html>
@@ -28,9 +37,10 @@ export async function buildWeb(): Promise<void> {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <title>Wakeherd</title>
-<link rel="icon" href="${built[".svg"]}">
-<link rel="stylesheet" href="${built[".css"]}">
-<script type="module" src="${built[".js"]}"></script>
+<link rel="icon" href="${basename(ofType(".svg")[0]!)}">
+<link rel="stylesheet" href="${basename(cssBundle!)}">
+<script type="module" src="${basename(script)}"></script>
+${preloads.join("\n")}
 <body><noscript>The live view needs JavaScript. The wakeherd command shows the same things.</noscript></body>
 </html>
 `,

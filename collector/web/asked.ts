@@ -1,25 +1,39 @@
 import { useSignal, type Signal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
+import { api, faultOf } from "./api.ts";
 import { link } from "./connection.ts";
-import { call } from "./session.ts";
 
-const ASK_EVERY_MS = 2000;
+type Asked<Answer> = [answer: Signal<Answer | undefined>, askNow: () => Promise<void>, fault: Signal<string>];
 
-/** A route's answer, kept current while `wanted`, for what the WebSocket does not carry. The function asks at once. */
-export function useAsked<Answer>(route: string, wanted = true): [Signal<Answer | undefined>, () => Promise<void>] {
+/**
+ * A route's answer, kept current while `wanted`, for what the WebSocket does not carry. A failure leaves the last
+ * answer standing, and a tab in the background asks nothing.
+ */
+export function useAsked<Answer>(route: string, wanted = true, everyMs = 2000): Asked<Answer> {
   const answer = useSignal<Answer | undefined>(undefined);
+  const fault = useSignal("");
+  const turns = useRef({ asked: 0, ended: 0, text: "" }).current;
   const isActive = wanted && link.value === "live";
-  // A failure leaves the last answer standing; the notice about the connection says that it is old.
-  const ask = (): Promise<void> =>
-    call<Answer>(route).then(
-      (fresh) => void (answer.value = fresh),
-      () => {},
-    );
+  const ask = async (): Promise<void> => {
+    const turn = ++turns.asked;
+    try {
+      const fresh = await api<Answer>(route);
+      if (turn !== turns.asked) return;
+      const text = JSON.stringify(fresh);
+      if (text !== turns.text) answer.value = fresh;
+      turns.text = text;
+      fault.value = "";
+    } catch (error) {
+      if (turn === turns.asked) fault.value = faultOf(error);
+    } finally {
+      turns.ended = Math.max(turns.ended, turn);
+    }
+  };
   useEffect(() => {
     if (!isActive) return;
-    const timer = setInterval(() => void ask(), ASK_EVERY_MS);
+    const timer = setInterval(() => void (!document.hidden && turns.ended === turns.asked && ask()), everyMs);
     void ask();
     return () => clearInterval(timer);
   }, [route, isActive]);
-  return [answer, ask];
+  return [answer, ask, fault];
 }

@@ -1,3 +1,5 @@
+// The shared styles come first, so that a page's own can override them.
+import "./styles/page.css";
 import { render, type JSX } from "preact";
 import { connect } from "./connection.ts";
 import { LoginPage } from "./login-page.tsx";

@@ -1,34 +1,30 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { connect, link, linkFault, now, summary } from "./connection.ts";
-import { FleetPage } from "./fleet/fleet-page.tsx";
+import { CurrentPage, currentEntry } from "./current-page.tsx";
 import { formatTime } from "./format.ts";
-import { ActionsPage, AlertsPage, EventsPage } from "./log/pages.tsx";
-import { NodePage } from "./node/node-page.tsx";
+import { pages } from "./pages.ts";
 import { Badge } from "./parts/badge.tsx";
+import { Confirmations } from "./parts/confirm.tsx";
+import { Toasts } from "./parts/toast.tsx";
 import { route } from "./route.ts";
 import { logOut } from "./session.ts";
 
-const tabs = [
-  { path: "", title: "Fleet", Page: FleetPage, count: undefined },
-  { path: "alerts", title: "Alerts", Page: AlertsPage, count: "alerts" },
-  { path: "actions", title: "Actions", Page: ActionsPage, count: "proposals" },
-  { path: "events", title: "Events", Page: EventsPage, count: undefined },
-] as const;
-
-function Tabs(): JSX.Element {
-  const [first = "", name] = route.value.path;
+function Navigation(): JSX.Element {
+  const entry = currentEntry();
   const alerts = summary.value?.alerts;
-  const title = name ?? tabs.find(({ path }) => path === first)?.title ?? "Not found";
+  const title = (entry?.under === undefined ? undefined : route.value.path[1]) ?? entry?.title ?? "Not found";
   useEffect(() => void (document.title = `${alerts ? `(${alerts}) ` : ""}${title} · Wakeherd`), [alerts, title]);
   return (
     <nav aria-label="Pages">
-      {tabs.map(({ path, title, count }) => (
-        <a key={path} href={`#/${path}`} aria-current={path === (first === "nodes" ? "" : first) ? "page" : undefined}>
-          {title}
-          {count && !!summary.value?.[count] && <span class={`count ${count}`}>{summary.value[count]}</span>}
-        </a>
-      ))}
+      {pages
+        .filter(({ under }) => under === undefined)
+        .map(({ path, title, count }) => (
+          <a key={path} href={`#/${path}`} aria-current={path === (entry?.under ?? entry?.path) ? "page" : undefined}>
+            {title}
+            {count && !!summary.value?.[count] && <span class={`count ${count}`}>{summary.value[count]}</span>}
+          </a>
+        ))}
     </nav>
   );
 }
@@ -45,13 +41,6 @@ function LinkNotice(): JSX.Element {
   );
 }
 
-function Page(): JSX.Element {
-  const [first = "", name] = route.value.path;
-  if (first === "nodes" && name) return <NodePage key={name} name={name} />;
-  const tab = tabs.find(({ path }) => path === first);
-  return tab ? <tab.Page /> : <p class="notice card">There is no such page.</p>;
-}
-
 export function Shell(): JSX.Element {
   const isBehind = link.value === "lost" || link.value === "stale";
   return (
@@ -62,7 +51,7 @@ export function Shell(): JSX.Element {
             <span class="logo" />
             <span>Wakeherd</span>
           </a>
-          <Tabs />
+          <Navigation />
           <span role="status" aria-label="Connection">
             <Badge word={link.value === "lost" ? "disconnected" : link.value} />
           </span>
@@ -72,9 +61,11 @@ export function Shell(): JSX.Element {
         </div>
       </header>
       <main class={isBehind ? "page behind" : "page"}>
-        <Page />
+        <CurrentPage />
       </main>
       {isBehind && <LinkNotice />}
+      <Confirmations />
+      <Toasts />
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import axe from "axe-core";
 import { chromium, type BrowserContextOptions, type Page } from "playwright-core";
 
 /**
@@ -19,6 +20,8 @@ export interface View {
   loads: () => number;
   /** Moves to a view such as `/alerts` or `/nodes/a` without loading the page again. */
   show: (path: string) => Promise<void>;
+  /** What axe finds wrong with the page as it stands, in both themes, and then the console's errors. Expect `[]`. */
+  faults: () => Promise<string[]>;
   close(): Promise<void>;
 }
 
@@ -28,6 +31,22 @@ function findChromium(): string {
   const found = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
   if (!found) throw new Error("Chromium is not on PATH; install Debian's chromium, or name a browser in CHROMIUM");
   return found;
+}
+
+/** Only contrast depends on the theme, so the dark one is checked for that alone. */
+async function axeFindings(page: Page): Promise<string[]> {
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const findings: string[] = [];
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    const only = colorScheme === "dark" && { runOnly: ["color-contrast", "link-in-text-block"] };
+    const options = JSON.stringify({ resultTypes: ["violations"], preload: false, ...only });
+    const violations = await page.evaluate<axe.Result[]>(`axe.run(${options}).then((all) => all.violations)`);
+    for (const { id, nodes } of violations) {
+      findings.push(...nodes.map(({ html, failureSummary }) => `${colorScheme}: ${id}: ${html}: ${failureSummary}`));
+    }
+  }
+  return findings;
 }
 
 /** Opens an address, such as a login link, and waits until the page is live or asks for a login. */
@@ -53,6 +72,7 @@ export async function openView(url: string, options: BrowserContextOptions = {})
       async show(path) {
         await page.goto(new URL(`#${path}`, page.url()).href);
       },
+      faults: async () => [...(await axeFindings(page)), ...errors],
       close: () => browser.close(),
     };
   } catch (error) {

@@ -67,7 +67,7 @@ function useHistory(data: NodeData, range: Range): void {
   useLoads(data, range, node && gaps > gapsAtLoad ? REFILL_AFTER_MS : [], [node?.id, gaps]);
 }
 
-export function NodePage({ name }: { name: string }): JSX.Element | null {
+function NodePage({ name }: { name: string }): JSX.Element | null {
   const data = useMemo(() => new NodeData(name), [name]);
   const range = ranges.find((each) => each.name === route.value.params.get("range")) ?? ranges[0]!;
   useLayoutEffect(() => onMessage((message) => data.receive(message)), [data]);
@@ -114,4 +114,9 @@ export function NodePage({ name }: { name: string }): JSX.Element | null {
       </div>
     </>
   );
+}
+
+export function NodeRoute(): JSX.Element {
+  const name = route.value.path[1] ?? "";
+  return <NodePage key={name} name={name} />;
 }
