@@ -1,4 +1,4 @@
-import { MOST_SERIES_PER_PROBE, type Layout, type Sample, type Series } from "../../shared/series.ts";
+import type { Layout, Sample, Series } from "../../shared/series.ts";
 import type { Reading } from "./probe.ts";
 
 const identity = ({ name, labels }: Series): string => JSON.stringify([name, labels ?? {}]);
@@ -10,11 +10,11 @@ export class Baseline {
   #time = 0;
 
   /** The sample is overwritten by the next call. */
-  advance({ layout, values, remainders }: Reading, time: number): Sample {
+  advance({ layout, values, remainders, newFromZero }: Reading, time: number): Sample {
     const { length } = values;
     if (length !== layout.series.length) throw new Error("its values do not match its series");
     const elapsedMs = this.#sample ? Math.max(1, Math.round(time - this.#time)) : 0;
-    const sample = this.#sample?.layout === layout ? this.#sample : this.#rearrange(layout);
+    const sample = this.#sample?.layout === layout ? this.#sample : this.#rearrange(layout, newFromZero);
     const { values: last, deltas } = sample;
     const lastRemainders = this.#remainders;
     for (let index = 0; index < length; index++) deltas[index] = values[index]! - last[index]!;
@@ -34,13 +34,11 @@ export class Baseline {
   }
 
   /** Carries the last values of the series that remain over to their new places. */
-  #rearrange(layout: Layout): Sample {
+  #rearrange(layout: Layout, newFromZero = false): Sample {
     const { length } = layout.series;
-    if (length > MOST_SERIES_PER_PROBE)
-      throw new Error(`it has more than the limit of ${MOST_SERIES_PER_PROBE} series`);
     const before = this.#sample;
     const places = new Map(before?.layout.series.map((series, index) => [identity(series), index]));
-    const values = new Float64Array(length).fill(NaN);
+    const values = new Float64Array(length).fill(before && newFromZero ? 0 : NaN);
     const remainders = new Float64Array(length);
     layout.series.forEach((series, index) => {
       const place = places.get(identity(series));

@@ -4,7 +4,8 @@ import type { ProbeHealth } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Sample } from "../../shared/series.ts";
 import { Baseline } from "./baseline.ts";
-import type { Probe, Reading } from "./probe.ts";
+import { NOTHING, type Probe, type Reading } from "./probe.ts";
+import { SeriesBudget } from "./series-budget.ts";
 
 /** A tick that comes this much early still counts. */
 const JITTER_MS = 40;
@@ -23,13 +24,16 @@ interface Slot {
   /** A reading that waits for the next `collect`. */
   finished: Reading | undefined;
   health: ProbeHealth | undefined;
+  /** It was replaced or removed, so what its last read brings no longer counts. */
+  retired: boolean;
 }
 
 /** Runs each probe at its own period, and keeps a probe that throws or hangs from costing the others anything. */
 export class ProbeRunner {
   /** Of each probe that has run. It stays the same array until something changes. */
   health: readonly ProbeHealth[] = [];
-  readonly #slots: Slot[];
+  readonly budget = new SeriesBudget();
+  #slots: Slot[] = [];
   readonly #log: Log;
   readonly #onChange: () => void;
   #announcement: "none" | "queued" | "running" = "none";
@@ -38,23 +42,46 @@ export class ProbeRunner {
   constructor(probes: Probe[], log: Log, onChange: () => void) {
     this.#log = withoutRepeats(log);
     this.#onChange = onChange;
-    this.#slots = probes.map((probe) => ({
-      probe,
-      baseline: new Baseline(),
-      dueAt: -Infinity,
-      changed: false,
-      running: undefined,
-      startedAt: 0,
-      finished: undefined,
-      health: undefined,
-    }));
-    for (const slot of this.#slots) {
+    this.put(probes);
+  }
+
+  /**
+   * Adds probes, which first run at the next tick. One that has the name of another takes its place: the old one is
+   * closed, and series that both have keep their rates.
+   */
+  put(probes: readonly Probe[]): void {
+    for (const probe of probes) {
+      const old = this.#slots.find((slot) => slot.probe.name === probe.name);
+      if (old?.probe === probe) continue;
+      if (old) this.#retire(old);
+      const slot: Slot = {
+        probe,
+        baseline: old?.baseline ?? new Baseline(),
+        dueAt: -Infinity,
+        changed: false,
+        running: undefined,
+        startedAt: 0,
+        finished: undefined,
+        health: old?.health,
+        retired: false,
+      };
+      this.#slots = old ? this.#slots.map((each) => (each === old ? slot : each)) : [...this.#slots, slot];
       const changed = (): void => {
         slot.changed = true;
-        if (!slot.running) this.#announce();
+        if (!slot.running && !slot.retired) this.#announce();
       };
-      this.#guard(slot, () => slot.probe.watch?.(changed));
+      if (this.#closed) this.#retire(slot);
+      else this.#guard(slot, () => probe.watch?.(changed));
     }
+  }
+
+  /** Closes the probes of these names, and forgets their health. */
+  remove(names: readonly string[]): void {
+    for (const slot of this.#slots.filter(({ probe }) => names.includes(probe.name))) {
+      this.#retire(slot);
+      this.#forget(slot);
+    }
+    this.#slots = this.#slots.filter(({ retired }) => !retired);
   }
 
   /** The samples of the probes that are due or have finished since the last call, at most one each. It never waits. */
@@ -94,9 +121,22 @@ export class ProbeRunner {
   }
 
   close(): void {
-    if (this.#closed) return;
-    for (const slot of this.#slots) this.#guard(slot, () => slot.probe.close?.());
+    for (const slot of this.#slots) this.#retire(slot);
     this.#closed = true;
+  }
+
+  #retire(slot: Slot): void {
+    if (!slot.retired) this.#guard(slot, () => slot.probe.close?.());
+    slot.retired = true;
+  }
+
+  /** Without a health, the collector takes the node not to have the probe at all. */
+  #forget(slot: Slot): void {
+    if (!slot.health) return;
+    slot.health = undefined;
+    slot.baseline.forget();
+    this.budget.release(slot.probe.name);
+    this.health = this.#slots.flatMap(({ health }) => health ?? []);
   }
 
   #start(slot: Slot, now: number): void {
@@ -121,7 +161,7 @@ export class ProbeRunner {
       this.#record(slot, "error", messageOf(error));
     }
     slot.running = undefined;
-    if (isUrgent || slot.changed) this.#announce();
+    if ((isUrgent || slot.changed) && !slot.retired) this.#announce();
   }
 
   /** A probe that hangs is not started again until it returns, so its reads cannot pile up. */
@@ -136,7 +176,12 @@ export class ProbeRunner {
     const reading = slot.finished;
     if (!reading) return false;
     slot.finished = undefined;
+    if (reading === NOTHING) {
+      this.#forget(slot);
+      return false;
+    }
     try {
+      this.budget.claim(slot.probe.name, reading.values.length);
       samples.push(slot.baseline.advance(reading, slot.startedAt));
       this.#record(slot, reading.failure === undefined ? "ok" : "failure", reading.failure ?? "");
       return true;
@@ -171,7 +216,7 @@ export class ProbeRunner {
   #record(slot: Slot, status: ProbeHealth["status"], fullDetail: string): void {
     const before = slot.health;
     const detail = fullDetail.slice(0, LONGEST_DETAIL);
-    if (this.#closed || (before?.status === status && before.detail === detail)) return;
+    if (slot.retired || (before?.status === status && before.detail === detail)) return;
     const probe = slot.probe.name;
     slot.health = { probe, status, detail };
     this.health = this.#slots.flatMap(({ health }) => health ?? []);

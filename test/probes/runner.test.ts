@@ -1,6 +1,7 @@
 import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { NOTHING } from "../../agent/probes/probe.ts";
 import { ProbeRunner } from "../../agent/probes/runner.ts";
 import { memoryLog } from "../support/core.ts";
 
@@ -146,4 +147,69 @@ test("closing reaches every probe, and nothing is pushed afterwards", async () =
   run.runner.close();
   await turn();
   expect([closed, run.pushed, run.tick(0)]).toEqual([true, [], []]);
+});
+
+test("a probe is added, replaced and removed while the runner runs", () => {
+  const [old, next] = [counter("a", 5000), counter("a", 1000)];
+  const closed = [];
+  for (const probe of [old, next]) probe.close = () => closed.push(probe);
+  const run = start(old);
+  run.tick(0);
+  run.runner.put([old, counter("b", 9000)]);
+  expect([run.tick(1000), closed]).toEqual([["b 1"], []]);
+  next.reads = 10;
+  run.runner.put([next]);
+  expect(run.runner.collect(2000)).toMatchObject([{ deltas: Float64Array.of(10), elapsedMs: 2000 }]);
+  run.runner.remove(["a"]);
+  expect([run.tick(3000), run.runner.health.map(({ probe }) => probe)]).toEqual([[], ["b"]]);
+  run.runner.close();
+  expect(closed).toEqual([old, next]);
+});
+
+test("what a replaced probe still says is ignored", async () => {
+  let fail;
+  const old = counter("a", 1000, () => new Promise((_, reject) => (fail = reject)));
+  const run = start(old);
+  run.tick(0);
+  run.runner.put([counter("a", 1000)]);
+  expect(run.tick(1000)).toEqual(["a 1"]);
+  fail(new Error("closed"));
+  old.change();
+  await turn();
+  expect([run.pushed, run.runner.health]).toEqual([[], [{ probe: "a", status: "ok", detail: "" }]]);
+});
+
+test("a probe has no sample and no health while the machine lacks its subject", () => {
+  const run = start(counter("a", 1000, (reading) => (reading.values[0] === 2 ? reading : NOTHING)));
+  const seen = [0, 1000, 2000].map((now) => [run.tick(now), run.runner.health.length]);
+  expect(seen).toEqual([
+    [[], 0],
+    [["a 2"], 1],
+    [[], 0],
+  ]);
+});
+
+function sized(name, size) {
+  const read = () => {
+    const series = Array.from({ length: probe.size }, (_, index) => ({ name: `s${index}` }));
+    return { layout: { probe: name, periodMs: 1000, series }, values: new Float64Array(probe.size) };
+  };
+  const probe = { name, periodMs: 1000, size, read };
+  return probe;
+}
+
+test("past the node's limit the largest probe is left out and says so, but never a core probe", () => {
+  const scrape = sized("scrape", 30);
+  const run = start(scrape, sized("raid", 10), sized("network", 70));
+  run.runner.budget.setLimit(100);
+  run.tick(0);
+  expect(run.tick(1000)).toEqual(["raid 0", "network 0"]);
+  expect(run.runner.health[0]).toMatchObject({ status: "error", detail: expect.stringContaining("limit of 100") });
+  expect(run.runner.budget.tally).toEqual({ series: 80, dropped_series: 30 });
+  scrape.size = 20;
+  expect([run.tick(2000).length, run.runner.budget.tally]).toEqual([3, { series: 100, dropped_series: 0 }]);
+  run.runner.budget.setLimit(50);
+  expect(run.tick(3000)).toEqual(["network 0"]);
+  run.runner.remove(["network"]);
+  expect(run.tick(4000)).toEqual(["scrape 0", "raid 0"]);
 });
