@@ -63,7 +63,7 @@ export class ChunkStore {
   }
 
   /** A chunk's moments for these probes. It throws at damage. */
-  read({ position, length }: ChunkRow, probes: ReadonlySet<string>): Iterable<Moment> {
+  read({ position, length }: ChunkRow, probes: Pick<ReadonlySet<string>, "has">): Iterable<Moment> {
     return decodeChunk(this.#blocks.read(position, length), (id) => {
       const layout = this.#layouts.get(id);
       return probes.has(layout.probe) ? layout : undefined;

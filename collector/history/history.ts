@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { withoutRepeats, type Log } from "../../shared/log.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
@@ -25,7 +26,7 @@ export type Stretch = Iterable<Moment> | "damaged";
 const keyOf = ({ boot, first }: { boot: number; first: number }): string => `${boot} ${first}`;
 
 /** Every node's readings, each stored exactly once. */
-export class History {
+export class History extends EventEmitter<{ stored: [node: NodeId, start: number, end: number] }> {
   readonly #core: Core;
   readonly #log: Log;
   readonly #options: HistoryOptions;
@@ -35,6 +36,7 @@ export class History {
   #closed = false;
 
   constructor(core: Core, options: HistoryOptions) {
+    super();
     this.#core = core;
     this.#log = withoutRepeats(core.log);
     this.#options = options;
@@ -49,7 +51,12 @@ export class History {
   }
 
   /** A node's samples of these probes from `from` to `to` (Unix ms, both included), segment by segment. */
-  async *samples(node: NodeId, probes: ReadonlySet<string>, from: number, to: number): AsyncIterable<Moment> {
+  async *samples(
+    node: NodeId,
+    probes: Pick<ReadonlySet<string>, "has">,
+    from: number,
+    to: number,
+  ): AsyncIterable<Moment> {
     for await (const stretch of this.stretches(node, probes, from, to)) {
       if (stretch === "damaged") continue;
       for (const { time, samples } of stretch) {
@@ -60,7 +67,12 @@ export class History {
   }
 
   /** As `samples`, without the cost of a promise for each moment. */
-  async *stretches(node: NodeId, probes: ReadonlySet<string>, from: number, to: number): AsyncIterable<Stretch> {
+  async *stretches(
+    node: NodeId,
+    probes: Pick<ReadonlySet<string>, "has">,
+    from: number,
+    to: number,
+  ): AsyncIterable<Stretch> {
     if (turnIsOver()) await nextTurn();
     if (this.#closed) return;
     // Segments are stored and replaced while this waits for its turns, so each is taken where it is first seen.
@@ -109,7 +121,7 @@ export class History {
     return longest;
   }
 
-  #read(node: NodeId, row: ChunkRow, probes: ReadonlySet<string>): Stretch {
+  #read(node: NodeId, row: ChunkRow, probes: Pick<ReadonlySet<string>, "has">): Stretch {
     try {
       return this.#chunks.read(row, probes);
     } catch (error) {
