@@ -22,7 +22,8 @@ export function describeSelf({ given, subnet, addresses, config, offer, inventor
     domain: given.domain ?? ordered[0]?.subnet ?? subnet ?? "local",
     labels: config.labels,
     addresses: ordered.slice(0, MOST_ADDRESSES).map(({ address }) => address),
-    machineBoot: machineBoot(),
+    // A process that stands in for a machine, as in the demo, starts and stops apart from the kernel that it runs on.
+    machineBoot: process.env.WAKEHERD_BOOT_ID ?? machineBoot(),
     mayAggregate: config.aggregator,
     offer,
     inventory,
