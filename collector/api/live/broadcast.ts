@@ -3,32 +3,40 @@ import type { ActionJson } from "../../actions/record.ts";
 import type { Core } from "../../core.ts";
 import type { FleetEvent } from "../../events.ts";
 import type { FleetNode } from "../../fleet/fleet.ts";
+import { causesFeed } from "./causes-feed.ts";
 import { noChanges, type Changes, type Feed, type Send } from "./feed.ts";
 import { FleetOrder } from "./fleet-order.ts";
+import { HeatMaps } from "./heat-maps.ts";
 import { actionsFeed, alertsFeed, eventsFeed, fleetFeed } from "./list-feeds.ts";
 import { nodeFeed, type Followers } from "./node-feed.ts";
+import { overviewFeed } from "./overview-feed.ts";
 import type { Summary, Topic, Wish } from "./protocol.ts";
 import { Scene, type ActionSource } from "./scene.ts";
 
 /** Changes are gathered this long, so that a burst costs one message. */
 const GATHER_MS = 40;
 const TICK_MS = 1000;
-/** In a storm, updates are spaced out so that sorting its alerts takes at most about a tenth of the collector's time. */
+/** In a storm, updates of the alerts are spaced out, so that they take at most about a tenth of the collector's time. */
 const REST_PER_WORK = 9;
 
 /** Follows the collector on behalf of all viewers. There is none while nobody watches, so that costs nothing. */
 export class Broadcast {
   readonly #scene: Scene;
   readonly #order: FleetOrder;
+  readonly #maps: HeatMaps;
   readonly #followers: Followers = new Map();
   readonly #onUpdate: (changes: Changes, summary: Summary | undefined) => void;
   readonly #ticker: NodeJS.Timeout;
   #changes = noChanges();
   #timer: NodeJS.Timeout | undefined;
-  #restMs = 0;
+  #alertsWait = false;
+  #restUntil = 0;
 
   readonly #feeds: { [Name in Topic]: (wish: Wish<Name>, send: Send) => Feed } = {
     fleet: (wish, send) => fleetFeed(wish, this.#scene, this.#order, send),
+    map: (wish, send) => this.#maps.feed(wish, send),
+    overview: (_, send) => overviewFeed(this.#scene, send),
+    causes: (wish, send) => causesFeed(wish, this.#scene, send),
     node: (wish, send) => nodeFeed(wish, this.#scene.core.fleet, this.#followers, send),
     alerts: (wish, send) => alertsFeed(wish, this.#scene, send),
     proposals: (wish, send) => actionsFeed("proposals", wish, this.#scene, send),
@@ -39,6 +47,7 @@ export class Broadcast {
   constructor(core: Core, actions: ActionSource, onUpdate: (changes: Changes, summary: Summary | undefined) => void) {
     this.#scene = new Scene(core, actions);
     this.#order = new FleetOrder(this.#scene);
+    this.#maps = new HeatMaps(this.#scene, this.#order);
     this.#onUpdate = onUpdate;
     this.#listen("on");
     this.#ticker = setInterval(() => (this.#pending().tick = true), TICK_MS);
@@ -78,10 +87,15 @@ export class Broadcast {
   };
   readonly #onNode = (): void => void (this.#pending().nodes = true);
   readonly #onAlert = (): void => void (this.#pending().alerts = true);
-  readonly #onEvent = (event: FleetEvent): void => void this.#pending().events.push(event);
+  readonly #onEvent = (event: FleetEvent): void => {
+    this.#scene.eventMark = event.id;
+    this.#pending().events.push(event);
+    // An acknowledgement or a silence changes how an alert is shown.
+    if (event.kind === "ack" || event.kind === "gate") this.#onAlert();
+  };
 
   #pending(): Changes {
-    this.#timer ??= setTimeout(() => this.#update(), Math.max(GATHER_MS, this.#restMs));
+    this.#timer ??= setTimeout(() => this.#update(), GATHER_MS);
     return this.#changes;
   }
 
@@ -90,11 +104,16 @@ export class Broadcast {
     const changes = this.#changes;
     this.#changes = noChanges();
     this.#timer = undefined;
+    const hasAlerts = changes.alerts || this.#alertsWait;
+    changes.alerts = hasAlerts && started >= this.#restUntil;
+    this.#alertsWait = hasAlerts && !changes.alerts;
+    if (this.#alertsWait) this.#pending();
     if (changes.alerts) this.#scene.sortAlerts();
-    this.#restMs = Math.min(TICK_MS, (performance.now() - started) * REST_PER_WORK);
     if (changes.alerts || changes.nodes) this.#order.outdate();
-    const counted = changes.tick || changes.nodes || changes.alerts || changes.actedOn.size > 0;
+    const counted = changes.tick || changes.nodes || changes.alerts || changes.actedOn.size + changes.events.length > 0;
+    this.#maps.update(changes);
     this.#scene.round(() => this.#onUpdate(changes, counted ? this.summary() : undefined));
     this.#order.forgetBefore(started);
+    if (changes.alerts) this.#restUntil = started + Math.min(TICK_MS, (performance.now() - started) * REST_PER_WORK);
   }
 }

@@ -1,6 +1,6 @@
 import type { NodeId } from "../../../shared/node.ts";
 import type { FleetEvent } from "../../events.ts";
-import type { ListChange, ListRows, LiveMessage } from "./protocol.ts";
+import type { Group, ListChange, ListRows, LiveMessage } from "./protocol.ts";
 
 /** What has happened since the feeds were last updated. */
 export interface Changes {
@@ -33,6 +33,7 @@ export class ListWindow<Name extends keyof ListRows> {
   readonly #topic: Name;
   readonly #send: Send;
   #total: number | undefined;
+  #groups = "";
   #keys: string[] = [];
   #rows = new Map<string, ListRows[Name] | undefined>();
 
@@ -43,7 +44,7 @@ export class ListWindow<Name extends keyof ListRows> {
 
   /** `mayDiffer` saves building a row that the viewer has and that cannot have changed. */
   show<Item>(
-    { total, offset = 0, items }: { total: number; offset?: number; items: readonly Item[] },
+    { total, offset = 0, items, groups }: { total: number; offset?: number; items: readonly Item[]; groups?: Group[] },
     keyOf: (item: Item) => string,
     rowOf: (item: Item) => ListRows[Name],
     mayDiffer: (item: Item) => boolean = () => true,
@@ -56,7 +57,11 @@ export class ListWindow<Name extends keyof ListRows> {
       this.#keys = change.keys = items.map(keyOf);
       this.#rows = new Map(this.#keys.map((key) => [key, this.#rows.get(key)]));
     }
-    let isNews = change.keys !== undefined;
+    if (groups && textOf(groups) !== this.#groups) {
+      this.#groups = textOf(groups);
+      change.groups = groups;
+    }
+    let isNews = change.keys !== undefined || change.groups !== undefined;
     for (let at = 0; at < items.length; at++) {
       const [item, key] = [items[at]!, this.#keys[at]!];
       if (!mayDiffer(item) && (!change.keys || this.#rows.get(key))) continue;
@@ -81,7 +86,7 @@ function textOf(row: object): string {
 }
 
 export function encode(message: LiveMessage): string {
-  if (!("rows" in message)) return JSON.stringify(message);
+  if (!("rows" in message)) return message.topic === "map" ? textOf(message) : JSON.stringify(message);
   const { rows, ...head } = message;
   const pairs = Object.entries(rows).map(([key, row]) => `${JSON.stringify(key)}:${textOf(row)}`);
   return `${JSON.stringify(head).slice(0, -1)},"rows":{${pairs.join(",")}}}`;

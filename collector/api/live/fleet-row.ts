@@ -1,22 +1,8 @@
-import { instancesOf, probeFacts } from "../../../shared/facts/catalogue.ts";
 import type { NodeState } from "../../../shared/node.ts";
-import { freshForMs } from "../../../shared/series.ts";
 import type { FleetNode } from "../../fleet/fleet.ts";
-import type { FleetRow, Reading } from "./protocol.ts";
+import type { FactReader } from "./fact-reader.ts";
+import type { FleetRow } from "./protocol.ts";
 import type { Scene } from "./scene.ts";
-
-/** A fact's highest instance, unless it is stale. `now` is `performance.now()`. */
-export function highestReading(node: FleetNode, name: string, now: number): Reading | undefined {
-  const fact = probeFacts.get(name)!;
-  const latest = node.latest.get(fact.probe);
-  if (!latest || now - latest.arrivedAt > freshForMs(latest.sample.layout)) return undefined;
-  let highest: Reading | undefined;
-  for (const instance of instancesOf(fact, latest.sample.layout)) {
-    const value = instance.read(latest.sample);
-    if (value !== undefined && (!highest || value > highest.value!)) highest = { params: instance.params, value };
-  }
-  return highest;
-}
 
 /** The gap is for what else can be wrong with a node that is up. */
 const stateRank: Record<NodeState, number> = {
@@ -40,11 +26,15 @@ export function concernOf(node: FleetNode, scene: Scene): { rank: number; note: 
   return unwell ? { rank: 6, note: `${unwell.probe}: ${unwell.detail}` } : { rank: stateRank.up, note: "" };
 }
 
-export function fleetRow(node: FleetNode, scene: Scene, factNames: readonly string[], now: number): FleetRow {
+export function needsAttention(node: FleetNode, scene: Scene): boolean {
+  return concernOf(node, scene).rank < stateRank.waking;
+}
+
+export function fleetRow(node: FleetNode, scene: Scene, readers: readonly FactReader[], now: number): FleetRow {
   const facts: FleetRow["facts"] = {};
-  for (const name of factNames) {
-    const reading = highestReading(node, name, now);
-    if (reading) facts[name] = reading;
+  for (const reader of readers) {
+    const reading = reader.read(node, now);
+    if (reading) facts[reader.spec] = reading;
   }
   const { name, domain, role, state } = node;
   const alerts = scene.alertsByNode.get(node.id) ?? [];

@@ -1,6 +1,7 @@
 import { alertJson } from "../../alerts/alert-json.ts";
 import type { FleetEvent } from "../../events.ts";
 import { eventJson } from "../../fleet/event-json.ts";
+import { FactReader } from "./fact-reader.ts";
 import { ListWindow, type Feed, type Send } from "./feed.ts";
 import type { FleetOrder } from "./fleet-order.ts";
 import { fleetRow } from "./fleet-row.ts";
@@ -9,15 +10,17 @@ import type { Scene } from "./scene.ts";
 
 export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, send: Send): Feed {
   const window = new ListWindow("fleet", send);
-  const facts = wish.facts.join();
+  const facts = JSON.stringify(wish.facts);
+  const readers = wish.facts.map((spec) => new FactReader(spec));
   return {
     update({ tick, nodes, alerts, sampled }) {
       const now = performance.now();
-      const all = order.of(wish, now);
+      const { nodes: all, groups } = order.of(wish, now);
+      const items = all.slice(wish.offset, wish.offset + wish.limit);
       window.show(
-        { total: all.length, offset: wish.offset, items: all.slice(wish.offset, wish.offset + wish.limit) },
+        { total: all.length, offset: wish.offset, items, groups: wish.group ? groups : undefined },
         (node) => String(node.id),
-        (node) => scene.once(`row ${node.id} ${facts}`, () => fleetRow(node, scene, wish.facts, now)),
+        (node) => scene.once(`row ${node.id} ${facts}`, () => fleetRow(node, scene, readers, now)),
         (node) => tick || nodes || alerts || sampled.has(node.id),
       );
     },

@@ -2,14 +2,19 @@ import { LEVELS, type Alert } from "../../../shared/alert.ts";
 import type { NodeId } from "../../../shared/node.ts";
 import type { ActionJson } from "../../actions/record.ts";
 import type { Core } from "../../core.ts";
+import { causesOf, type Cause } from "./causes.ts";
 import type { Summary } from "./protocol.ts";
 
 const MOST_OPEN_ACTIONS = 100_000;
 
+/** What the gate and people have done. */
 export interface ActionSource {
   on(event: "change", listener: (action: ActionJson) => void): unknown;
   /** The latest entries of the action log, oldest first. */
-  recent(limit: number, filter?: { open?: boolean; nodes?: string[] }): ActionJson[];
+  recent(limit: number, filter?: { open?: boolean; nodes?: string[]; ids?: string[] }): ActionJson[];
+  holds?(): { pause: unknown };
+  silenced?(alert: Alert): boolean;
+  ackOf?(alert: Alert): { by: string; comment: string } | undefined;
 }
 
 /** An alert that a person should see: it has fired, at a level that does more than record. */
@@ -34,12 +39,14 @@ export class Scene {
   alertsByNode = new Map<NodeId | undefined, Alert[]>();
   /** By id, the oldest first. */
   readonly proposals = new Map<string, ActionJson>();
-  readonly #actions: ActionSource;
+  readonly actions: ActionSource;
+  eventMark = 0;
+  #causes: Cause[] | undefined;
   #shared: Map<string, unknown> | undefined;
 
   constructor(core: Core, actions: ActionSource) {
     this.core = core;
-    this.#actions = actions;
+    this.actions = actions;
     for (const action of actions.recent(MOST_OPEN_ACTIONS, { open: true })) this.noteAction(action);
     this.sortAlerts();
   }
@@ -52,7 +59,11 @@ export class Scene {
   /** The end of the action log, newest first. */
   actionLog(limit: number, node: string | undefined): ActionJson[] {
     const nodes = node ? [node] : undefined;
-    return this.once(`log ${limit} ${node ?? ""}`, () => this.#actions.recent(limit, { nodes }).toReversed());
+    return this.once(`log ${limit} ${node ?? ""}`, () => this.actions.recent(limit, { nodes }).toReversed());
+  }
+
+  get causes(): Cause[] {
+    return (this.#causes ??= causesOf(this.alerts, this.core));
   }
 
   /** Lets the viewers of one round of updates share a result. */
@@ -71,6 +82,7 @@ export class Scene {
 
   sortAlerts(): void {
     this.alerts = [...this.core.alerts.all()].sort(byUrgency);
+    this.#causes = undefined;
     this.alertsByNode = new Map();
     for (const alert of this.alerts.filter(callsForAttention)) {
       const others = this.alertsByNode.get(alert.node);
@@ -84,6 +96,7 @@ export class Scene {
     for (const { state } of this.core.fleet.all()) nodes[state] = (nodes[state] ?? 0) + 1;
     let alerts = 0;
     for (const { length } of this.alertsByNode.values()) alerts += length;
-    return { time: Date.now(), nodes, alerts, proposals: this.proposals.size };
+    const paused = this.actions.holds?.().pause !== undefined;
+    return { time: Date.now(), nodes, alerts, proposals: this.proposals.size, paused, eventMark: this.eventMark };
   }
 }
