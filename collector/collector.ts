@@ -9,10 +9,12 @@ import { createLinkServer } from "../shared/net/link-server.ts";
 import { Unicast } from "../shared/net/unicast.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
 import { MOST_BATCH_BYTES } from "../shared/wire/protocol.ts";
+import { approvalRoute } from "./actions/approval-route.ts";
 import { startActions } from "./actions/start.ts";
 import { AlertBoard } from "./alerts/board.ts";
 import { startRules } from "./alerts/start.ts";
 import { viewUrl } from "./api/config.ts";
+import { viewRoutes } from "./api/live/view-routes.ts";
 import { startApi } from "./api/start.ts";
 import { readCollectorConfig } from "./config.ts";
 import type { Core } from "./core.ts";
@@ -117,7 +119,13 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const api = await startApi(core, {
     config: config.view,
     dataDir,
-    actions,
+    actions: {
+      on: actions.on.bind(actions),
+      recent: actions.recent.bind(actions),
+      holds: actions.holds.bind(actions),
+      silenced,
+      ackOf: (alert) => notify.acks.of(alert),
+    },
     issueCertificate: (names) => authority.viewCredentials(names),
     routes: [
       fleetRoutes(core),
@@ -127,6 +135,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       historyRoutes(history, fleet),
       rules.routes,
       actions.routes,
+      [approvalRoute(actions), ...viewRoutes(core, actions)],
       power.routes,
       pools.routes,
       notify.routes,

@@ -3,8 +3,8 @@ import { Refusal } from "../../shared/refusal.ts";
 import { callOff, objectionTo } from "./admit.ts";
 import { refuse } from "./checks.ts";
 import type { Gate } from "./gate.ts";
-import { newJob, type Job, type Person } from "./job.ts";
-import { describe } from "./kinds/list.ts";
+import { newJob, stepsOf, type Job, type Person } from "./job.ts";
+import { actionsIn, describe } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import { Effects, Turn } from "./turn.ts";
 import type { GateNode, Moment } from "./world.ts";
@@ -31,7 +31,28 @@ export function request(
   });
 }
 
-/** What a request would meet now. It changes nothing, and its entries are not in the log. */
+/** What some jobs would meet now, one after another. It changes nothing, and its entries are not in the log. */
+function rehearse(gate: Gate, moment: Moment, jobs: readonly Job[]): ActionJson[] {
+  const turn = new Turn(moment, new Effects(), () => "");
+  const going: Job[] = [];
+  gate.budgets.newTurn(true);
+  const entries = jobs.map((job): ActionJson => {
+    const actions = actionsIn(stepsOf(job));
+    const objection = objectionTo(gate, turn, job);
+    const entry = turn.newEntry(job, actions[0]!);
+    if (objection?.outcome === "refused") return { ...entry, ...objection };
+    if (objection)
+      return { ...entry, outcome: "proposed", code: objection.code, reason: `would wait: ${objection.reason}` };
+    going.push(job);
+    gate.flights.add(job, actions);
+    const reason = `would ${actions.map(describe).join(", then ")} now`;
+    return { ...entry, outcome: "proposed", code: "dry-run", reason };
+  });
+  for (const job of going) gate.flights.remove(job);
+  return entries;
+}
+
+/** What a request would meet now. */
 export function preview(
   gate: Gate,
   moment: Moment,
@@ -39,22 +60,8 @@ export function preview(
   action: AnyAction,
   person: Person,
 ): ActionJson[] {
-  const turn = new Turn(moment, new Effects(), () => "");
-  const going: Job[] = [];
-  gate.budgets.newTurn(true);
-  const entries = nodes.map((node): ActionJson => {
-    const job = jobFor(gate, node, action, person);
-    const objection = objectionTo(gate, turn, job);
-    const entry = turn.newEntry(job, action);
-    if (objection?.outcome === "refused") return { ...entry, ...objection };
-    if (objection)
-      return { ...entry, outcome: "proposed", code: objection.code, reason: `would wait: ${objection.reason}` };
-    going.push(job);
-    gate.flights.add(job, [action]);
-    return { ...entry, outcome: "proposed", code: "dry-run", reason: `would ${describe(action)} now` };
-  });
-  for (const job of going) gate.flights.remove(job);
-  return entries;
+  const jobs = nodes.map((node) => jobFor(gate, node, action, person));
+  return rehearse(gate, moment, jobs);
 }
 
 /** The jobs of some log entries. One id that does not fit refuses them all, so that a slip never acts on a part. */
@@ -68,9 +75,19 @@ function jobsOf(gate: Gate, ids: readonly string[], fits: (entry: ActionJson) =>
   });
 }
 
+function proposals(gate: Gate, ids: readonly string[]): Job[] {
+  return jobsOf(gate, ids, ({ outcome }) => outcome === "proposed", "is not waiting for approval");
+}
+
+/** What proposals would meet if they were approved now. */
+export function previewApproval(gate: Gate, moment: Moment, ids: readonly string[], person: Person): ActionJson[] {
+  const approved = proposals(gate, ids).map((job) => ({ ...job, person }));
+  return rehearse(gate, moment, approved);
+}
+
 export function approve(gate: Gate, moment: Moment, ids: readonly string[], person: Person): void {
   const turn = gate.turn(moment);
-  const jobs = jobsOf(gate, ids, ({ outcome }) => outcome === "proposed", "is not waiting for approval");
+  const jobs = proposals(gate, ids);
   for (const job of jobs) {
     job.person = person;
     job.entry!.by = `rule ${job.cause!.rule}, approved by ${person.name}`;

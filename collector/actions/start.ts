@@ -12,9 +12,11 @@ import { Driver, type ActionOptions } from "./driver.ts";
 import { CHECK_GUARDS_EVERY_MS, reportEmptyGuards } from "./empty-guards.ts";
 import { SWEEP_MS } from "./gate.ts";
 import { gateRoutes } from "./gate-routes.ts";
+import type { Person } from "./job.ts";
 import type { LogFilter } from "./journal.ts";
 import { targetKey } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
+import { previewApproval } from "./requests.ts";
 import type { Silence } from "./silences.ts";
 import { Scheduler } from "./scheduler.ts";
 import { causeKeyOf } from "./turn.ts";
@@ -59,6 +61,11 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
   holds(): { pause: Pause | undefined; silences: Silence[] } {
     const { pause, silences } = this.#driver.gate;
     return { pause, silences: silences.list(Date.now()).silences };
+  }
+
+  previewApproval(ids: readonly string[], person: Person): ActionJson[] {
+    this.#driver.decide();
+    return previewApproval(this.#driver.gate, this.#driver.moment(), ids, person);
   }
 
   underBudget(node: FleetNode, service: string): boolean {

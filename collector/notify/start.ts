@@ -19,6 +19,12 @@ export interface NotifyOptions {
   viewUrl: string;
 }
 
+interface Notify {
+  routes: Routes;
+  acks: Acks;
+  close(): Promise<void>;
+}
+
 /** How long a stop waits for answers to notices that are on their way, which would otherwise be sent twice. */
 const STOP_GRACE_MS = 2000;
 
@@ -37,7 +43,7 @@ function forgetRemovedReceivers({ database, alerts, events }: Core, receivers: r
 }
 
 /** Tells the config's receivers about the board's alerts. Start it before anything that ends alerts. */
-export function startNotify(core: Core, options: NotifyOptions): { routes: Routes; close(): Promise<void> } {
+export function startNotify(core: Core, options: NotifyOptions): Notify {
   const { config, silenced } = options;
   // Port 0 becomes another port at each start, so no link to it would last.
   const viewUrl = new URL(options.viewUrl).port === "0" ? undefined : options.viewUrl;
@@ -88,6 +94,7 @@ export function startNotify(core: Core, options: NotifyOptions): { routes: Route
 
   return {
     routes: newRoutes().route("/", notifyRoutes(senders)).route("/", ackRoutes(core, acks)),
+    acks,
     async close() {
       clearInterval(timer);
       const grace = setTimeout(() => stopping.abort(), STOP_GRACE_MS);
