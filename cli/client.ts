@@ -111,7 +111,7 @@ export async function callCollector<Result>(options: ClientOptions, route: strin
   let body: string;
   try {
     response = await new Promise((resolve, reject) => {
-      const request = open(options, method, `api${route}?${query.toString()}`)
+      const request = open(options, method, `api${route}${query.size > 0 ? "?" : ""}${query.toString()}`)
         .on("response", resolve)
         .on("error", reject);
       const silence = setTimeout(

@@ -7,6 +7,7 @@ import { AGENT_PORT, COLLECTOR_PORT } from "../../shared/wire/protocol.ts";
 const CLAIM_PORT = 7415;
 const VIEW_PORT = 7411;
 export const SAMPLE_PORT = 7416;
+export const SSH_PORT = 7417;
 
 async function listen(host: string, port: number): Promise<Server | undefined> {
   const server = createServer((socket) => socket.destroy()).listen({ host, port });
@@ -37,7 +38,7 @@ export async function claimAddresses(count: number): Promise<string[]> {
   const claimed: string[] = [];
   for (let last = 101; last < 255 && claimed.length < count; last++) {
     const address = `127.0.0.${last}`;
-    if (await claim(address, [COLLECTOR_PORT, AGENT_PORT, SAMPLE_PORT])) claimed.push(address);
+    if (await claim(address, [COLLECTOR_PORT, AGENT_PORT, SAMPLE_PORT, SSH_PORT])) claimed.push(address);
   }
   if (claimed.length === count) return claimed;
   throw new Refusal(

@@ -4,57 +4,66 @@ import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { formatDuration } from "../../shared/duration.ts";
 import { printJson, printLine } from "../output.ts";
-import { claimAddresses, claimView } from "./addresses.ts";
-import { DemoFleet, RETURN_AFTER_MS } from "./fleet.ts";
-import { PROGRAM, writePlan, type Plan, type PlannedNode } from "./plan.ts";
+import { DemoFleet } from "./fleet.ts";
+import { RETURN_AFTER_MS } from "./machine.ts";
+import { PROGRAM } from "./plan.ts";
+import { Processes } from "./processes.ts";
 import { Reaper } from "./reaper.ts";
 import { samplePidFile } from "./sample-service.ts";
+import { tellStory } from "./story.ts";
 
 /** A path as it can be pasted into a shell. */
 const pasteable = (path: string): string => (/^[\w./@:+-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
 
-function printHints(url: string, plan: Plan, fleet: DemoFleet): void {
+export interface DemoOptions {
+  nodes: number;
+  story: boolean;
+  json?: boolean;
+}
+
+function printHints(url: string, { plan, processes }: DemoFleet): void {
   const nearby = relative(process.cwd(), PROGRAM);
   const wakeherd = `node ${pasteable(nearby.startsWith("..") ? PROGRAM : nearby)}`;
   const data = `--data ${pasteable(plan.data)}`;
-  const samplePid = `$(cat ${pasteable(samplePidFile(plan.sample.folder))})`;
-  const [aggregator, next] = plan.nodes as [PlannedNode, PlannedNode?];
-  const takeover = next?.domain === aggregator.domain ? ", and its successor takes over" : "";
+  const { name } = plan.nodes.findLast(({ kind }) => kind !== "pc")!;
   const lines = [
     "",
     `Open the live view (the link works once): ${url}`,
     "",
-    "In another terminal:",
-    `  # Kill the sample service on ${plan.sample.node}, and a rule restarts it. -STOP freezes it, so only its check fails.`,
-    `  kill ${samplePid}`,
-    `  # Kill the aggregator ${aggregator.name}${takeover}. It comes back after ${formatDuration(RETURN_AFTER_MS)}.`,
-    `  kill -9 ${fleet.processes.get(aggregator.name)?.pid}`,
-    "  # Ask the collector. Also try alerts, actions, events, login and query cpu.busyPercent.",
+    "The agents and the collector are real. The machines under them, and their readings, are made up, so reboot and",
+    "shut down what you like. In another terminal:",
+    "  # Ask the collector. Also try top, alerts, actions --open, power, energy, events --follow and login.",
     `  ${wakeherd} nodes ${data}`,
+    `  # Kill the sample service on ${plan.sample.node}, and a rule restarts it. -STOP freezes it, so only its check fails.`,
+    `  kill $(cat ${pasteable(samplePidFile(plan.sample.folder))})`,
+    `  # Kill the agent of ${name}. It comes back after ${formatDuration(RETURN_AFTER_MS)}.`,
+    `  kill -9 ${processes.running.get(name)?.pid}`,
     "",
-    `Edits to the rules in ${plan.rules} count at once.`,
+    `Edits to ${plan.rules} and ${plan.timetable} count at once.`,
     "Ctrl-C stops everything and removes these files. The collector's log follows.",
     "",
   ];
   lines.forEach((line) => printLine(line));
 }
 
-async function play(folder: string, count: number, json: boolean, reaper: Reaper, signal: AbortSignal): Promise<void> {
+async function play(folder: string, options: DemoOptions, processes: Processes, reaper: Reaper): Promise<void> {
+  const { nodes: count, story, json } = options;
   if (!json) printLine(`Starting a collector and ${count} ${count === 1 ? "agent" : "agents"} on loopback…`);
-  const plan = writePlan(folder, await claimView(), await claimAddresses(1 + count));
-  const fleet = new DemoFleet(folder, plan, reaper, signal);
-  const url = await Promise.race([fleet.start(), fleet.failure]);
+  const fleet = await DemoFleet.start(folder, count, processes, reaper);
+  const { url } = await fleet.call<{ url: string }>("/login-links", {});
+  const { data, rules, timetable, ...plan } = fleet.plan;
   if (json) {
-    const nodes = plan.nodes.map(({ name, domain }) => ({ name, domain, pid: fleet.processes.get(name)?.pid }));
+    const nodes = plan.nodes.map(({ name, domain }) => ({ name, domain, pid: processes.running.get(name)?.pid }));
     const sample = { node: plan.sample.node, pidFile: samplePidFile(plan.sample.folder) };
-    printJson({ url, data: plan.data, rules: plan.rules, nodes, sample });
-  } else printHints(url, plan, fleet);
-  fleet.processes.get("collector")?.stderr?.on("data", (text: Buffer) => process.stderr.write(text));
-  await fleet.failure;
+    printJson({ url, data, rules, timetable, nodes, sample });
+  } else printHints(url, fleet);
+  processes.running.get("collector")?.stderr?.on("data", (text: Buffer) => process.stderr.write(text));
+  if (story) await tellStory(fleet, (text) => process.stderr.write(`\n>>> ${text}\n`));
+  await processes.failure;
 }
 
-/** Runs a collector and `count` agents in a temporary folder until a signal comes. */
-export async function runDemo(count: number, json: boolean): Promise<void> {
+/** Runs a collector and its agents in a temporary folder until a signal comes. */
+export async function runDemo(options: DemoOptions): Promise<void> {
   const stop = new AbortController();
   const stopped = once(stop.signal, "abort");
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort(signal));
@@ -64,8 +73,9 @@ export async function runDemo(count: number, json: boolean): Promise<void> {
     setInterval(() => process.ppid === parent || stop.abort(), 500).unref();
   const folder = mkdtempSync(join(tmpdir(), "wakeherd-demo-"));
   const reaper = new Reaper(folder);
+  const processes = new Processes(folder, reaper, stop.signal);
   try {
-    await Promise.race([stopped, play(folder, count, json, reaper, stop.signal)]);
+    await Promise.race([stopped, processes.failure, play(folder, options, processes, reaper)]);
   } finally {
     stop.abort();
     await reaper.reap();

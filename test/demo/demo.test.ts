@@ -11,36 +11,50 @@ const outcomes = async ({ ask }) =>
 const seenWell = ({ ask }) =>
   expect.poll(async () => (await ask("/query", { fact: "check.up" }))[0]?.points.at(-1)[1]).toBe(1);
 
-test("five nodes in two domains run, a killed service is restarted, and kill -9 of the demo leaves nothing", async () => {
-  const demo = startDemo("--json");
-  const fleet = await demo.ready();
-  const nodes = await fleet.ask("/nodes");
-  expect(nodes.map(({ name, domain, role, state }) => `${name} ${domain} ${role} ${state}`).sort()).toEqual([
-    "lab1 lab aggregator up",
-    "lab2 lab member up",
-    "lab3 lab member up",
-    "rack1 rack aggregator up",
-    "rack2 rack member up",
-  ]);
-  expect((await fetch(fleet.url)).status).toBe(200);
-  await expect.poll(async () => (await fleet.ask("/query", { fact: "cpu.busyPercent" })).length).toBe(5);
+test(
+  "the story plays through the product's own paths, a user's orders touch only processes, and kill -9 leaves nothing",
+  { timeout: 240_000 },
+  async () => {
+    const demo = startDemo("--json", "--nodes", "5");
+    const fleet = await demo.ready();
+    const first = fleet.samplePid();
+    const pidOf = (name) => fleet.nodes.find((node) => node.name === name).pid;
+    const log = async () =>
+      (await fleet.ask("/actions")).map(({ action, node, outcome }) => `${action} ${node} ${outcome}`);
+    expect(fleet.nodes.map(({ name, domain }) => `${name} ${domain}`)).toEqual([
+      "web1 rack",
+      "db1 rack",
+      "pc1 lab",
+      "pc2 lab",
+      "web2 rack",
+    ]);
+    expect((await fetch(fleet.url)).status).toBe(200);
 
-  await seenWell(fleet);
-  const first = fleet.samplePid();
-  process.kill(first);
-  await expect.poll(() => outcomes(fleet)).toEqual(["succeeded"]);
-  expect(fleet.samplePid()).not.toBe(first);
-  expect(demo.processes()).toContain(String(fleet.samplePid()));
+    const scenes = ["restart web2 succeeded", "run db1 proposed", "shutdown pc2 succeeded", "wake pc2 succeeded"];
+    await expect.poll(log, { timeout: 150_000, interval: 250 }).toEqual(expect.arrayContaining(scenes));
+    expect(fleet.samplePid()).not.toBe(first);
+    expect(demo.processes()).not.toContain(String(pidOf("pc2")));
+    expect(demo.processes()).toContain(String(pidOf("pc1")));
+    await expect.poll(async () => (await fleet.ask("/domains")).at(-1).aggregator).toMatch(/db1|web2/);
+    await expect.poll(async () => (await fleet.ask("/energy")).total.savedKWh).toBeGreaterThan(0);
 
-  // Frozen processes cannot leave by themselves.
-  process.kill(fleet.samplePid(), "SIGSTOP");
-  process.kill(fleet.nodes[1].pid, "SIGSTOP");
-  demo.signalGroup("SIGKILL");
-  await expect.poll(() => demo.leftovers()).toEqual([]);
-});
+    const proposal = (await fleet.ask("/actions")).find(({ outcome }) => outcome === "proposed");
+    await fleet.post("/actions/approve", { ids: [proposal.id] });
+    await expect.poll(log).toContain("run db1 succeeded");
+    await fleet.post("/actions", { nodes: "db1,web2", action: { type: "reboot" }, force: true });
+    await expect.poll(log).toEqual(expect.arrayContaining(["reboot db1 succeeded", "reboot web2 refused"]));
+    expect(demo.processes()).not.toContain(String(pidOf("db1")));
+
+    // Frozen processes cannot leave by themselves.
+    process.kill(fleet.samplePid(), "SIGSTOP");
+    process.kill(pidOf("pc1"), "SIGSTOP");
+    demo.signalGroup("SIGKILL");
+    await expect.poll(() => demo.leftovers()).toEqual([]);
+  },
+);
 
 test("a frozen service is replaced, and SIGTERM leaves nothing", async () => {
-  const demo = startDemo("--json", "--nodes", "1");
+  const demo = startDemo("--json", "--nodes", "1", "--no-story");
   const fleet = await demo.ready();
   await seenWell(fleet);
   const frozen = fleet.samplePid();
@@ -65,7 +79,7 @@ test("two demos start at once with the view's port taken, their hints work, and 
     expect(new URL(url).port).not.toBe("7411");
     expect((await fetch(url)).status).toBe(200);
     const [command] = await demo.printed(/node \S+ nodes --data .*/);
-    expect(execFileSync("/bin/sh", ["-c", command], { encoding: "utf8" })).toMatch(/lab1 +lab +aggregator +up/);
+    expect(execFileSync("/bin/sh", ["-c", command], { encoding: "utf8" })).toMatch(/web1 +rack +aggregator +up/);
   }
   demos[0].signalGroup("SIGINT");
   demos[1].child.kill("SIGHUP");

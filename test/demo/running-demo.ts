@@ -45,7 +45,8 @@ export function startDemo(...args) {
     async ready() {
       const about = JSON.parse((await demo.printed(/.*\n/))[0]);
       const ask = (route, query) => callCollector({ data: about.data }, route, { query });
-      return { ...about, ask, samplePid: () => Number(readFileSync(about.sample.pidFile, "utf8")) };
+      const post = (route, body) => callCollector({ data: about.data }, route, { body });
+      return { ...about, ask, post, samplePid: () => Number(readFileSync(about.sample.pidFile, "utf8")) };
     },
   };
   child.stdout.on("data", (text) => (demo.stdout += text));
