@@ -10,7 +10,8 @@ const CLASSES = [
   { title: "Databases", days: [1, 4], from: 14, to: 16, share: 0.6 },
   { title: "Statistics", days: [2, 3], from: 15, to: 17, share: 1 },
   { title: "Programming contest", days: [5], from: 9, to: 14, share: 0.8 },
-  { title: "Open lab", days: [6], from: 10, to: 12, share: 0.4 },
+  { title: "Open lab", days: [0, 6], from: 10, to: 12, share: 0.4 },
+  { title: "Thesis clinic", days: [4], from: 15, to: 18, share: 0.4 },
 ];
 
 const two = (number: number): string => String(number).padStart(2, "0");
