@@ -32,10 +32,11 @@ export const commands = {
   resume: "end a pause",
   gate: "show what is holding actions back",
   notify: "test receivers and list waiting notices",
-  rules: "check, test, replay and explain rules",
+  rules: "list, edit, check, test, replay and explain rules",
   login: "print a one-time link to the live view",
   "api-token": "create, list and revoke API tokens",
   probe: "take one reading of this machine",
+  classes: "list, enter, change, delete and import a pool's classes",
   timetable: "list the classes in a timetable file",
   forecast: "forecast the next number of a series",
 };

@@ -89,7 +89,12 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const power = startPower(core, { config, roster, tree, notes: tree.sessions, address, actions });
   const silenced = actions.silenced.bind(actions);
   const notify = startNotify(core, { config: config.notify, silenced, viewUrl: viewUrl(config.view) });
-  const rules = await startRules(core, { folder: options.rules ?? installPath("rules"), history });
+  const rules = await startRules(core, {
+    folder: options.rules ?? join(dataDir, "rules"),
+    shipped: options.rules === undefined ? installPath("rules") : undefined,
+    history,
+    foresee: (wishes) => actions.foresee(wishes),
+  });
   const localRules = startLocalRules(core, { notes: tree.sessions, actions, rules, config });
 
   const peerLog = withoutRepeats(log);
@@ -113,7 +118,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   tree.start();
   log.info(`listening for agents on ${place}`);
 
-  const pools = startPools(core, { config, power });
+  const pools = await startPools(core, { config, power });
   const { fingerprint } = authority;
   const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);
   const api = await startApi(core, {

@@ -57,5 +57,6 @@ await Promise.all([
     splitting: true,
   }),
   build({ ...forNode, entryPoints: ["agent/effectors/root-main.ts"], outfile: "dist/effector.js" }),
+  build({ ...forNode, entryPoints: ["collector/timetable/reader-main.ts"], outfile: "dist/timetable-reader.js" }),
   buildWeb(),
 ]);

@@ -1,14 +1,17 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import type { ExplanationJson, RulesJson } from "../../collector/alerts/routes.ts";
+import type { RulesJson } from "../../collector/alerts/routes.ts";
+import type { ExplanationJson } from "../../collector/alerts/rule-json.ts";
 import { FileRefusal, JsonFile } from "../../shared/config/json-file.ts";
 import { readCsv } from "../../shared/csv.ts";
 import { formatDuration, parseDuration } from "../../shared/duration.ts";
 import { transitionJson, type TransitionJson } from "../../shared/rules/replay.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
 import { argument } from "../program.ts";
 import { checkRules } from "../rules/check.ts";
+import { defineEditing } from "../rules/editing.ts";
 import { loadRules, ruleFilesAt } from "../rules/load.ts";
 import { printExplanation, printTransitions } from "../rules/print.ts";
 import { replayCsv } from "../rules/replay-csv.ts";
@@ -51,6 +54,7 @@ async function list(options: ClientOptions): Promise<void> {
       LEVEL: ({ level, local }) => (local ? `${level}, local` : level),
       FOR: ({ forMs }) => formatDuration(forMs),
       NODES: ({ nodes }) => nodes,
+      FIRING: ({ firing }) => firing,
       FILE: ({ file }) => file,
     },
     "No rule is loaded.",
@@ -61,8 +65,33 @@ async function list(options: ClientOptions): Promise<void> {
   for (const fault of loaded.faults) printLine(new FileRefusal([fault]).message);
 }
 
+const EXAMPLES: Record<string, Record<string, string>> = {
+  list: { "The rules in force": "wakeherd rules list" },
+  files: { "The files, and which are shipped": "wakeherd rules files" },
+  show: { "Take a copy": "wakeherd rules show cpu.json > cpu.json" },
+  edit: { "Change a file, or begin a new one": "EDITOR=nano wakeherd rules edit web/nginx.json" },
+  save: {
+    "Add a file": "wakeherd rules save nginx.json ./nginx.json",
+    "Replace the version that `rules show` named": "wakeherd rules save cpu.json ./cpu.json --replace 5f1d0c2ab39e7c44",
+  },
+  delete: { "Remove a file's rules": "wakeherd rules delete web/nginx.json" },
+  level: {
+    "Propose its action": "wakeherd rules level nginx-down advise",
+    "See what it would do now": "wakeherd rules level nginx-down act",
+    "Let it act": "wakeherd rules level nginx-down act --act",
+  },
+  check: { "Before copying a folder into place": "wakeherd rules check ./rules" },
+  test: { "Run every test in a folder": "wakeherd rules test ./rules" },
+  replay: {
+    "A loaded rule over last week": "wakeherd rules replay cpu-busy --since 7d --nodes 'lab[01-30]'",
+    "A file over a table of readings": "wakeherd rules replay cpu.json week.csv",
+  },
+  explain: { "Why it is quiet": "wakeherd rules explain disk-full web1" },
+};
+
 export function define(command: Command): void {
   withCollector(command.command("list").description("list the rules in force, and files with faults")).action(list);
+  defineEditing(command);
 
   command
     .command("check")
@@ -100,4 +129,6 @@ export function define(command: Command): void {
       if (options.json) return printJson(explanations);
       explanations.forEach(printExplanation);
     });
+
+  for (const each of command.commands) withExamples(each, EXAMPLES[each.name()]!);
 }

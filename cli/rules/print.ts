@@ -1,4 +1,4 @@
-import type { ExplanationJson } from "../../collector/alerts/routes.ts";
+import type { ExplanationJson } from "../../collector/alerts/rule-json.ts";
 import type { Step } from "../../shared/action.ts";
 import type { ExplainedCondition } from "../../shared/rules/explain.ts";
 import { formatFact } from "../../shared/rules/message.ts";

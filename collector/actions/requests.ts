@@ -1,4 +1,4 @@
-import type { AnyAction } from "../../shared/action.ts";
+import type { AnyAction, Step } from "../../shared/action.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { callOff, objectionTo } from "./admit.ts";
 import { refuse } from "./checks.ts";
@@ -61,6 +61,23 @@ export function preview(
   person: Person,
 ): ActionJson[] {
   const jobs = nodes.map((node) => jobFor(gate, node, action, person));
+  return rehearse(gate, moment, jobs);
+}
+
+/** What a rule at the level `act` would ask for. Its steps are not all `notify`. */
+export interface RuleWish {
+  rule: string;
+  node: GateNode;
+  steps: Step[];
+}
+
+/** What rules' alerts would meet if they fired now. */
+export function foresee(gate: Gate, moment: Moment, wishes: readonly RuleWish[]): ActionJson[] {
+  const jobs = wishes.map(({ rule, node, steps }) => {
+    const alert = { key: "", rule, firedAt: moment.wall, message: "", evidence: [] };
+    const cause = { ...alert, level: "act", confirmed: true } as const;
+    return newJob({ id: gate.newKey(), node: node.id, nodeName: node.name, plan: { steps, escalation: [] }, cause });
+  });
   return rehearse(gate, moment, jobs);
 }
 

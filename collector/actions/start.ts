@@ -17,6 +17,7 @@ import type { LogFilter } from "./journal.ts";
 import { targetKey } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import { previewApproval } from "./requests.ts";
+import { foresee, type RuleWish } from "./requests.ts";
 import type { Silence } from "./silences.ts";
 import { Scheduler } from "./scheduler.ts";
 import { causeKeyOf } from "./turn.ts";
@@ -66,6 +67,11 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
   previewApproval(ids: readonly string[], person: Person): ActionJson[] {
     this.#driver.decide();
     return previewApproval(this.#driver.gate, this.#driver.moment(), ids, person);
+  }
+
+  foresee(wishes: readonly RuleWish[]): ActionJson[] {
+    this.#driver.decide();
+    return foresee(this.#driver.gate, this.#driver.moment(), wishes);
   }
 
   underBudget(node: FleetNode, service: string): boolean {

@@ -1,17 +1,30 @@
-import type { Alert } from "../../shared/alert.ts";
+import * as z from "zod";
+import { LEVELS, type Alert } from "../../shared/alert.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 
-export interface AlertJson extends Pick<
-  Alert,
-  "key" | "rule" | "level" | "state" | "instance" | "message" | "evidence"
-> {
-  /** `null` for an alert about a domain, a label or the fleet. */
-  node: string | null;
-  domain: string | null;
-  /** When its conditions began to hold, in ISO 8601. */
-  since: string;
-  firedAt: string | null;
-}
+export const labelsJson = z.record(z.string(), z.string()).readonly();
+
+export const evidenceJson = z.object({
+  fact: z.string(),
+  params: labelsJson,
+  value: z.union([z.number(), z.boolean(), z.string()]).nullable().describe("null if it is missing"),
+});
+
+export const alertSchema = z.object({
+  key: z.string(),
+  rule: z.string(),
+  level: z.enum(LEVELS),
+  state: z.enum(["pending", "firing", "unknown"]),
+  node: z.string().nullable().describe("null for an alert about a domain, a label or the fleet"),
+  domain: z.string().nullable(),
+  instance: labelsJson,
+  message: z.string(),
+  since: z.iso.datetime().describe("When its conditions began to hold"),
+  firedAt: z.iso.datetime().nullable(),
+  evidence: z.array(evidenceJson).readonly(),
+});
+
+export type AlertJson = z.infer<typeof alertSchema>;
 
 /** An alert as the API lists it. */
 export function alertJson(alert: Alert, fleet: Fleet): AlertJson {

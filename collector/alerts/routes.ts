@@ -1,41 +1,27 @@
+import { relative } from "node:path";
 import * as z from "zod";
 import { LEVELS } from "../../shared/alert.ts";
 import { duration } from "../../shared/config/fields.ts";
-import { FileRefusal, JsonFile, type Fault } from "../../shared/config/json-file.ts";
+import { FileRefusal, JsonFile } from "../../shared/config/json-file.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { compileRules, nameClashes } from "../../shared/rules/compile.ts";
 import type { Evaluator } from "../../shared/rules/evaluator.ts";
-import { explain, type Explanation } from "../../shared/rules/explain.ts";
+import { explain } from "../../shared/rules/explain.ts";
 import { formatFact } from "../../shared/rules/message.ts";
 import type { NodeSubject } from "../../shared/rules/node-subject.ts";
 import { EVERY_INSTANCE, type Rule } from "../../shared/rules/rule.ts";
 import { selects } from "../../shared/selector.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { bodyOf, newRoutes, queryOf, type Routes } from "../api/routes.ts";
+import { route, type Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
-import { alertJson } from "./alert-json.ts";
+import { alertJson, alertSchema } from "./alert-json.ts";
 import type { PastSamples } from "./past.ts";
 import { replayHistory } from "./replay-history.ts";
 import type { RuleFolder } from "./rule-folder.ts";
+import { explanationSchema, rulesSchema, transitionSchema, type ExplanationJson } from "./rule-json.ts";
 
-export interface RulesJson {
-  rules: (Pick<Rule, "name" | "level" | "description" | "local" | "forMs"> & {
-    file: string;
-    nodes: number;
-    /** The facts that name an instance which none of its nodes has, as after a slip in a service's name. */
-    unmatched: string[];
-  })[];
-  faults: Fault[];
-}
-
-export interface ExplanationJson {
-  rule: string;
-  node: string;
-  /** Why the rule is not judged for this node at all, if it is not. */
-  skipped: string | null;
-  instances: Explanation[];
-}
+export type RulesJson = z.infer<typeof rulesSchema>;
 
 const STATE_ORDER = ["firing", "unknown", "pending"];
 
@@ -49,7 +35,7 @@ const replayBody = z.strictObject({
   until: duration.prefault("0s"),
 });
 
-function ruleNamed(folder: RuleFolder, name: string): Rule {
+export function ruleNamed(folder: RuleFolder, name: string): Rule {
   const rules = folder.rules.map(({ rule }) => rule);
   const rule = rules.find((each) => each.name === name);
   if (rule) return rule;
@@ -92,45 +78,81 @@ async function explainFor(evaluator: Evaluator, rule: Rule, node: FleetNode): Pr
   return { rule: rule.name, node: node.name, skipped: instances.length > 0 ? null : skipped, instances };
 }
 
-export function ruleRoutes(core: Core, folder: RuleFolder, evaluator: Evaluator, history: PastSamples): Routes {
+export function ruleRoutes(core: Core, folder: RuleFolder, evaluator: Evaluator, history: PastSamples): Route[] {
   const { fleet } = core;
-  return newRoutes()
-    .get("/alerts", (context) => {
-      const { nodes, all } = queryOf(context, alertsQuery);
-      const ids =
-        nodes === undefined ? undefined : new Set<number | undefined>(fleet.inRange(nodes).map(({ id }) => id));
-      const alerts = [...core.alerts.all()]
-        .filter(({ level, node }) => (all || level !== "monitor") && (ids?.has(node) ?? true))
-        .sort(
-          (a, b) =>
-            STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state) ||
-            LEVELS.indexOf(b.level) - LEVELS.indexOf(a.level) ||
-            a.since - b.since,
-        );
-      return context.json(alerts.map((alert) => alertJson(alert, fleet)));
-    })
-    .get("/rules", (context) => {
-      const rules = folder.rules.map(({ file, rule }) => {
-        const { name, level, description, local, forMs } = rule;
-        const nodes = evaluator.selectedBy(name);
-        return { name, level, description, local, forMs, file, nodes: nodes.length, unmatched: unmatched(rule, nodes) };
-      });
-      rules.sort((a, b) => a.name.localeCompare(b.name));
-      return context.json({ rules, faults: [...folder.faults.values()].flat() } satisfies RulesJson);
-    })
-    .get("/rules/explain", async (context) => {
-      const query = queryOf(context, explainQuery);
-      const rule = ruleNamed(folder, query.rule);
-      const explanations: unknown[] = [];
-      for (const node of fleet.inRange(query.node)) explanations.push(await explainFor(evaluator, rule, node));
-      return context.json(explanations);
-    })
-    .post("/rules/replay", async (context) => {
-      const { rule, files, nodes, since, until } = await bodyOf(context, replayBody);
-      if (until >= since) throw new Refusal('"until" must be a shorter time ago than "since"');
-      const rules = rule === undefined ? rulesIn(files) : [ruleNamed(folder, rule)];
-      const chosen = nodes === undefined ? [...fleet.all()] : fleet.inRange(nodes);
-      const request = { rules, nodes: chosen, from: Date.now() - since, to: Date.now() - until };
-      return context.json(await replayHistory(core, history, { ...request, signal: context.req.raw.signal }));
-    });
+  return [
+    route({
+      method: "GET",
+      path: "/alerts",
+      scope: "read",
+      summary: "List the open alerts, the most pressing first",
+      query: alertsQuery,
+      answer: z.array(alertSchema),
+      handle({ query: { nodes, all } }) {
+        const ids =
+          nodes === undefined ? undefined : new Set<number | undefined>(fleet.inRange(nodes).map(({ id }) => id));
+        return [...core.alerts.all()]
+          .filter(({ level, node }) => (all || level !== "monitor") && (ids?.has(node) ?? true))
+          .sort(
+            (a, b) =>
+              STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state) ||
+              LEVELS.indexOf(b.level) - LEVELS.indexOf(a.level) ||
+              a.since - b.since,
+          )
+          .map((alert) => alertJson(alert, fleet));
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/rules",
+      scope: "read",
+      summary: "List the rules in force, and the faults of rule files",
+      answer: rulesSchema,
+      handle() {
+        const firing = new Map<string, number>();
+        for (const { rule, state } of core.alerts.all()) {
+          if (state === "firing") firing.set(rule, (firing.get(rule) ?? 0) + 1);
+        }
+        const rules = folder.rules.map(({ file, rule }) => {
+          const { name, level, description, local, forMs } = rule;
+          const nodes = evaluator.selectedBy(name);
+          const place = { file: folder.sourceOf(file), fileName: relative(folder.path, file) };
+          const reach = { nodes: nodes.length, firing: firing.get(name) ?? 0, unmatched: unmatched(rule, nodes) };
+          return { name, level, description, local, forMs, ...place, ...reach };
+        });
+        rules.sort((a, b) => a.name.localeCompare(b.name));
+        return { rules, faults: [...folder.faults.values()].flat() };
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/rules/explain",
+      scope: "read",
+      summary: "Say why a rule is or is not firing on some nodes",
+      query: explainQuery,
+      answer: z.array(explanationSchema),
+      async handle({ query }) {
+        const rule = ruleNamed(folder, query.rule);
+        const explanations: ExplanationJson[] = [];
+        for (const node of fleet.inRange(query.node)) explanations.push(await explainFor(evaluator, rule, node));
+        return explanations;
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/rules/replay",
+      scope: "read",
+      summary: "List what a loaded rule, or the rules in some texts, would have done over stored history",
+      body: replayBody,
+      mostBodyKiB: 8192,
+      answer: z.array(transitionSchema),
+      handle({ body: { rule, files, nodes, since, until }, request: { signal } }) {
+        if (until >= since) throw new Refusal('"until" must be a shorter time ago than "since"');
+        const rules = rule === undefined ? rulesIn(files) : [ruleNamed(folder, rule)];
+        const chosen = nodes === undefined ? [...fleet.all()] : fleet.inRange(nodes);
+        const [from, to] = [Date.now() - since, Date.now() - until];
+        return replayHistory(core, history, { rules, nodes: chosen, from, to, signal });
+      },
+    }),
+  ];
 }

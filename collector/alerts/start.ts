@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { withoutRepeats } from "../../shared/log.ts";
@@ -7,10 +8,12 @@ import { RULE_KEY_PREFIX } from "../../shared/rules/ledger.ts";
 import type { Rule } from "../../shared/rules/rule.ts";
 import { selects } from "../../shared/selector.ts";
 import type { Sample } from "../../shared/series.ts";
-import type { Routes } from "../api/routes.ts";
+import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import { boardSink } from "./board-sink.ts";
+import { editingRoutes } from "./editing/routes.ts";
+import type { Foresee } from "./editing/outlook.ts";
 import { reportFaults } from "./faults.ts";
 import { SavedHolds } from "./holds.ts";
 import type { PastSamples } from "./past.ts";
@@ -27,11 +30,14 @@ const SAVE_HOLDS_EVERY_TICKS = 5;
 
 export interface RulesOptions {
   folder: string;
+  /** Rules that count too, unless `folder` has a file of the same name. They are never written to. */
+  shipped?: string | undefined;
   history: PastSamples;
+  foresee: Foresee;
 }
 
 export interface Rules {
-  routes: Routes;
+  routes: Route[];
   /** The same list until the rules change. */
   inForce(): readonly Rule[];
   close(): void;
@@ -41,7 +47,8 @@ export interface Rules {
 export async function startRules(core: Core, options: RulesOptions): Promise<Rules> {
   const { fleet, database, events } = core;
   const log = withoutRepeats(core.log);
-  const folder = new RuleFolder(resolve(options.folder), database);
+  if (options.shipped) mkdirSync(options.folder, { recursive: true });
+  const folder = new RuleFolder(resolve(options.folder), database, options.shipped);
   const savedHolds = new SavedHolds(database);
   const warmer = new Warmer(options.history, log);
   const saveHolds = (): void => savedHolds.saveSoon(() => evaluator.holds(performance.now()));
@@ -71,7 +78,9 @@ export async function startRules(core: Core, options: RulesOptions): Promise<Rul
   applyRules();
   for (const node of fleet.all()) onNode(node);
   reportFaults(core, folder);
-  core.log.info(`rules loaded from ${folder.path}: ${inForce.length} in force`);
+  core.log.info(
+    `rules loaded from ${[options.shipped, folder.path].filter(Boolean).join(" and ")}: ${inForce.length} in force`,
+  );
 
   const onRemove = (node: FleetNode): void => evaluator.remove(node.id);
   const onSamples = (node: FleetNode, samples: readonly Sample[]): void =>
@@ -86,7 +95,7 @@ export async function startRules(core: Core, options: RulesOptions): Promise<Rul
       saveHolds();
   }, TICK_MS).unref();
 
-  const stopWatching = watchFolder(folder.path, () => {
+  const reload = (): void => {
     try {
       if (folder.reload()) {
         applyRules();
@@ -96,11 +105,15 @@ export async function startRules(core: Core, options: RulesOptions): Promise<Rul
     } catch (error) {
       log.error(messageOf(error));
     }
-  });
+  };
+  const stopWatching = watchFolder(folder.path, reload);
 
   await evaluator.settling;
   return {
-    routes: ruleRoutes(core, folder, evaluator, options.history),
+    routes: [
+      ...ruleRoutes(core, folder, evaluator, options.history),
+      ...editingRoutes({ core, folder, reload, history: options.history, foresee: options.foresee }),
+    ],
     inForce: () => inForce,
     close() {
       clearInterval(timer);

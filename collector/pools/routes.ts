@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { duration, parsedBy } from "../../shared/config/fields.ts";
-import type { NodeState } from "../../shared/node.ts";
+import { NODE_STATES } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
-import { newRoutes, queryOf, type Routes } from "../api/routes.ts";
+import { route, type Route } from "../api/routes.ts";
 import { nextTurn } from "../history/turns.ts";
 import { dateAt, GROUPINGS, parseDay } from "./energy-book.ts";
 import { energyReport } from "./energy-report.ts";
@@ -14,20 +14,56 @@ import { titleOf } from "./wording.ts";
 
 const DAY_MS = 86_400_000;
 
-export interface PoolJson {
-  name: string;
-  /** Work that its workload manager has not placed yet. */
-  waiting: number | null;
-  nodes: { name: string; state: NodeState | null; wanted: "on" | "off" | "as-is"; code: string; reason: string }[];
-}
+const poolSchema = z.object({
+  name: z.string(),
+  seats: z.int().describe("How many people its nodes serve together"),
+  waiting: z.number().nullable().describe("Work that its workload manager has not placed yet"),
+  nodes: z.array(
+    z.object({
+      name: z.string(),
+      state: z.enum(NODE_STATES).nullable().describe("null if no such node has joined"),
+      wanted: z.enum(["on", "off", "as-is"]),
+      code: z.string(),
+      reason: z.string(),
+    }),
+  ),
+});
 
-export interface PlanJson {
-  timeZone: string;
-  /** Pools whose timetable has never been read. */
-  unread: string[];
-  changes: { time: string; pool: string; node: string; action: "wake" | "shutdown"; reason: string }[];
-  shortfalls: { time: string; pool: string; title: string; missingSeats: number }[];
-}
+const planned = z.object({ time: z.iso.datetime(), pool: z.string() });
+const planSchema = z.object({
+  timeZone: z.string(),
+  unread: z.array(z.string()).describe("Pools whose timetable has never been read"),
+  changes: z.array(planned.extend({ node: z.string(), action: z.enum(["wake", "shutdown"]), reason: z.string() })),
+  shortfalls: z.array(planned.extend({ title: z.string(), missingSeats: z.number() })),
+});
+
+const amount = z.number().nullable();
+const energyRow = z.object({
+  name: z.string(),
+  onHours: z.number(),
+  offHours: z.number(),
+  unknownHours: z.number(),
+  hoursWithoutWatts: z.number(),
+  usedKWh: amount,
+  sources: z.partialRecord(z.enum(["configured", "rapl", "ipmi"]), z.number()),
+  savedKWh: amount,
+  cost: amount,
+  savedCost: amount,
+  co2Kg: amount,
+  savedCo2Kg: amount,
+});
+const energySchema = z
+  .object({
+    from: z.iso.date(),
+    to: z.iso.date(),
+    currency: z.string().nullable(),
+    rows: z.array(energyRow),
+    total: energyRow,
+  })
+  .describe("An amount that nothing is known of is null");
+
+export type PoolJson = z.infer<typeof poolSchema>;
+export type PlanJson = z.infer<typeof planSchema>;
 
 function poolJson(pool: Pool): PoolJson {
   const verdicts = new Map(pool.plan.verdicts.map((verdict) => [verdict.member as LiveMember, verdict]));
@@ -35,7 +71,8 @@ function poolJson(pool: Pool): PoolJson {
     const verdict = verdicts.get(member)!;
     return { name: member.name, state: member.node?.state ?? null, wanted: verdict.want, ...pool.why(verdict) };
   });
-  return { name: pool.name, waiting: pool.handover?.waiting ?? null, nodes };
+  const seats = pool.members.reduce((sum, member) => sum + member.seats, 0);
+  return { name: pool.name, seats, waiting: pool.handover?.waiting ?? null, nodes };
 }
 
 async function planJson(pools: Pools, chosen: readonly Pool[], aheadMs: number): Promise<PlanJson> {
@@ -65,7 +102,7 @@ async function planJson(pools: Pools, chosen: readonly Pool[], aheadMs: number):
   return plan;
 }
 
-export function poolRoutes(pools: Pools): Routes {
+export function poolRoutes(pools: Pools): Route[] {
   const { core, setup } = pools.parts;
   const day = z.string().transform(parsedBy((text) => parseDay(text, pools.now, setup.timeZone)));
   const ofPool = z.object({ pool: z.string().optional() });
@@ -77,18 +114,39 @@ export function poolRoutes(pools: Pools): Routes {
     by: z.enum(GROUPINGS).default("pool"),
     nodes: z.string().optional(),
   });
-  return newRoutes()
-    .get("/power", (context) => context.json(pools.chosen(queryOf(context, ofPool).pool).map(poolJson)))
-    .get("/power/plan", async (context) => {
-      const asked = queryOf(context, planQuery);
-      return context.json(await planJson(pools, pools.chosen(asked.pool), asked.ahead));
-    })
-    .get("/energy", async (context) => {
-      const { since, until, by, nodes } = queryOf(context, energyQuery);
-      const to = until ?? dateAt(pools.now, setup.timeZone).toString();
-      const from = since ?? dateAt(Date.parse(to) - 29 * DAY_MS, "UTC").toString();
-      if (from > to) throw new Refusal("since is later than until; swap them");
-      const ids = nodes ? core.fleet.inRange(nodes).map(({ id }) => id) : undefined;
-      return context.json(energyReport(await pools.book.sums(from, to, by, ids), { from, to }, setup.energy));
-    });
+  return [
+    route({
+      method: "GET",
+      path: "/power",
+      scope: "read",
+      summary: "List the pools, and why each of their nodes is on or off",
+      query: ofPool,
+      answer: z.array(poolSchema),
+      handle: ({ query }) => pools.chosen(query.pool).map(poolJson),
+    }),
+    route({
+      method: "GET",
+      path: "/power/plan",
+      scope: "read",
+      summary: "List the coming wakes and shutdowns",
+      query: planQuery,
+      answer: planSchema,
+      handle: ({ query }) => planJson(pools, pools.chosen(query.pool), query.ahead),
+    }),
+    route({
+      method: "GET",
+      path: "/energy",
+      scope: "read",
+      summary: "Report the energy used and saved",
+      query: energyQuery,
+      answer: energySchema,
+      async handle({ query: { since, until, by, nodes } }) {
+        const to = until ?? dateAt(pools.now, setup.timeZone).toString();
+        const from = since ?? dateAt(Date.parse(to) - 29 * DAY_MS, "UTC").toString();
+        if (from > to) throw new Refusal("since is later than until; swap them");
+        const ids = nodes ? core.fleet.inRange(nodes).map(({ id }) => id) : undefined;
+        return energyReport(await pools.book.sums(from, to, by, ids), { from, to }, setup.energy);
+      },
+    }),
+  ];
 }

@@ -1,7 +1,9 @@
-import type { Routes } from "../api/routes.ts";
+import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { PowerSwitch } from "../power/switch.ts";
-import { forgetTimetables, watchTimetable } from "../timetable/watch.ts";
+import { PoolCalendar } from "../timetable/editing/calendar.ts";
+import { classRoutes } from "../timetable/editing/routes.ts";
+import { forgetTimetables } from "../timetable/watch.ts";
 import type { PoolsSetup } from "./config.ts";
 import { Pools } from "./pools.ts";
 import { poolRoutes } from "./routes.ts";
@@ -11,18 +13,20 @@ const TURN_MS = 1000;
 const LARGEST_SHARE = 0.02;
 const SLOWEST_TURN_MS = 10_000;
 
-export function startPools(
+export async function startPools(
   core: Core,
   { config, power }: { config: PoolsSetup; power: PowerSwitch },
-): { routes: Routes; close(): void } {
+): Promise<{ routes: Route[]; close(): void }> {
   forgetTimetables(core, Object.keys(config.pools));
-  const watches = new Map(
-    Object.entries(config.pools).map(([name, settings]) => [
-      name,
-      watchTimetable(core, name, settings, config.timeZone, () => pools.timetableChanged()),
+  const pools: Pools = new Pools(core, config, power, (name) => calendars.get(name)!.current);
+  const calendars = new Map(
+    Object.entries(config.pools).map(([pool, settings]) => [
+      pool,
+      new PoolCalendar(core, { pool, settings, timeZone: config.timeZone, changed: () => pools.timetableChanged() }),
     ]),
   );
-  const pools: Pools = new Pools(core, config, power, (name) => watches.get(name)!.current);
+  // A turn without the classes would call off the wakes that were under way.
+  await Promise.all([...calendars.values()].map(({ restored }) => restored));
   let timer: NodeJS.Timeout;
   const turn = (): void => {
     const began = performance.now();
@@ -32,10 +36,10 @@ export function startPools(
   };
   turn();
   return {
-    routes: poolRoutes(pools),
+    routes: [...poolRoutes(pools), ...classRoutes((name) => calendars.get(pools.chosen(name)[0]!.name)!)],
     close() {
       clearTimeout(timer);
-      for (const watch of watches.values()) watch.close();
+      for (const calendar of calendars.values()) calendar.close();
       pools.close();
     },
   };

@@ -21,13 +21,18 @@ function* patchesOf(window: MaintenanceWindow, timeZone: string, from: number, t
   }
 }
 
+export interface Assembled extends Timetable {
+  /** Whether a repeating class that starts then is held. */
+  isHeld(this: void, start: number): boolean;
+}
+
 /** Terms and holidays limit only what repeats: a class that was given its own date is meant. */
 export function assemble(
   classes: Entry[],
   closures: Entry[],
   settings: TimetableSettings,
   timeZone: string,
-): Timetable {
+): Assembled {
   const zone = namedZone(timeZone);
   const holidays = settings.holidays.filter((each) => typeof each !== "string");
   const isOpenOn = remembered((day: number) => {
@@ -53,6 +58,7 @@ export function assemble(
   }
 
   return {
+    isHeld,
     between(from, to) {
       if (!(to - from <= LONGEST_SPAN)) throw new Refusal("the span is over the limit of 50 years; ask for less");
       const sessions: Session[] = [];

@@ -19,6 +19,9 @@ const HEADINGS = {
   status: "status state statut estado stato 상태 notes note remarks comment comments bemerkung 비고",
   cancelled: "cancelled canceled cancel iscancelled abgesagt entfallt annule cancelado annullato 휴강 취소",
   except: "except exceptions exceptdates excludeddates exdate skip noton ausser sauf",
+  weeks:
+    "weeks week weeknumbers weeknumber weekno weeknos teachingweeks teachingweek termweeks weekpattern scheduledweeks wks wk wochen woche semaines semaine semanas semana settimane weken tygodnie 주차",
+  calendarWeeks: "calendarweeks calendarweek isoweeks isoweek kw kalenderwochen kalenderwoche",
   allDay: "allday alldayevent",
 };
 

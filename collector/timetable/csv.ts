@@ -5,8 +5,10 @@ import { quoted, readDate, readHours, readLength, readTimeOfDay, splitClocks, sp
 import { readRows, type Row } from "./csv-rows.ts";
 import type { Entry, Listing } from "./entry.ts";
 import { roomKey } from "./rooms.ts";
+import type { DateSpan } from "./settings.ts";
+import { heldIn, namesFirstWeek } from "./weeks.ts";
 import { hasCancelledTitle, isCancelledStatus, isNo, isYes, plain, weekdayReader } from "./words.ts";
-import { DAY, remembered, weekdayOf, type WallTime, type Zone } from "./zone.ts";
+import { DAY, fixedZone, remembered, weekdayOf, type WallTime, type Zone } from "./zone.ts";
 
 const ORDERS = ["day-first", "month-first"] as const;
 
@@ -99,7 +101,13 @@ function cancel(weekly: Entry[], { start, title, room, from, to, isTimed }: Canc
 }
 
 /** With `needsTimes` off, as in a list of holidays, a date alone is that whole day. */
-export function readCsvListing(file: string, bytes: Buffer, local: Zone, needsTimes: boolean): Listing {
+export function readCsvListing(
+  file: string,
+  bytes: Buffer,
+  local: Zone,
+  needsTimes: boolean,
+  terms: readonly DateSpan[],
+): Listing {
   const { rows: written, lengthUnit, hasFirstDates } = readRows(file, bytes, needsTimes);
   const weekdays = weekdayReader(written.map((row) => row.day || row.date));
   const readings = remembered((cell: string) => ORDERS.map((order) => readDate(cell, order)));
@@ -107,6 +115,11 @@ export function readCsvListing(file: string, bytes: Buffer, local: Zone, needsTi
   const rows = written.map((row) => sorted(row, weekdays, split, (cell) => readings(cell).some(Boolean)));
   const dateOf = dateReader(rows, hasFirstDates ? () => undefined : weekdays, readings);
   const cancellations: Cancellation[] = [];
+  const zoneAt = remembered(fixedZone);
+  // A row that is held in week 1 starts in week 1, whether its date is the term's first or its own.
+  const firstDates = new Set(
+    rows.filter((row) => row.day && row.date && namesFirstWeek(row.weeks)).map(({ date }) => date),
+  );
 
   function entryOf(row: DatedRow): Entry[] {
     if (!isNo(row.cancelled) && !isYes(row.cancelled) && !isCancelledStatus(row.cancelled)) {
@@ -153,7 +166,7 @@ export function readCsvListing(file: string, bytes: Buffer, local: Zone, needsTi
       room: row.room || undefined,
       likelyRoom: row.likelyRoom,
       seats: seatsOf(row.seats),
-      zone: offset === undefined ? local : () => offset,
+      zone: offset === undefined ? local : zoneAt(offset),
       start: (date ?? 0) + start,
       wallLength: end - start + (offset === undefined ? 0 : offset - endOffset!),
       exactLength: 0,
@@ -172,6 +185,7 @@ export function readCsvListing(file: string, bytes: Buffer, local: Zone, needsTi
       times: [start],
       weekStart: 0,
       weekdays: days.map((weekday) => ({ weekday, nth: 0 })),
+      ...heldIn(row, date, terms, () => [...firstDates].map(dateOf)),
     };
     return [{ ...entry, repeats: { rule, shift: 0, skipped: new Set(), skippedDays } }];
   }

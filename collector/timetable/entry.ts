@@ -9,6 +9,8 @@ export const MOST_ENTRIES = 200_000;
 
 /** A row or an event, whatever the format. */
 export interface Entry {
+  /** Set once the file is read. It stays the same for as long as the file says the same of the class. */
+  id?: string;
   title: string;
   room: string | undefined;
   /** For a blank room that may be a merged cell: the room above it. */
@@ -51,7 +53,7 @@ export function sessionsOf(
   isHeld: (start: number) => boolean = () => true,
 ): Session[] {
   const sessions: Session[] = [];
-  for (const { title, room, seats, zone, start: only, wallLength, exactLength, repeats } of entries) {
+  for (const { id, title, room, seats, zone, start: only, wallLength, exactLength, repeats } of entries) {
     // No zone is a day from UTC.
     const [earliest, latest] = [from - wallLength - exactLength - DAY, to + DAY];
     if (!repeats && (only < earliest || only > latest)) continue;
@@ -62,7 +64,7 @@ export function sessionsOf(
       const wallEnd = instantOf(due + shift + wallLength, zone);
       // A start in a skipped hour can move past the end.
       const end = (wallEnd > start ? wallEnd : start + wallLength) + exactLength;
-      const session = { start, end, title, room, seats, kind: "class" } as const;
+      const session = { start, end, title, room, seats, kind: "class", entry: id, due } as const;
       if (overlaps(session, from, to) && (!repeats || isHeld(start))) sessions.push(session);
     }
   }

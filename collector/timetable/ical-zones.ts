@@ -4,7 +4,7 @@ import { readRule, readStamp } from "./ical-rule.ts";
 import { startsOf } from "./recurrence.ts";
 // Windows' names, without "Standard Time", as Unicode's CLDR maps them.
 import windowsZones from "./windows-zones.json" with { type: "json" };
-import { DAY, HOUR, MINUTE, namedZone, remembered, type Zone } from "./zone.ts";
+import { DAY, fixedZone, HOUR, MINUTE, namedZone, remembered, type Observance, type Zone } from "./zone.ts";
 
 const YEAR = 366 * DAY;
 const MOST_OBSERVANCES = 500;
@@ -34,8 +34,12 @@ function definedZone({ children, line }: Block, spend: (steps: number) => void):
     const start = readStamp(block.text("dtstart") ?? "").time;
     const dates = block.all("rdate").flatMap(({ value }) => value.split(",").map((text) => readStamp(text).time));
     const text = block.text("rrule");
-    return { before, offset, start, dates, rule: text ? readRule(text, start, () => before, spend) : undefined };
+    return { before, offset, start, dates, rule: text ? readRule(text, start, fixedZone(before), spend) : undefined };
   });
+  return observedZone(observances);
+}
+
+export function observedZone(observances: Observance[]): Zone {
   const changesUpTo = remembered((end: number) =>
     observances
       .flatMap(({ before, offset, start, dates, rule }) => {
@@ -44,10 +48,11 @@ function definedZone({ children, line }: Block, spend: (steps: number) => void):
       })
       .sort((a, b) => a.at - b.at),
   );
-  return (instant) => {
+  const offsetAt = (instant: number): number => {
     const changes = changesUpTo(Math.ceil(instant / YEAR) * YEAR);
     return changes.findLast(({ at }) => at <= instant)?.offset ?? changes[0]!.before;
   };
+  return Object.assign(offsetAt, { recipe: observances });
 }
 
 /** Outlook's display names, such as "(UTC+01:00) Amsterdam, Berlin", give the winter offset and some cities. */
@@ -58,7 +63,7 @@ function displayedZone(name: string): Zone | undefined {
     .toLowerCase()
     .split(/[(),:]/)
     .map((place) => place.trim());
-  if (!places.some((place) => /^(?!utc|gmt|coordinated)\p{L}/u.test(place))) return () => offset;
+  if (!places.some((place) => /^(?!utc|gmt|coordinated)\p{L}/u.test(place))) return fixedZone(offset);
   const cityOf = (zone: string): string => zone.split("/").at(-1)!.replaceAll("_", " ").toLowerCase();
   const year = new Date().getUTCFullYear();
   return [

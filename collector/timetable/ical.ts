@@ -6,10 +6,10 @@ import { readRule, readStamp } from "./ical-rule.ts";
 import { zonesOf } from "./ical-zones.ts";
 import { startsOf } from "./recurrence.ts";
 import { hasCancelledTitle } from "./words.ts";
-import { DAY, instantOf, midnightOf, wallTimeOf, type WallTime, type Zone } from "./zone.ts";
+import { DAY, fixedZone, instantOf, midnightOf, wallTimeOf, type WallTime, type Zone } from "./zone.ts";
 
 const MOST_STEPS = 10_000_000;
-const UTC: Zone = () => 0;
+const UTC = fixedZone(0);
 
 interface Moment {
   time: WallTime;

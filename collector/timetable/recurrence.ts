@@ -23,9 +23,11 @@ export interface Recurrence {
   yearDays?: number[] | undefined;
   weeks?: number[] | undefined;
   positions?: number[] | undefined;
+  /** Not from the RFC: only days in one of these spans, each without its end. */
+  within?: Span[] | undefined;
 }
 
-type Span = [from: WallTime, to: WallTime];
+export type Span = [from: WallTime, to: WallTime];
 
 const weekOf = (day: WallTime, weekStart: number): WallTime => day - ((weekdayOf(day) - weekStart + 7) % 7) * DAY;
 
@@ -48,6 +50,7 @@ function isPicked(rule: Recurrence, day: WallTime): boolean {
     ({ weekday, nth }) => weekday === today && (nth === 0 || isPlaced([nth], day, monthsAround(day, whole), 7 * DAY)),
   );
   if (isToday === false) return false;
+  if (rule.within && !rule.within.some(([from, to]) => from <= day && day < to)) return false;
   if (months && !months.includes(new Date(day).getUTCMonth() + 1)) return false;
   if (monthDays && !isPlaced(monthDays, day, monthsAround(day, "month"))) return false;
   if (yearDays && !isPlaced(yearDays, day, monthsAround(day, "year"))) return false;

@@ -21,11 +21,13 @@ function names(cell: string, key: string): boolean {
 }
 
 /** The classes in any of the rooms. A room that the file never names is more likely a slip than an empty room. */
-export function inRooms(file: string, { entries, rooms }: Listing, wanted: readonly string[]): Entry[] {
+export function inRooms(file: string, { entries, rooms }: Listing, wanted: readonly string[], someDo = false): Entry[] {
+  if (someDo && rooms.size === 0) return entries;
   const known = [...rooms];
   const keys = wanted.map(roomKey);
-  const absent = wanted.find((_, index) => !known.some((cell) => names(cell, keys[index]!)));
-  if (absent !== undefined) {
+  const absentees = wanted.filter((_, index) => !known.some((cell) => names(cell, keys[index]!)));
+  const [absent] = absentees;
+  if (absent !== undefined && (!someDo || absentees.length === wanted.length)) {
     const remedy = known.length > 0 ? suggest(absent, known) : '; it names no rooms, so leave "room" out';
     throw new Refusal(`${file}: no class is in the room "${absent}"${remedy}`);
   }

@@ -9,6 +9,9 @@ export interface Session {
   /** `undefined` where the file does not say, which is not zero. */
   readonly seats: number | undefined;
   readonly kind: "class" | "patch";
+  /** Which class it is, and which of that class's starts by the clock, before any move. */
+  readonly entry?: string | undefined;
+  readonly due?: number;
 }
 
 export interface Timetable {

@@ -3,16 +3,14 @@ import { stat } from "node:fs/promises";
 import { setTimeout as pause } from "node:timers/promises";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { Core } from "../core.ts";
-import { assemble } from "./assemble.ts";
 import type { Entry } from "./entry.ts";
-import { partsOf, readPart, type Part } from "./load.ts";
+import { partsOf, readingOf, type Part } from "./parts.ts";
+import { readApart } from "./read-apart.ts";
 import type { TimetableSettings } from "./settings.ts";
 import { isUrl, nameOf, readSource } from "./source.ts";
-import type { Timetable } from "./timetable.ts";
-import { namedZone } from "./zone.ts";
 
 const BROKEN_RULE = "wakeherd.broken-timetable";
-const PACE = { lookMs: 1000, fetchMs: 15 * 60_000, retryMs: 60_000 };
+export const PACE = { lookMs: 1000, fetchMs: 15 * 60_000, retryMs: 60_000 };
 const TABLES = [
   `CREATE TABLE timetables (
      pool TEXT NOT NULL, holds TEXT NOT NULL, source TEXT NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (pool, holds, source)
@@ -21,7 +19,12 @@ const TABLES = [
 
 export interface WatchedTimetable {
   /** `undefined` only while the classes have never been read, which does not mean that there are none. */
-  readonly current: Timetable | undefined;
+  classes(): Entry[] | undefined;
+  closures(): Entry[];
+  /** What the alarm says, while there is one. */
+  fault(): string | undefined;
+  /** Ends once the copies from before a restart are in force again. */
+  readonly restored: Promise<unknown>;
   close(): void;
 }
 
@@ -67,7 +70,6 @@ export function watchTimetable(
   pace = PACE,
 ): WatchedTimetable {
   database.migrate("timetables", TABLES);
-  const zone = namedZone(timeZone);
   const key = `${BROKEN_RULE}|${pool}`;
   const closing = new AbortController();
   const copies = partsOf(settings).map((part): Copy => ({
@@ -75,17 +77,6 @@ export function watchTimetable(
     id: createHash("sha256").update(part.source).digest("hex"),
   }));
   const unread = new Set(copies);
-
-  function assembled(): Timetable | undefined {
-    const [classes, ...holidays] = copies;
-    if (classes && !classes.entries) return undefined;
-    return assemble(
-      classes?.entries ?? [],
-      holidays.flatMap(({ entries }) => entries ?? []),
-      settings,
-      timeZone,
-    );
-  }
 
   function report(): void {
     const faults = copies.filter(({ fault }) => fault);
@@ -99,9 +90,9 @@ export function watchTimetable(
   }
 
   /** Says whether the bytes are news. */
-  function take(copy: Copy, bytes: Buffer): boolean {
+  async function take(copy: Copy, bytes: Buffer): Promise<boolean> {
     if (copy.bytes?.equals(bytes)) return false;
-    const entries = readPart(copy, bytes, settings.room, zone);
+    const { entries } = await readApart(readingOf(copy, settings, timeZone), bytes);
     if (isCutShort(bytes, copy.bytes)) {
       throw new Refusal(
         `${nameOf(copy.source)}: it stops in the middle of a row; save it again, or end it with a line break`,
@@ -119,7 +110,8 @@ export function watchTimetable(
     try {
       const bytes = await readSource(copy.source, stop);
       if (!(await isStill()) || closing.signal.aborted) return;
-      isNews = take(copy, bytes);
+      isNews = await take(copy, bytes);
+      if (closing.signal.aborted) return;
       copy.fault = undefined;
     } catch (error) {
       if (closing.signal.aborted) return;
@@ -134,7 +126,6 @@ export function watchTimetable(
       database.run("INSERT OR REPLACE INTO timetables VALUES (?, ?, ?, ?)", pool, copy.holds, copy.id, copy.bytes!),
     );
     events.record({ kind: "timetable", message: `pool ${pool}: read its ${copy.holds} from ${nameOf(copy.source)}` });
-    watched.current = assembled();
     changed();
   }
 
@@ -163,17 +154,19 @@ export function watchTimetable(
   database.write(() =>
     database.run("DELETE FROM timetables WHERE pool = ? AND source NOT IN (SELECT value FROM json_each(?))", pool, ids),
   );
-  for (const copy of copies) {
+  const restored = copies.map(async (copy) => {
     const sql = "SELECT bytes FROM timetables WHERE pool = ? AND holds = ? AND source = ?";
     const stored = database.get<{ bytes: Uint8Array }>(sql, pool, copy.holds, copy.id);
-    try {
-      if (stored) take(copy, Buffer.from(stored.bytes));
-    } catch {
-      // The settings have changed since, and reading the source will say what is wrong.
-    }
-    void (isUrl(copy.source) ? followUrl(copy) : followFile(copy));
-  }
+    // If that fails the settings have changed since, and reading the source will say what is wrong.
+    if (stored) await take(copy, Buffer.from(stored.bytes)).catch(() => {});
+    if (!closing.signal.aborted) void (isUrl(copy.source) ? followUrl(copy) : followFile(copy));
+  });
   report();
-  const watched = { current: assembled(), close: () => closing.abort() };
-  return watched;
+  return {
+    classes: () => (copies[0] ? copies[0].entries : []),
+    closures: () => copies.slice(1).flatMap(({ entries }) => entries ?? []),
+    fault: () => alerts.get(key)?.message,
+    restored: Promise.all(restored),
+    close: () => closing.abort(),
+  };
 }

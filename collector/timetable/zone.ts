@@ -1,4 +1,5 @@
 import { Temporal } from "temporal-polyfill";
+import type { Recurrence } from "./recurrence.ts";
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -7,8 +8,23 @@ export const DAY = 24 * HOUR;
 /** What a clock on the wall shows, as the Unix ms at which a clock in UTC shows the same. */
 export type WallTime = number;
 
+/** A VTIMEZONE's summer or winter time. */
+export interface Observance {
+  before: number;
+  offset: number;
+  start: WallTime;
+  dates: WallTime[];
+  rule: Recurrence | undefined;
+}
+
 /** How many ms a zone's clocks are ahead of UTC at a Unix time. */
-export type Zone = (instant: number) => number;
+export interface Zone {
+  (instant: number): number;
+  /** An IANA name, a fixed offset or a calendar's own rules, from which another thread can make the same zone. */
+  readonly recipe: string | number | Observance[];
+}
+
+export const fixedZone = (offset: number): Zone => Object.assign(() => offset, { recipe: offset });
 
 export const midnightOf = (time: WallTime): WallTime => Math.floor(time / DAY) * DAY;
 /** Monday is 0. */
@@ -29,11 +45,12 @@ export function namedZone(name: string): Zone {
   exact(0);
   // Temporal is too slow to ask for every class, and on most days the answer is the same from end to end.
   const atMidnight = remembered(exact);
-  return (instant) => {
+  const offsetAt = (instant: number): number => {
     const midnight = midnightOf(instant);
     const offset = atMidnight(midnight);
     return offset === atMidnight(midnight + DAY) ? offset : exact(instant);
   };
+  return Object.assign(offsetAt, { recipe: name });
 }
 
 /** As RFC 5545 has it: a time that comes twice is the first, and one that is skipped has the offset before the skip. */

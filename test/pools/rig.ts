@@ -1,10 +1,10 @@
 // The real pools on a virtual clock, over machines that boot in their configured time and go off at once.
-import { Hono } from "hono";
 import { collectorConfigSchema } from "../../collector/config.ts";
 import { Pools } from "../../collector/pools/pools.ts";
 import { poolRoutes } from "../../collector/pools/routes.ts";
 import { expandHostRange } from "../../shared/host-range.ts";
 import { fleetNode, openCore } from "../support/core.ts";
+import { served } from "../support/routes.ts";
 
 export const MINUTE = 60_000;
 /** A time on Monday 1 March 2027, in UTC. Hours past 24 are on later days. */
@@ -85,8 +85,7 @@ export class Rig {
   }
 
   async get(path) {
-    const app = new Hono().route("/", poolRoutes(this.pools)).onError((error, c) => c.json({ error: error.message }));
-    return (await app.request(path)).json();
+    return (await served(poolRoutes(this.pools)).request(path)).json();
   }
 
   async codes() {

@@ -7,6 +7,7 @@ import { SERVICE_SERIES, SERVICE_STATES } from "../../shared/facts/services.ts";
 import { compileRules } from "../../shared/rules/compile.ts";
 import { layoutFromText } from "../../shared/wire/layouts.ts";
 import { fleetNode, openCore, scratch } from "../support/core.ts";
+import { served } from "../support/routes.ts";
 
 export const leaf = (fact, operator, value, params?) => ({ fact, operator, value, params });
 export const rule = (condition, more = {}) => ({
@@ -62,9 +63,11 @@ export async function startRig(files, nodes = [{}]) {
       }
     },
   };
+  const foresee = (wishes) => wishes.map(() => ({ outcome: "proposed", code: "dry-run", reason: "" }));
   const settle = () => new Promise(setImmediate);
   const rig = {
     folder: join(root, "rules"),
+    shipped: undefined,
     /** What the board was told, in order. */
     heard: [],
     write(name, content) {
@@ -78,7 +81,7 @@ export async function startRig(files, nodes = [{}]) {
       rig.core.alerts
         .on("change", ({ state }) => rig.heard.push(state))
         .on("end", (_, ending) => rig.heard.push(ending));
-      rig.rules = await startRules(rig.core, { folder: rig.folder, history });
+      rig.rules = await startRules(rig.core, { folder: rig.folder, shipped: rig.shipped, history, foresee });
     },
     stop() {
       rig.rules?.close();
@@ -111,8 +114,8 @@ export async function startRig(files, nodes = [{}]) {
     },
     node: (id = 1) => rig.core.fleet.get(id),
     alerts: () => [...rig.core.alerts.all()],
-    async api(path, body?) {
-      const response = await rig.rules.routes.request(path, body && { method: "POST", body: JSON.stringify(body) });
+    async api(path, body?, method = "POST") {
+      const response = await served(rig.rules.routes).request(path, body && { method, body: JSON.stringify(body) });
       return response.json();
     },
   };

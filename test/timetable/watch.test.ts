@@ -3,18 +3,22 @@ import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { forgetTimetables, watchTimetable } from "../../collector/timetable/watch.ts";
+import { PoolCalendar } from "../../collector/timetable/editing/calendar.ts";
+import { forgetTimetables } from "../../collector/timetable/watch.ts";
 import { openCore, scratch } from "../support/core.ts";
 import { until } from "../support/daemons.ts";
 import { calendar, settingsOf } from "./support.ts";
 
 const csv = (title) => `day,start,end,title,room,seats\nMonday,09:00,17:00,${title},B12,30\n`;
 
-function watch(core, fields) {
+async function watch(core, fields) {
   const seen = { changes: 0 };
   const pace = { lookMs: 10, fetchMs: 20, retryMs: 20 };
-  const watched = watchTimetable(core, "lab", settingsOf(fields), "UTC", () => seen.changes++, pace);
+  const options = { pool: "lab", settings: settingsOf(fields), timeZone: "UTC", changed: () => seen.changes++, pace };
+  const watched = new PoolCalendar(core, options);
   onTestFinished(() => watched.close());
+  await watched.restored;
+  seen.changes = 0;
   // In the middle of the class.
   const title = () => watched.current?.between(Date.UTC(2027, 2, 1, 12), Date.UTC(2027, 2, 1, 13))[0]?.title;
   const alert = () => core.alerts.get("wakeherd.broken-timetable|lab")?.message;
@@ -25,7 +29,7 @@ test("a file is read on each save, and its last good copy outlasts faults and a 
   const folder = scratch();
   const [file, database] = [join(folder, "t.csv"), join(folder, "db")];
   const [core, fields] = [openCore(database), { timetable: file, room: "B12" }];
-  const first = watch(core, fields);
+  const first = await watch(core, fields);
   await first.faults("no such file");
   expect(first.watched.current).toBeUndefined();
   writeFileSync(file, csv("A"));
@@ -45,7 +49,7 @@ test("a file is read on each save, and its last good copy outlasts faults and a 
   core.database.close();
   rmSync(file);
 
-  const second = watch(openCore(database), fields);
+  const second = await watch(openCore(database), fields);
   expect(second.title()).toBe("A");
   await second.faults("no such file [the last good copy stays in force]");
   writeFileSync(file, csv("B"));
@@ -64,7 +68,7 @@ test("a URL is fetched again and again, and its secrets are told to its server a
   onTestFinished(() => server.close().closeAllConnections());
   await once(server, "listening");
   const core = openCore();
-  const { title, faults, alert, seen } = watch(core, {
+  const { title, faults, alert, seen } = await watch(core, {
     timetable: `http://me:hush@127.0.0.1:${server.address().port}/hush?k=hush`,
   });
   await until("it is read", async () => title() === "A");
@@ -87,10 +91,10 @@ test("a URL is fetched again and again, and its secrets are told to its server a
 test("holidays that cannot be read cost no classes, and a pool that is gone is forgotten", async () => {
   const [core, file] = [openCore(), join(scratch(), "t.csv")];
   writeFileSync(file, csv("A"));
-  const { title, faults, alert, watched } = watch(core, { timetable: file, holidays: [`${file}.ics`] });
+  const { title, faults, alert, watched } = await watch(core, { timetable: file, holidays: [`${file}.ics`] });
   await faults("its holidays are not known");
   await until("the classes are read", async () => title() === "A");
   watched.close();
   forgetTimetables(core, []);
-  expect([alert(), watch(core, { timetable: file }).watched.current]).toEqual([undefined, undefined]);
+  expect([alert(), (await watch(core, { timetable: file })).watched.current]).toEqual([undefined, undefined]);
 });
