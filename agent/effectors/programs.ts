@@ -42,10 +42,11 @@ export async function runCommand(
   command: NamedCommand,
   launcher: Launcher,
   abort?: AbortSignal,
+  mostOutputBytes = MOST_OUTPUT_BYTES,
 ): Promise<Outcome> {
   const child = start(launcher(name, command, command.timeoutMs), command.folder, "pipe");
   let tail = Buffer.alloc(0);
-  const keep = (chunk: Buffer): void => void (tail = Buffer.concat([tail, chunk]).subarray(-MOST_OUTPUT_BYTES));
+  const keep = (chunk: Buffer): void => void (tail = Buffer.concat([tail, chunk]).subarray(-mostOutputBytes));
   const streams = [child.stdout, child.stderr].map((stream) => stream?.on("data", keep));
   const drained = new Promise((resolve) => child.once("close", resolve));
   const kill = (): void => killGroup(child);

@@ -3,9 +3,14 @@ import { text } from "node:stream/consumers";
 import { messageOf } from "../../shared/refusal.ts";
 import { outcome, type Order, type Outcome } from "./outcome.ts";
 import type { CardQuestion } from "./read-card.ts";
+import type { SmartQuestion } from "./read-smart.ts";
 
 /** Hands an order to the root effector. Once it has the order it finishes it, even if the agent goes. */
-export async function askRootEffector(path: string, order: Order | CardQuestion, abort: AbortSignal): Promise<Outcome> {
+export async function askRootEffector(
+  path: string,
+  order: Order | CardQuestion | SmartQuestion,
+  abort: AbortSignal,
+): Promise<Outcome> {
   const socket = connect(path);
   const hangUp = (): void => void socket.destroy();
   abort.addEventListener("abort", hangUp);

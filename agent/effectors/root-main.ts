@@ -3,10 +3,12 @@
 import * as z from "zod";
 import { standardLog } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
+import { DISK_NAME } from "../probes/hardware/disks.ts";
 import { act } from "./act.ts";
 import { inOwnUnit } from "./launcher.ts";
 import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts";
 import { DEVICE_NAME, readCard, type CardQuestion } from "./read-card.ts";
+import { MOST_DISKS_A_QUESTION, readSmart, type SmartQuestion } from "./read-smart.ts";
 import { readRootConfig } from "./root-config.ts";
 
 const CONFIG = "/etc/wakeherd/agent.jsonc";
@@ -24,9 +26,13 @@ const orderSchema = z.strictObject({
   resumes: z.boolean(),
 });
 
-const messageSchema = z.union([orderSchema, z.strictObject({ readCard: z.string().regex(DEVICE_NAME) })]);
+const messageSchema = z.union([
+  orderSchema,
+  z.strictObject({ readCard: z.string().regex(DEVICE_NAME) }),
+  z.strictObject({ readSmart: z.array(z.string().regex(DISK_NAME)).max(MOST_DISKS_A_QUESTION) }),
+]);
 
-async function readOrder(): Promise<Order | CardQuestion> {
+async function readOrder(): Promise<Order | CardQuestion | SmartQuestion> {
   const timer = setTimeout(() => process.exit(1), ORDER_MS);
   let text = "";
   for await (const chunk of process.stdin.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
@@ -44,6 +50,7 @@ let result: Outcome;
 try {
   const order = await readOrder();
   if ("readCard" in order) result = await readCard(order, inOwnUnit);
+  else if ("readSmart" in order) result = await readSmart(order, inOwnUnit, "/sys");
   else {
     result = await act(readRootConfig(CONFIG), order, inOwnUnit);
     log.info(`${describeAction(order.action)}: ${result.status}: ${result.reason}`);

@@ -4,7 +4,7 @@ import type { Answer, GuardedStatfs } from "./guarded-statfs.ts";
 import { parseMounts, watchedMounts, type Mount, type WatchedMount } from "./mounts.ts";
 import type { Reading } from "./probe.ts";
 import { ProcFile } from "./proc-file.ts";
-import { InstanceReading, type ProbeSetting, type Reader } from "./readings.ts";
+import { failureOf, InstanceReading, type ProbeSetting, type Reader } from "./readings.ts";
 
 /** Sizes are in KiB, which keeps their changes short on the wire. */
 export const FILESYSTEM_SERIES = ["size_kb", "free_kb", "available_kb", "inodes", "inodes_free", "read_only", "stuck"];
@@ -68,8 +68,7 @@ export function filesystemProbe(setting: ProbeSetting): Reader {
       ]),
     );
     const stuck = mounts.filter(({ path }) => guarded?.get(path) === "stuck").map(({ path }) => path);
-    const more = stuck.length > 5 ? ` and ${stuck.length - 5} more` : "";
-    if (stuck.length > 0) reading.failure = `no answer from ${stuck.slice(0, 5).join(", ")}${more}`;
+    reading.failure = failureOf(stuck, "no answer from") ?? reading.failure;
     return reading;
   }
 

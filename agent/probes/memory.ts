@@ -56,7 +56,7 @@ export function memoryProbe(setting: ProbeSetting): Reader {
       }
       const { values } = (reading ??= layOut());
       for (let index = 0; index < keys.length; index++) {
-        values[index] = meminfo.seek(keys[index]!) ? meminfo.number() : NaN;
+        values[index] = meminfo.numberAfter(keys[index]!);
       }
       if (Number.isNaN(values[0])) {
         reading = undefined;

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import type { ProbesConfig } from "./config.ts";
-import { isChosen } from "./name-choice.ts";
+import type { ProbesConfig } from "../../shared/probes/config.ts";
+import { isChosen } from "../../shared/probes/name-choice.ts";
 
 export interface Mount {
   id: string;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { deviceTable } from "./device-table.ts";
-import { isChosen } from "./name-choice.ts";
+import { isChosen } from "../../shared/probes/name-choice.ts";
 import { ProcFile } from "./proc-file.ts";
 import type { ProbeSetting, Reader } from "./readings.ts";
 

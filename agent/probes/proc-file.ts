@@ -1,7 +1,8 @@
 import { closeSync, openSync, readSync, statfsSync } from "node:fs";
 import { dirname } from "node:path";
 
-const PROCFS_TYPE = 0x9fa0;
+/** procfs, sysfs and both kinds of cgroup, whose files are made anew for each read. */
+const KERNEL_TYPES = new Set([0x9fa0, 0x62656572, 0x27e0eb, 0x63677270]);
 const MOST_BYTES = 64 * 1024 * 1024;
 const SMALLEST_PAGE = 4096;
 const NEWLINE = 10;
@@ -9,6 +10,11 @@ const SPACE = 32;
 const TAB = 9;
 const DOT = 46;
 const ZERO = 48;
+
+/** Whether its files can be kept open. Elsewhere a rename may replace one, which a kept descriptor would never see. */
+export function isKernelFolder(folder: string): boolean {
+  return KERNEL_TYPES.has(statfsSync(folder).type);
+}
 
 /** A line's start, such as `MemFree:`, with the place where it was last found. */
 export interface LineKey {
@@ -24,7 +30,7 @@ export function lineKey(start: string): LineKey {
 export class ProcFile {
   readonly path: string;
   /** The content lies from 1 to `end`, with a newline on either side, so that no scan needs another bound. */
-  bytes = Buffer.alloc(SMALLEST_PAGE, NEWLINE);
+  bytes: Buffer;
   end = 1;
   at = 1;
   /** How many reads have succeeded. */
@@ -35,7 +41,9 @@ export class ProcFile {
   #descriptor = -1;
   #staysOpen = false;
 
-  constructor(path: string, longestLine = 1024) {
+  /** Files that are each parsed before the next is read can share `bytes`, which must start with a newline. */
+  constructor(path: string, longestLine = 1024, bytes: Buffer = Buffer.alloc(SMALLEST_PAGE, NEWLINE)) {
+    this.bytes = bytes;
     this.path = path;
     this.#longestLine = longestLine;
   }
@@ -46,8 +54,7 @@ export class ProcFile {
     try {
       if (this.#descriptor < 0) {
         this.#descriptor = openSync(this.path, "r");
-        // In an ordinary folder a rename may replace the file, which a kept descriptor would never see.
-        this.#staysOpen = statfsSync(dirname(this.path)).type === PROCFS_TYPE;
+        this.#staysOpen = isKernelFolder(dirname(this.path));
       }
       this.end = this.#fill();
     } catch (error) {
@@ -57,6 +64,17 @@ export class ProcFile {
     if (!this.#staysOpen) this.close();
     this.bytes[this.end] = NEWLINE;
     this.reads++;
+  }
+
+  /** Like `read`, for a file that may be missing or closed to this account. It then has no content. */
+  tryRead(): boolean {
+    try {
+      this.read();
+      return true;
+    } catch {
+      this.bytes[1] = NEWLINE;
+      return false;
+    }
   }
 
   #fill(): number {
@@ -98,6 +116,11 @@ export class ProcFile {
     if (this.take(key.bytes)) return true;
     this.at = key.at = Math.max(0, this.bytes.subarray(0, this.end).indexOf(key.bytes));
     return this.take(key.bytes);
+  }
+
+  /** The number after a line's key, or NaN. */
+  numberAfter(key: LineKey): number {
+    return this.seek(key) ? this.number() : NaN;
   }
 
   nextLine(): void {

@@ -1,6 +1,6 @@
 import type { Labels } from "../../shared/node.ts";
 import { MOST_SERIES_PER_PROBE, type Series } from "../../shared/series.ts";
-import type { ProbesConfig } from "./config.ts";
+import type { ProbesConfig } from "../../shared/probes/config.ts";
 import type { Probe, Reading } from "./probe.ts";
 import type { ProcFile } from "./proc-file.ts";
 
@@ -18,7 +18,7 @@ export interface ProbeSetting {
 /** The part of a probe that differs from one to the next. */
 export type Reader = Pick<Probe, "read" | "close">;
 
-function blank({ name, periodMs }: ProbeSetting, series: Series[]): Reading {
+export function blank({ name, periodMs }: ProbeSetting, series: Series[]): Reading {
   return { layout: { probe: name, periodMs, series }, values: new Float64Array(series.length).fill(NaN) };
 }
 
@@ -39,13 +39,17 @@ export class InstanceReading {
   reading: Reading;
   readonly #setting: ProbeSetting;
   readonly #names: readonly string[];
-  #instances = "[]";
+  readonly #totals: readonly string[];
+  #instances: string;
 
-  constructor(setting: ProbeSetting, names: readonly string[]) {
+  /** `totals` are series that the machine has once. They come after those of the instances. */
+  constructor(setting: ProbeSetting, names: readonly string[], totals: readonly string[] = []) {
+    this.#totals = totals;
     this.#setting = setting;
     this.#names = names;
     this.limit = Math.min(MOST_INSTANCES, Math.floor(MOST_SERIES_PER_PROBE / names.length));
-    this.reading = blank(setting, []);
+    this.#instances = "[]";
+    this.reading = plainReading(setting, totals);
   }
 
   /** Lays out the first `limit` of the instances. The layout stays the same object for as long as they do. */
@@ -55,7 +59,7 @@ export class InstanceReading {
     if (text !== this.#instances) {
       this.#instances = text;
       const series = kept.flatMap((labels) => this.#names.map((name) => ({ name, labels })));
-      this.reading = blank(this.#setting, series);
+      this.reading = blank(this.#setting, [...series, ...this.#totals.map((name) => ({ name }))]);
     }
     this.reading.failure =
       instances.length > this.limit
@@ -65,9 +69,16 @@ export class InstanceReading {
   }
 
   /** Lays out instances and fills in their values, which are in the order of the series' names. */
-  fill(rows: readonly (readonly [Labels, readonly number[]])[]): Reading {
+  fill(rows: readonly (readonly [Labels, readonly number[]])[], totals: readonly number[] = []): Reading {
     const reading = this.arrange(rows.map(([labels]) => labels));
     rows.slice(0, this.limit).forEach(([, values], row) => reading.values.set(values, row * this.#names.length));
+    reading.values.set(totals, reading.values.length - totals.length);
     return reading;
   }
+}
+
+/** The first few of some things that are unwell, as a reading's failure. */
+export function failureOf(names: readonly string[], trouble: string): string | undefined {
+  const more = names.length > 5 ? ` and ${names.length - 5} more` : "";
+  return names.length > 0 ? `${trouble} ${names.slice(0, 5).join(", ")}${more}` : undefined;
 }

@@ -1,12 +1,8 @@
 import { MOST_SERIES_PER_PROBE } from "../../shared/series.ts";
-
-const DEFAULT_MAX_SERIES = 10_000;
+import { CORE_PROBES, defaultProbesConfig } from "../../shared/probes/defaults.ts";
 
 /** Alerts, repairs and the power switch rest on these. Each has a limit of its own, and none is ever left out. */
-const CORE_PROBES = new Set([
-  ...["cpu", "cores", "scheduler", "memory", "load", "disk", "filesystem", "network", "uptime", "power"],
-  ...["services", "checks", "agent"],
-]);
+const ESSENTIAL = new Set<string>([...CORE_PROBES, "services", "checks", "agent"]);
 
 /**
  * Keeps a node's series within its limit by leaving out whole probes, the largest first. A part of a probe would be a
@@ -15,7 +11,7 @@ const CORE_PROBES = new Set([
 export class SeriesBudget {
   /** How many series are sent, and how many are left out. */
   tally = { series: 0, dropped_series: 0 };
-  #limit = DEFAULT_MAX_SERIES;
+  #limit = defaultProbesConfig.maxSeries;
   readonly #claims = new Map<string, number>();
   readonly #leftOut = new Set<string>();
 
@@ -44,11 +40,11 @@ export class SeriesBudget {
   }
 
   #share(): void {
-    const rank = ([probe, series]: [string, number]): number => (CORE_PROBES.has(probe) ? -1 : series);
+    const rank = ([probe, series]: [string, number]): number => (ESSENTIAL.has(probe) ? -1 : series);
     this.tally = { series: 0, dropped_series: 0 };
     this.#leftOut.clear();
     for (const [probe, series] of [...this.#claims].sort((a, b) => rank(a) - rank(b))) {
-      const hasRoom = CORE_PROBES.has(probe) || series === 0 || this.tally.series + series <= this.#limit;
+      const hasRoom = ESSENTIAL.has(probe) || series === 0 || this.tally.series + series <= this.#limit;
       if (hasRoom && series <= MOST_SERIES_PER_PROBE) this.tally.series += series;
       else {
         this.tally.dropped_series += series;

@@ -1,23 +1,26 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Option, type Command } from "commander";
+import { readAgentConfig } from "../../agent/config.ts";
 import { Baseline } from "../../agent/probes/baseline.ts";
-import { defaultProbesConfig } from "../../agent/probes/defaults.ts";
+import { defaultProbesConfig } from "../../shared/probes/defaults.ts";
 import { machineProbes } from "../../agent/probes/list.ts";
-import type { Probe } from "../../agent/probes/probe.ts";
+import { NOTHING, type Probe } from "../../agent/probes/probe.ts";
 import type { FactValue } from "../../shared/facts/fact.ts";
-import { machineFacts } from "../../shared/facts/machine.ts";
+import { probeFacts } from "../../shared/facts/catalogue.ts";
 import type { Labels, ProbeHealth } from "../../shared/node.ts";
 import { printable } from "../../shared/printable.ts";
 import { nodeMetrics } from "../../shared/prometheus/node-metrics.ts";
 import { prometheusText, type MetricFamily } from "../../shared/prometheus/text.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { Sample } from "../../shared/series.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printTable } from "../output.ts";
 
 interface Options {
   procfs: string;
   sysfs: string;
+  config?: string;
   format: "table" | "prometheus";
   json?: true;
 }
@@ -37,9 +40,11 @@ interface FactRow {
 /** Rates are the change between two reads this far apart. */
 const RATE_WINDOW_MS = 500;
 
+const SYMBOLS: Record<string, string> = { celsius: "°C", watts: "W", rpm: "rpm" };
+
 const PROBE_UP: MetricFamily = { name: "wakeherd_probe_success", type: "gauge", help: "1 if the probe could read." };
 
-async function run(probe: Probe, withRates: boolean): Promise<Result> {
+async function run(probe: Probe, withRates: boolean): Promise<Result[]> {
   const baseline = new Baseline();
   try {
     if (withRates) {
@@ -47,29 +52,32 @@ async function run(probe: Probe, withRates: boolean): Promise<Result> {
       await sleep(RATE_WINDOW_MS);
     }
     const reading = await probe.read();
+    if (reading === NOTHING) return [];
     const { failure } = reading;
     const health: ProbeHealth = { probe: probe.name, status: failure ? "failure" : "ok", detail: failure ?? "" };
-    return { health, sample: baseline.advance(reading, performance.now()) };
+    return [{ health, sample: baseline.advance(reading, performance.now()) }];
   } catch (error) {
-    return { health: { probe: probe.name, status: "error", detail: messageOf(error) } };
+    return [{ health: { probe: probe.name, status: "error", detail: messageOf(error) } }];
   }
 }
 
 function factRows(sample: Sample): FactRow[] {
-  const facts = machineFacts.filter(({ probe }) => probe === sample.layout.probe);
+  const facts = [...probeFacts.values()].filter(({ probe }) => probe === sample.layout.probe);
   const rows = facts.flatMap((fact) =>
     fact.bind(sample.layout).map((instance, order) => ({
-      order,
+      order: order,
+      param: fact.param ?? "",
       row: { fact: fact.name, params: instance.params, value: instance.read(sample) ?? null, unit: fact.unit },
     })),
   );
-  return rows.sort((a, b) => a.order - b.order).map(({ row }) => row);
+  return rows.sort((a, b) => a.param.localeCompare(b.param) || a.order - b.order).map(({ row }) => row);
 }
 
 function readable({ value, unit }: FactRow): string | boolean | null {
   if (typeof value !== "number") return value;
   if (unit === "percent") return `${value.toFixed(1)} %`;
   if (unit === "seconds") return value < 1 ? `${(value * 1000).toFixed(2)} ms` : `${Number(value.toFixed(2))} s`;
+  if (unit in SYMBOLS) return `${Number(value.toFixed(1))} ${SYMBOLS[unit]}`;
   if (!unit.startsWith("bytes")) return String(Number(value.toFixed(2)));
   const power = Math.min(5, Math.floor(Math.log2(Math.max(1, value)) / 10));
   const prefix = ["", "Ki", "Mi", "Gi", "Ti", "Pi"][power]!;
@@ -95,9 +103,14 @@ function print(results: Result[], options: Options): void {
 }
 
 export function define(command: Command): void {
-  command
+  withExamples(command, {
+    "Every fact of this machine": "wakeherd probe",
+    "What an agent with this config would see": "wakeherd probe --config /etc/wakeherd/agent.jsonc --json",
+    "The raw series, under node_exporter's names": "wakeherd probe --format prometheus",
+  })
     .option("--procfs <dir>", "where /proc is", "/proc")
     .option("--sysfs <dir>", "where /sys is", "/sys")
+    .option("--config <file>", "an agent's config, for its choice of probes and devices, and its process groups")
     .addOption(
       new Option("--format <format>", "facts in a table, or raw series under node_exporter's names")
         .choices(["table", "prometheus"])
@@ -111,8 +124,9 @@ export function define(command: Command): void {
       const isRaw = options.format === "prometheus";
       // One reading leaves no history behind, so it can afford the interfaces that an agent leaves out.
       const everything = { allSeries: true, interfaces: { include: ["*"], exclude: [] } };
-      const probes = machineProbes({ ...defaultProbesConfig, ...(isRaw && everything) }, options);
-      const results = await Promise.all(probes.map((probe) => run(probe, !isRaw)));
+      const config = options.config === undefined ? undefined : readAgentConfig(options.config);
+      const probes = machineProbes(config ?? { ...defaultProbesConfig, ...(isRaw && everything) }, options);
+      const results = (await Promise.all(probes.map((probe) => run(probe, !isRaw)))).flat();
       for (const probe of probes) probe.close?.();
       for (const { probe, status, detail } of results.map(({ health }) => health)) {
         if (status !== "ok") process.stderr.write(`${probe}: ${printable(detail)}\n`);

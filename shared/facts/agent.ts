@@ -1,7 +1,7 @@
 import type { Fact } from "./fact.ts";
 
 /** The series of the agent's report on itself, in order. */
-export const AGENT_SERIES = ["clock_skew_ms", "spool_bytes", "dropped_frames"] as const;
+export const AGENT_SERIES = ["clock_skew_ms", "spool_bytes", "dropped_frames", "series", "dropped_series"] as const;
 
 function agentFact(
   series: (typeof AGENT_SERIES)[number],
@@ -35,5 +35,11 @@ export const agentFacts: readonly Fact[] = [
     name: "agent.droppedFrames",
     unit: "",
     description: "Frames that a full spool has dropped since the agent started",
+  }),
+  agentFact("series", 1, { name: "agent.series", unit: "", description: "Series that the node's probes send" }),
+  agentFact("dropped_series", 1, {
+    name: "agent.droppedSeries",
+    unit: "",
+    description: "Series that are left out because the node or a probe is past its limit",
   }),
 ];

@@ -11,6 +11,8 @@ export interface FactInstance {
   read(sample: Sample): FactValue | undefined;
   /** For hot loops, a number's formula without the wrapping: whatever is not finite is missing. */
   readonly compute?: ((sample: Sample) => number) | undefined;
+  /** The places of all the series that it reads, so that history decodes no others. Without it, any may be read. */
+  readonly places?: readonly number[] | undefined;
 }
 
 export interface FactDescription {

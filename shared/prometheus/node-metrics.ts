@@ -3,18 +3,17 @@
 import { SECTOR_BYTES } from "../facts/machine/disk.ts";
 import type { Labels } from "../node.ts";
 import type { Layout, Sample, Series } from "../series.ts";
+import { hardwareLabels, hardwareMetrics, raplMetric } from "./hardware-metrics.ts";
+import { fromHundredths, fromKb, fromThousandths, type Convert, type Metric } from "./metric.ts";
+import { cgroupMetric, systemMetrics } from "./system-metrics.ts";
 import type { MetricFamily, MetricPoint } from "./text.ts";
 
-type Convert = (raw: number) => number;
-type Metric = readonly [name: string, help: string, convert?: Convert, labels?: Labels];
-
-const fromHundredths: Convert = (raw) => raw / 100;
-const fromMs: Convert = (raw) => raw * 0.001;
-const fromKb: Convert = (raw) => raw * 1024;
 const fromSectors: Convert = (raw) => raw * SECTOR_BYTES;
 
 const fixed = new Map<string, Metric>(
   Object.entries({
+    ...systemMetrics,
+    ...hardwareMetrics,
     "cpu cores": ["wakeherd_cpu_cores", "Logical cores that are online."],
     "scheduler ctxt": ["node_context_switches_total", "Switches between tasks."],
     "scheduler btime": ["node_boot_time_seconds", "When the machine booted, in Unix time."],
@@ -30,20 +29,20 @@ const fixed = new Map<string, Metric>(
     "disk reads": ["node_disk_reads_completed_total", "Completed reads."],
     "disk reads_merged": ["node_disk_reads_merged_total", "Reads joined to a neighbour."],
     "disk read_sectors": ["node_disk_read_bytes_total", "Data read.", fromSectors],
-    "disk read_ms": ["node_disk_read_time_seconds_total", "Summed time of reads.", fromMs],
+    "disk read_ms": ["node_disk_read_time_seconds_total", "Summed time of reads.", fromThousandths],
     "disk writes": ["node_disk_writes_completed_total", "Completed writes."],
     "disk writes_merged": ["node_disk_writes_merged_total", "Writes joined to a neighbour."],
     "disk write_sectors": ["node_disk_written_bytes_total", "Data written.", fromSectors],
-    "disk write_ms": ["node_disk_write_time_seconds_total", "Summed time of writes.", fromMs],
+    "disk write_ms": ["node_disk_write_time_seconds_total", "Summed time of writes.", fromThousandths],
     "disk in_flight": ["node_disk_io_now", "Requests under way."],
-    "disk busy_ms": ["node_disk_io_time_seconds_total", "Time with a request under way.", fromMs],
-    "disk queued_ms": ["node_disk_io_time_weighted_seconds_total", "Summed time of all requests.", fromMs],
+    "disk busy_ms": ["node_disk_io_time_seconds_total", "Time with a request under way.", fromThousandths],
+    "disk queued_ms": ["node_disk_io_time_weighted_seconds_total", "Summed time of all requests.", fromThousandths],
     "disk discards": ["node_disk_discards_completed_total", "Completed discards."],
     "disk discards_merged": ["node_disk_discards_merged_total", "Discards joined to a neighbour."],
     "disk discard_sectors": ["node_disk_discarded_sectors_total", "Sectors discarded."],
-    "disk discard_ms": ["node_disk_discard_time_seconds_total", "Summed time of discards.", fromMs],
+    "disk discard_ms": ["node_disk_discard_time_seconds_total", "Summed time of discards.", fromThousandths],
     "disk flushes": ["node_disk_flush_requests_total", "Completed flushes."],
-    "disk flush_ms": ["node_disk_flush_requests_time_seconds_total", "Summed time of flushes.", fromMs],
+    "disk flush_ms": ["node_disk_flush_requests_time_seconds_total", "Summed time of flushes.", fromThousandths],
     "filesystem size_kb": ["node_filesystem_size_bytes", "Size.", fromKb],
     "filesystem free_kb": ["node_filesystem_free_bytes", "Free space, with root's reserve.", fromKb],
     "filesystem available_kb": ["node_filesystem_avail_bytes", "Free space, without root's reserve.", fromKb],
@@ -63,9 +62,12 @@ const labelNames = new Map([
 /** Names come from agents, so nothing in them may end a line or a name. */
 const safe = (name: string): string => name.replaceAll(")", "").replaceAll(/\W/g, "_");
 
-function metricOf(probe: string, name: string): Metric | undefined {
+function metricOf(probe: string, { name, labels = {} }: Series): Metric | undefined {
   const known = fixed.get(`${probe} ${name}`);
   if (known) return known;
+  if (probe === "cgroups") return cgroupMetric("unit" in labels ? "unit" : "container", name);
+  if (probe === "ownContainer") return cgroupMetric("own_container", name);
+  if (probe === "rapl" && name === "microjoules") return raplMetric(labels.zone);
   if (probe === "cores" && name.startsWith("guest")) {
     const mode = name === "guest" ? "user" : "nice";
     return ["node_cpu_guest_seconds_total", "Time that each core ran guests.", fromHundredths, { mode }];
@@ -87,11 +89,14 @@ interface Translation {
 }
 
 function translate(probe: string, series: Series): Translation | undefined {
-  const metric = metricOf(probe, series.name);
+  const metric = metricOf(probe, series);
   if (!metric) return undefined;
   const [name, help, convert, moreLabels] = metric;
   const renamed = Object.entries(series.labels ?? {}).map(([key, value]) => [labelNames.get(key) ?? safe(key), value]);
-  const labels = { ...(Object.fromEntries(renamed) as Labels), ...moreLabels };
+  const labels = {
+    ...(hardwareLabels(probe, series.labels ?? {}) ?? (Object.fromEntries(renamed) as Labels)),
+    ...moreLabels,
+  };
   return { family: { name, help, type: name.endsWith("_total") ? "counter" : "gauge" }, labels, convert };
 }
 

@@ -7,7 +7,9 @@ import { scratch } from "../support/core.ts";
 import { netDev, writeTree } from "./machine.ts";
 
 const probe = (...args) =>
-  spawnSync(process.execPath, [installPath("bin/wakeherd.js"), "probe", ...args], { encoding: "utf8" });
+  spawnSync(process.execPath, [installPath("bin/wakeherd.js"), "probe", "--sysfs", scratch(), ...args], {
+    encoding: "utf8",
+  });
 
 const tree = () =>
   writeTree(scratch(), {

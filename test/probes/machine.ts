@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { defaultProbesConfig } from "../../agent/probes/defaults.ts";
+import { defaultProbesConfig } from "../../shared/probes/defaults.ts";
 import { machineProbes } from "../../agent/probes/list.ts";
 import { ProbeRunner } from "../../agent/probes/runner.ts";
 import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";

@@ -5,8 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { readInventory } from "../../agent/inventory.ts";
 import { Baseline } from "../../agent/probes/baseline.ts";
-import { probesConfig } from "../../agent/probes/config.ts";
-import { defaultProbesConfig } from "../../agent/probes/defaults.ts";
+import { probesConfig } from "../../shared/probes/config.ts";
+import { CORE_PROBES, defaultProbesConfig } from "../../shared/probes/defaults.ts";
 import { machineProbes } from "../../agent/probes/list.ts";
 import { ProcFile } from "../../agent/probes/proc-file.ts";
 import { factOf, machine, meminfo, writeTree } from "./machine.ts";
@@ -86,7 +86,7 @@ test("a file that the kernel hands over a page at a time is read whole, each tim
 test("without /proc, systeminformation gives the same series and figures", async () => {
   const readAll = async (platform) => {
     const probes = machineProbes(defaultProbesConfig, real, platform).filter(
-      ({ name }) => name !== "scheduler" && name !== "power",
+      ({ name }) => CORE_PROBES.includes(name) && name !== "scheduler" && name !== "power",
     );
     onTestFinished(() => probes.forEach((probe) => probe.close?.()));
     return Promise.all(probes.map(async (probe) => new Baseline().advance(await probe.read(), 0)));

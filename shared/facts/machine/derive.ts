@@ -10,13 +10,17 @@ export type Formula = (placeOf: PlaceOf) => (sample: Sample) => number;
 /** A fact's name, unit, description and formula. With the unit `boolean`, any value but 0 is true. */
 export type Definition = readonly [name: string, unit: string, description: string, formula: Formula];
 
-const groups = new WeakMap<Layout, Map<string, Map<string, number>>>();
+type Places = Map<string, Map<string, number>>;
 
-/** The places of each instance's series. One probe's facts all have the same parameter, so they share the answer. */
-function placesByInstance(layout: Layout, param: string | undefined): Map<string, Map<string, number>> {
-  let instances = groups.get(layout);
+const groups = new WeakMap<Layout, Map<string | undefined, Places>>();
+
+/** The places of each instance's series. Facts that have the same parameter share the answer. */
+function placesByInstance(layout: Layout, param: string | undefined): Places {
+  let byParam = groups.get(layout);
+  if (!byParam) groups.set(layout, (byParam = new Map()));
+  let instances = byParam.get(param);
   if (instances) return instances;
-  groups.set(layout, (instances = new Map()));
+  byParam.set(param, (instances = new Map()));
   for (const [index, { name, labels }] of layout.series.entries()) {
     const instance = param === undefined ? "" : labels?.[param];
     if (instance === undefined) continue;
@@ -38,8 +42,14 @@ export function factsOf(probe: string, param: string | undefined, definitions: r
       ...(param !== undefined && { param }),
       bind: (layout) =>
         [...placesByInstance(layout, param)].map(([instance, places]) => {
-          const compute = formula((series) => places.get(series) ?? -1);
+          const read = new Set<number>();
+          const compute = formula((series) => {
+            const place = places.get(series) ?? -1;
+            if (place >= 0) read.add(place);
+            return place;
+          });
           return {
+            places: [...read],
             params: param === undefined ? {} : { [param]: instance },
             compute: isFlag ? undefined : compute,
             read(sample) {

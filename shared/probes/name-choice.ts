@@ -5,7 +5,7 @@ export interface NameChoice {
 }
 
 /** Taking each literal part at its first place is enough for `*`, and never backtracks. */
-function matches(pattern: string, name: string): boolean {
+export function matches(pattern: string, name: string): boolean {
   const [first = "", ...rest] = pattern.split("*");
   const last = rest.pop();
   if (last === undefined) return name === first;
@@ -18,6 +18,9 @@ function matches(pattern: string, name: string): boolean {
   }
   return name.length - last.length >= at && name.endsWith(last);
 }
+
+/** For `isChosen`, where the defaults leave nothing out. */
+export const NONE = /^$/;
 
 /** `include` wins over `exclude` and over the default, so excluding `*` leaves only what is included. */
 export function isChosen({ include, exclude }: NameChoice, leftOutByDefault: RegExp, name: string): boolean {
