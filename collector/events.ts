@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Log } from "../shared/log.ts";
 import type { NodeId } from "../shared/node.ts";
-import type { Database } from "./storage/database.ts";
+import type { Database, SqlValue } from "./storage/database.ts";
 
 const MOST_KEPT = 200_000;
 /** Events wait in memory while the disk is full; past this many, the oldest give way. */
@@ -25,7 +25,17 @@ export interface EventFilter {
   kind?: string;
   nodes?: readonly NodeId[];
   since?: number;
+  actor?: string;
+  /** Words that must all be in the message, in any letter case. */
+  search?: string;
+  /** Asks for the first events after this id, in place of the latest. */
+  after?: number;
   limit: number;
+}
+
+/** A GLOB pattern for text that holds the word. LIKE would ignore the case of ASCII letters only. */
+function anyCase(word: string): string {
+  return `*${word.replaceAll(/[\p{L}*?[]/gu, (sign) => `[${sign}${[sign.toLowerCase(), sign.toUpperCase()].filter((form) => form.length === sign.length).join("")}]`)}*`;
 }
 
 /** What happened to the fleet, in order. Each event is also a line in the log. */
@@ -59,17 +69,22 @@ export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
   }
 
   /** The latest events that match, oldest first. */
-  list({ kind, nodes, since = 0, limit }: EventFilter): FleetEvent[] {
+  list({ kind, nodes, since = 0, actor, search = "", after, limit }: EventFilter): FleetEvent[] {
     this.#database.flush();
-    const ofNodes = nodes ? "node IN (SELECT value FROM json_each(?))" : "? IS NULL";
+    const tests: [sql: string, value: SqlValue][] = [["time >= ?", since]];
+    if (after !== undefined) tests.push(["id > ?", after]);
+    if (kind !== undefined) tests.push(["kind = ?", kind]);
+    if (nodes) tests.push(["node IN (SELECT value FROM json_each(?))", JSON.stringify(nodes)]);
+    if (actor !== undefined) tests.push(["event ->> 'actor' = ?", actor]);
+    for (const word of search.match(/\S+/g) ?? []) tests.push(["event ->> 'message' GLOB ?", anyCase(word)]);
+    const where = tests.map(([sql]) => sql).join(" AND ");
     const rows = this.#database.all<{ event: string; node: number | null }>(
-      `SELECT event, node FROM events WHERE ${ofNodes} AND time >= ? AND kind = coalesce(?, kind) ORDER BY id DESC LIMIT ?`,
-      nodes ? JSON.stringify(nodes) : null,
-      since,
-      kind ?? null,
+      `SELECT event, node FROM events WHERE ${where} ORDER BY id ${after === undefined ? "DESC" : "ASC"} LIMIT ?`,
+      ...tests.map(([, value]) => value),
       limit,
     );
-    return rows.reverse().map((row) => ({ ...(JSON.parse(row.event) as FleetEvent), node: row.node ?? undefined }));
+    if (after === undefined) rows.reverse();
+    return rows.map((row) => ({ ...(JSON.parse(row.event) as FleetEvent), node: row.node ?? undefined }));
   }
 
   /** Hands one node's events to the node that replaces it. Call it inside a write. */

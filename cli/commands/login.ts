@@ -1,9 +1,13 @@
 import type { Command } from "commander";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printLine } from "../output.ts";
 
 export function define(command: Command): void {
-  withCollector(command)
+  withExamples(withCollector(command), {
+    "Get in as an admin, on the collector's host": "wakeherd login",
+    "Log every browser out": "wakeherd login --end-sessions",
+  })
     .option("--end-sessions", "log every browser out and cancel unused links, instead")
     .action(async (options: ClientOptions & { endSessions?: boolean }) => {
       if (options.endSessions) {

@@ -1,11 +1,14 @@
 import type { Command } from "commander";
 import type { TokenJson } from "../../collector/identity/join-tokens.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
 import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
-  withCollector(command.command("create"))
+  withExamples(withCollector(command.command("create")), {
+    "For a week of installing machines": "wakeherd token create --expires 7d",
+  })
     .description("print a token that joins any number of nodes until it expires")
     .option("--expires <duration>", "how long it is valid", durationText, "1d")
     .action(async (options: ClientOptions & { expires: string }) => {
@@ -16,7 +19,7 @@ export function define(command: Command): void {
       else printLine(created.token);
     });
 
-  withCollector(command.command("list"))
+  withExamples(withCollector(command.command("list")), { "See how many nodes joined with each": "wakeherd token list" })
     .description("list the join tokens")
     .action(async (options: ClientOptions) => {
       const tokens = await callCollector<TokenJson[]>(options, "/tokens");
@@ -33,7 +36,7 @@ export function define(command: Command): void {
       );
     });
 
-  withCollector(command.command("revoke"))
+  withExamples(withCollector(command.command("revoke")), { "Once every machine has joined": "wakeherd token revoke 3" })
     .description("let no more nodes join with a token; those that have joined stay")
     .argument("<token>", "the token, or its id")
     .action(async (token: string, options: ClientOptions) => {

@@ -1,9 +1,9 @@
 import type { HttpBindings } from "@hono/node-server";
-import { Hono, type MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { Log } from "../../shared/log.ts";
 import { codeOf, messageOf, Refusal } from "../../shared/refusal.ts";
+import { TooMany } from "./allowance.ts";
 import type { ApiEnvironment } from "./routes.ts";
 
 export type App = Hono<ApiEnvironment & { Bindings: HttpBindings }>;
@@ -13,15 +13,11 @@ export function newApp(log: Log): App {
   const app: App = new Hono();
   app.notFound((context) => context.json({ error: `there is no ${context.req.method} ${context.req.path}` }, 404));
   app.onError((error, context) => {
+    if (error instanceof TooMany) context.header("retry-after", String(error.seconds));
     if (error instanceof HTTPException) return context.json({ error: error.message }, error.status);
     if (error instanceof Refusal || codeOf(error) === "ECONNRESET") return context.json({ error: error.message }, 400);
     log.error(`${context.req.method} ${context.req.path} failed: ${error.stack ?? messageOf(error)}`);
     return context.json({ error: "the collector failed to answer; its log says why" }, 500);
   });
   return app;
-}
-
-export function limitBody(mostKiB = 1024): MiddlewareHandler {
-  const error = `the request's body is over the limit of ${mostKiB} KiB`;
-  return bodyLimit({ maxSize: mostKiB * 1024, onError: (context) => context.json({ error }, 413) });
 }

@@ -10,6 +10,8 @@ export interface ViewConfig {
   key?: string;
   /** Where browsers reach the view, ending in a slash. */
   url?: string;
+  /** The addresses and subnets whose X-Forwarded-For is believed. */
+  proxies?: string[];
 }
 
 const LISTEN_HINT = 'must be "HOST:PORT", such as "127.0.0.1:7411", "0.0.0.0:7411" or "[::]:7411"';
@@ -38,6 +40,10 @@ export function viewConfig(folder: string): z.ZodType<ViewConfig> {
         .transform(parsedBy((text: string) => parseViewUrl(text).href))
         .optional()
         .describe("The address that browsers use, if it is a DNS name or a reverse proxy"),
+      proxies: z
+        .array(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], { error: "must be an IP address or a subnet" }))
+        .optional()
+        .describe('Reverse proxies whose X-Forwarded-For is believed. Default: this host, if "url" leads to loopback.'),
     })
     .refine(({ certificate, key }) => !certificate === !key, 'must give "certificate" and "key" together')
     .prefault({});

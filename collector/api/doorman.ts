@@ -1,20 +1,33 @@
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { HTTPException } from "hono/http-exception";
-import { parse as parseCookies } from "hono/utils/cookie";
-import type { Access, Credential } from "./access.ts";
+import { clientAddress } from "./client-address.ts";
 import { usesTls, type ViewConfig } from "./config.ts";
+import type { Cookies } from "./cookies.ts";
+import { actorOf, STRANGER, type Credentials } from "./credentials.ts";
 import { bareHost } from "./loopback.ts";
+import type { Scope } from "./roles.ts";
+import type { Caller } from "./routes.ts";
 
-/** Decides who gets in on the view's listener, for requests and WebSockets alike. It refuses with an `HTTPException`. */
+/** The page's half of a session's secret. A browser sets no header on a WebSocket but its list of subprotocols. */
+function sessionKey({ headers, url }: IncomingMessage): string {
+  const offered = /(?:^|[ ,])key\.([\w-]+)/.exec(headers["sec-websocket-protocol"] ?? "")?.[1];
+  return String(headers["wakeherd-key"] ?? offered ?? /[?&]key=([\w-]+)/.exec(url ?? "")?.[1]);
+}
+
+/** Finds out who is at the view's listener, for requests and WebSockets alike. */
 export class Doorman {
-  readonly #access: Access;
+  readonly #credentials: Credentials;
+  readonly #cookies: Cookies;
+  readonly #addressOf: (request: IncomingMessage) => string;
   readonly #scheme: string;
   readonly #publicUrl: URL | undefined;
   readonly #isCertified: (host: string) => boolean;
 
-  constructor(access: Access, config: ViewConfig, isCertified: (host: string) => boolean) {
-    this.#access = access;
+  constructor(credentials: Credentials, cookies: Cookies, config: ViewConfig, isCertified: (host: string) => boolean) {
+    this.#credentials = credentials;
+    this.#cookies = cookies;
+    this.#addressOf = clientAddress(config);
     this.#scheme = usesTls(config) ? "https" : "http";
     this.#publicUrl = config.url ? new URL(config.url) : undefined;
     this.#isCertified = isCertified;
@@ -33,22 +46,17 @@ export class Doorman {
     }
   }
 
-  /** The request's session or API token. `key` is the page's half of a session's secret. */
-  find({ headers }: IncomingMessage, key: string | undefined): Credential | undefined {
-    const bearer = /^bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
-    const { cookieName } = this.#access;
-    const cookie = parseCookies(headers.cookie ?? "", cookieName)[cookieName];
+  /** A request with no valid session or API token comes from a stranger, who may do nothing. */
+  callerOf(request: IncomingMessage): Caller {
+    const { authorization = "", cookie } = request.headers;
+    const bearer = /^bearer +(\S+)$/i.exec(authorization)?.[1] ?? "";
+    const session = `${this.#cookies.read(cookie, "session")} ${sessionKey(request)}`;
     // A proxy in front may add a bearer token of its own to a browser's requests.
-    return this.#access.session(cookie ?? "", key ?? "") ?? this.#access.token(bearer ?? "");
-  }
-
-  identify(request: IncomingMessage, key: string | undefined): Credential {
-    const credential = this.find(request, key);
-    if (credential) return credential;
-    const message = request.headers.authorization
-      ? "the API token is wrong, expired or revoked; `wakeherd api-token create NAME` on the collector's host makes one"
-      : "log in with a link from `wakeherd login`, or send an API token";
-    throw new HTTPException(401, { message });
+    const credential = this.#credentials.use("session", session) ?? this.#credentials.use("token", bearer);
+    const address = this.#addressOf(request);
+    if (!credential) return { actor: STRANGER, address, may: () => false };
+    const may = (scope: Scope): boolean => this.#credentials.isValid(credential) && credential.scopes.includes(scope);
+    return { actor: actorOf(credential), address, credential, may };
   }
 
   /** Any port will do, for the sake of SSH tunnels, and any IP address, since no DNS can move one. */

@@ -5,6 +5,7 @@ export type Role = (typeof ROLES)[number];
 export const SCOPES = {
   metrics: { role: "viewer", allows: "scrape /metrics" },
   read: { role: "viewer", allows: "see nodes, history, alerts, actions, rules and power" },
+  account: { role: "viewer", allows: "change one's own password, and make and revoke one's own API tokens" },
   operate: { role: "operator", allows: "act on nodes, approve, acknowledge, silence, pause and resume" },
   timetables: { role: "operator", allows: "enter, change and import classes" },
   rules: { role: "admin", allows: "change rules, which act on the whole fleet unattended" },
@@ -16,4 +17,10 @@ export const SCOPE_NAMES = Object.keys(SCOPES) as Scope[];
 
 export function scopesOf(role: Role): Scope[] {
   return SCOPE_NAMES.filter((scope) => ROLES.indexOf(SCOPES[scope].role) <= ROLES.indexOf(role));
+}
+
+/** Whoever changes something has to see it, so every scope but `metrics` brings `read`, and that brings `metrics`. */
+export function withImplied(scopes: readonly Scope[]): Scope[] {
+  const reads = scopes.some((scope) => scope !== "metrics");
+  return SCOPE_NAMES.filter((scope) => scopes.includes(scope) || (reads && (scope === "read" || scope === "metrics")));
 }

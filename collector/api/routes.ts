@@ -1,16 +1,25 @@
 import { Hono, type Context } from "hono";
 import * as z from "zod";
 import { Refusal } from "../../shared/refusal.ts";
+import type { Credential } from "./credentials.ts";
 import type { Scope } from "./roles.ts";
 
-export interface Asked<Params, Query, Body> {
+/** Who sent a request. */
+export interface Caller {
+  /** Their name in the record of what they change. */
+  actor: string;
+  /** It turns false the moment that their session or token ends. */
+  may: (scope: Scope) => boolean;
+  /** The local socket needs none, and a stranger has none. */
+  credential?: Credential;
+  /** The client's IP address, also behind a proxy. */
+  address: string;
+}
+
+export interface Asked<Params, Query, Body> extends Caller {
   params: Params;
   query: Query;
   body: Body;
-  /** Who is asking, for the record of what they change. */
-  actor: string;
-  /** For an answer that shows more to some than to others. */
-  may: (scope: Scope) => boolean;
   /** The request's headers, and the signal that its sender has gone. */
   request: Request;
 }
@@ -50,23 +59,8 @@ export function route<Params = undefined, Query = undefined, Body = undefined, A
   return declared as Route;
 }
 
-/** Serves routes to the actor that an earlier middleware has set. */
-export function mounted(routes: readonly Route[]): Routes {
-  const app = newRoutes();
-  for (const each of routes) {
-    app.on(each.method, each.path, async (context) => {
-      const answer = await each.handle({
-        params: each.params && checked(each.params, context.req.param()),
-        query: each.query && queryOf(context, each.query),
-        body: each.body && (await bodyOf(context, each.body)),
-        actor: context.var.actor,
-        may: () => true,
-        request: context.req.raw,
-      });
-      return answer instanceof Response ? answer : context.json(answer);
-    });
-  }
-  return app;
+export function fullPath({ path, atRoot }: Route): string {
+  return atRoot ? path : `/api${path}`;
 }
 
 /** `actor` is who is asking, for the record of what they change. */
@@ -79,7 +73,7 @@ export function newRoutes(): Routes {
   return new Hono<ApiEnvironment>();
 }
 
-function checked<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+export function checked<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const faults = result.error.issues.map(({ path, message }) =>

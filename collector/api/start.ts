@@ -2,17 +2,26 @@ import { createServer, type Server } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { Refusal } from "../../shared/refusal.ts";
 import type { Core } from "../core.ts";
-import { accessRoutes } from "./access-routes.ts";
-import { Access, LOCAL } from "./access.ts";
-import { limitBody, newApp, type App } from "./app.ts";
+import type { Access } from "./access.ts";
+import { apiTokenRoutes } from "./api-token-routes.ts";
+import { newApp, type App } from "./app.ts";
 import { viewKeyPair, type IssueCertificate, type KeyPair } from "./certificate.ts";
 import { usesTls, type ViewConfig } from "./config.ts";
+import { Cookies } from "./cookies.ts";
+import { Credentials, LOCAL, type Credential } from "./credentials.ts";
 import { Doorman } from "./doorman.ts";
 import { LiveServer } from "./live/live-server.ts";
 import type { ActionSource } from "./live/scene.ts";
 import { listenLocally } from "./local-listener.ts";
-import { mounted, newRoutes, type Route, type Routes } from "./routes.ts";
+import { LoginLimits } from "./login-limits.ts";
+import { demand, mount } from "./mount.ts";
+import { openApiRoutes } from "./openapi-routes.ts";
+import { Passwords } from "./passwords.ts";
+import { newRoutes, type Route, type Routes } from "./routes.ts";
+import { sessionRoutes } from "./session-routes.ts";
 import { siteApp } from "./site.ts";
+import { userRoutes } from "./user-routes.ts";
+import { Users } from "./users.ts";
 import { ViewListener } from "./view-listener.ts";
 
 export interface ApiOptions {
@@ -22,12 +31,34 @@ export interface ApiOptions {
   routes: (Route[] | Routes)[];
   actions: ActionSource;
   issueCertificate: IssueCertificate;
+  /** scrypt's N, which tests lower. */
+  passwordCost?: number;
 }
 
 export interface Api {
-  /** A new one-time link, unless the view has no port at the moment. */
+  /** What to print at a start, if the view has a port: a one-time link until there is an admin, then the plain address. */
   loginLink(): string | undefined;
   close(): Promise<void>;
+}
+
+/** Routes that are not declared yet are for admins only. */
+function declared(routes: Route[] | Routes): Route[] {
+  if (Array.isArray(routes)) return routes;
+  return routes.routes.map(({ method, path }) => ({
+    method: method as Route["method"],
+    path,
+    scope: "access",
+    summary: path,
+    answer: "application/json",
+    handle: ({ actor, request }) =>
+      newRoutes()
+        .use((context, next) => (context.set("actor", actor), next()))
+        .route("/api", routes)
+        .onError((error) => {
+          throw error;
+        })
+        .fetch(request),
+  }));
 }
 
 function serve(server: Server, app: App): Server {
@@ -38,33 +69,40 @@ function serve(server: Server, app: App): Server {
 /** Serves every subject's routes twice: on the local socket with no login, and with the live view behind one. */
 export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
   const { config, dataDir } = options;
-  const access = new Access(core.database);
+  const credentials = new Credentials(core.database);
+  const users = new Users(core.database, credentials);
+  const cookies = new Cookies(core.database, config);
   const renew = (): Promise<KeyPair> => viewKeyPair(config, core.database, options.issueCertificate);
   const view = new ViewListener(config, core.log, usesTls(config) ? { pair: await renew(), renew } : undefined);
-  const doorman = new Doorman(access, config, (host) => view.isCertified(host));
+  const doorman = new Doorman(credentials, cookies, config, (host) => view.isCertified(host));
 
   // A fragment is never sent to a server, so a chat program's preview of the link does not use it up.
-  const linkFor = (name: string): string => {
+  const linkFor = (token?: Credential): string => {
     if (!view.url) throw new Refusal(view.fault);
-    return `${view.url}#login=${access.createLink(name)}`;
+    return `${view.url}#login=${credentials.createLink(token)}`;
   };
-  const api = newRoutes().use(limitBody());
-  for (const routes of [accessRoutes(access, core.events, linkFor), ...options.routes])
-    api.route("/", Array.isArray(routes) ? mounted(routes) : routes);
+  const passwords = new Passwords(options.passwordCost);
+  const access: Access = { core, credentials, users, cookies, passwords, limits: new LoginLimits(), linkFor };
+  const routes: Route[] = [
+    ...sessionRoutes(access),
+    ...userRoutes(access),
+    ...apiTokenRoutes(access),
+    ...options.routes.flatMap(declared),
+    ...openApiRoutes(() => routes),
+  ];
 
-  const localApp = newApp(core.log).use((context, next) => {
-    context.set("actor", LOCAL);
-    return next();
-  });
-  const local = serve(createServer(), localApp.route("/api", api));
-  serve(view.server, siteApp(core, access, doorman, api));
+  const localApp = newApp(core.log);
+  mount(localApp, routes, () => ({ actor: LOCAL, address: "the local socket", may: () => true }));
+  const local = serve(createServer(), localApp);
+  serve(view.server, siteApp(core.log, doorman, routes));
 
   const live = new LiveServer(core, options.actions);
   live.attach(local, () => () => true);
-  live.attach(view.server, (request, key) => {
+  live.attach(view.server, (request) => {
     doorman.checkSite(request);
-    const credential = doorman.identify(request, key);
-    return () => access.isValid(credential);
+    const caller = doorman.callerOf(request);
+    demand(caller, "read");
+    return () => caller.may("read");
   });
 
   // The socket comes last: whoever waits for it may ask for a link at once.
@@ -74,7 +112,7 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
     throw error;
   });
   return {
-    loginLink: () => view.url && linkFor(LOCAL),
+    loginLink: () => view.url && (users.hasAdmin() ? view.url : linkFor()),
     async close() {
       live.close();
       await Promise.all([view.close(), closeLocal()]);

@@ -1,68 +1,79 @@
 import { signal } from "@preact/signals";
-import { messageOf } from "../../shared/refusal.ts";
-import { SCOPE_NAMES, type Role, type Scope } from "../api/roles.ts";
-
-const KEY_ITEM = `wakeherd-key ${location.pathname}`;
+import type { Scope } from "../api/roles.ts";
+import type { SessionJson } from "../api/session-routes.ts";
+import { messageOf as faultOf } from "../../shared/refusal.ts";
+import { keepSessionKey, sessionKey } from "./session-key.ts";
 
 export const session = signal<"unknown" | "in" | "out">("unknown");
 /** Who is logged in. `user` is null for a login link. */
-export const me = signal<{ actor: string; user: string | null; role: Role; scopes: Scope[] } | undefined>(undefined);
+export const me = signal<(SessionJson & { actor: string }) | undefined>(undefined);
+/** Until there is a user, only a login link lets anybody in. */
+export const hasUsers = signal(true);
 
 /** Whether to offer a control. The collector checks again. */
 export function may(scope: Scope): boolean {
   return me.value?.scopes.includes(scope) ?? false;
 }
 
-/** Why the last login link did not work. */
+/** Why the last login did not work. */
 export const loginFault = signal("");
+/** Why the login page is shown, if the user's own change ended their session. */
+export const loginNote = signal("");
 
-/** The half of the session's secret that is not in the cookie. */
-export function sessionKey(): string {
-  return localStorage.getItem(KEY_ITEM) ?? "";
-}
-
-/** The collector's own sentence, and the HTTP status that came with it. */
-export class Refused extends Error {
-  readonly status: number;
-
-  constructor(message: string, status: number) {
-    super(message);
-    this.status = status;
-  }
-}
-
-/** Calls a route under /api: a POST if there is a body, unless it starts with a method, as `DELETE /users/ada` does. */
-export async function call<Result>(route: string, body?: unknown, signal?: AbortSignal): Promise<Result> {
-  const [, method = body === undefined ? "GET" : "POST", path] = /^(?:([A-Z]+) )?(.*)$/s.exec(route)!;
-  const response = await fetch(`api${path}`, {
-    method,
-    headers: { "wakeherd-key": sessionKey(), "content-type": "application/json" },
-    body: JSON.stringify(body),
-    signal,
-  });
-  if (response.ok) return (await response.json()) as Result;
-  const answer = (await response.json().catch(() => ({}))) as { error?: string };
-  throw new Refused(answer.error ?? `the server answered ${response.status}`, response.status);
+/** A GET, or a POST if there is a body. */
+export function call<Result>(route: string, body?: unknown, signal?: AbortSignal): Promise<Result> {
+  return api(route, { body, signal });
 }
 
 /** Throws if the collector does not answer, which says nothing about the session. */
 export async function hasSession(): Promise<boolean> {
-  const { actor } = await call<{ actor: string | null }>("/session", undefined, AbortSignal.timeout(10_000));
-  me.value = actor === null ? undefined : { actor, user: null, role: "admin", scopes: SCOPE_NAMES };
+  const key = sessionKey();
+  const { actor, ...rest } = await api<SessionJson>("/session", { signal: AbortSignal.timeout(10_000) });
+  // A login may have overtaken the question.
+  if (key !== sessionKey()) return hasSession();
+  me.value = actor === null ? undefined : { actor, ...rest };
+  hasUsers.value = rest.hasUsers;
   return actor !== null;
 }
 
-export async function logIn(secret: string): Promise<void> {
+/** Takes a login link's secret, or a name and a password. If that fails, `loginFault` says why. */
+export async function logIn(proof: string | { name: string; password: string }): Promise<boolean> {
   try {
-    localStorage.setItem(KEY_ITEM, (await call<{ key: string }>("/login", { secret })).key);
+    const body = typeof proof === "string" ? { secret: proof } : proof;
+    keepSessionKey((await api<{ key: string }>("/login", { body })).key);
+    loginNote.value = "";
+    return true;
   } catch (error) {
-    loginFault.value = messageOf(error);
+    loginFault.value = faultOf(error).replace(
+      /^(.)(.*?)\.?$/s,
+      (_, first: string, rest) => `${first.toUpperCase()}${rest}.`,
+    );
+    return false;
   }
 }
 
 export async function logOut(): Promise<void> {
   // Without its key the session is of no use here, even if the collector cannot be told.
-  await call("/logout", {}).catch(() => {});
-  localStorage.removeItem(KEY_ITEM);
+  await api("/logout", { method: "POST" }).catch(() => {});
+  keepSessionKey(undefined);
+  me.value = undefined;
   session.value = "out";
+}
+
+export { sessionKey };
+
+async function api<Result>(
+  route: string,
+  { method, body, signal }: { method?: string; body?: unknown; signal?: AbortSignal },
+): Promise<Result> {
+  const response = await fetch(`api${route}`, {
+    method: method ?? (body === undefined ? "GET" : "POST"),
+    headers: { "wakeherd-key": sessionKey(), "content-type": "application/json" },
+    body: JSON.stringify(body),
+    signal,
+  });
+  if (response.ok) return (await response.json()) as Result;
+  throw new Error(
+    ((await response.json().catch(() => ({}))) as { error?: string }).error ?? `the server answered ${response.status}`,
+  );
 }

@@ -43,7 +43,7 @@ test("the local socket is its owner's alone, needs no login, and replaces one le
   expect(statSync(path).isSocket()).toBe(true);
   const { local, close } = await startServer({ dataDir });
   expect(statSync(path).mode & 0o777).toBe(0o600);
-  expect(await local("/whoami", { method: "DELETE", body: ["é"] })).toEqual({ actor: "local", body: '["é"]' });
+  expect(await local("/whoami", { method: "DELETE", body: ["é"] })).toMatchObject({ actor: "local", body: ["é"] });
   await close();
   expect(existsSync(path)).toBe(false);
 });
@@ -94,5 +94,5 @@ test("a body over the limit is refused, whether or not it states its length", as
   await expect(local("/whoami", { body })).rejects.toThrow("over the limit of 1024 KiB");
   const chunked = { "transfer-encoding": "chunked" };
   expect((await send("/api/whoami", { body, headers: { ...chunked, ...(await logIn()) } })).status).toBe(413);
-  expect((await send("/api/login", { body: body.slice(0, 1025), headers: chunked })).status).toBe(413);
+  expect((await send("/api/login", { body: body.slice(0, 4097), headers: chunked })).status).toBe(413);
 });

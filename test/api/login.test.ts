@@ -1,11 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Access, LINK_LIFE_MS, SESSION_LIFE_MS } from "../../collector/api/access.ts";
+import { Credentials, LINK_LIFE_MS, MOST_HELD, SESSION_LIFE_MS } from "../../collector/api/credentials.ts";
 import { openCore } from "../support/core.ts";
-import { startServer } from "./server.ts";
-
-const bearer = (token) => ({ authorization: `Bearer ${token}` });
+import { bearer, startServer } from "./server.ts";
 
 test("the page is served before login, under a strict policy, and no data is", async () => {
   const { send } = await startServer();
@@ -31,20 +29,30 @@ test("a link works once, and fetching it as a preview does not use it up", async
 
 test("links, sessions and tokens expire, and none can stand in for another", () => {
   let now = 1e12;
-  const access = new Access(openCore().database, () => now);
-  const [early, late] = [access.createLink("local"), access.createLink("local")];
-  const token = access.createToken("ci", 2 * LINK_LIFE_MS);
-  expect([access.token(early), access.logIn(token)]).toEqual([undefined, undefined]);
-  const own = access.logIn(early);
-  const borrowed = access.logIn(access.createLink("ci"));
+  const credentials = new Credentials(openCore().database, () => now);
+  const [early, late] = [credentials.createLink(), credentials.createLink()];
+  const grant = { name: "ci", user: null, parent: null, scopes: ["read"] };
+  const { secret, token } = credentials.createToken(grant, 2 * LINK_LIFE_MS);
+  expect([credentials.use("token", early), credentials.use("link", secret)]).toEqual([undefined, undefined]);
+  const [own, borrowed] = [early, credentials.createLink(token)].map((link) =>
+    credentials.createSession(credentials.use("link", link)),
+  );
+  const sessionOf = ({ cookie, key }) => credentials.use("session", `${cookie} ${key}`);
   now += LINK_LIFE_MS;
-  expect(access.logIn(late)).toBeUndefined();
-  expect(access.session(borrowed.cookie, borrowed.key)).toBeDefined();
+  expect(credentials.use("link", late)).toBeUndefined();
+  expect(sessionOf(borrowed)).toBeDefined();
   now += LINK_LIFE_MS;
-  expect([access.token(token), access.session(borrowed.cookie, borrowed.key)]).toEqual([undefined, undefined]);
-  expect(access.session(own.cookie, own.key)).toBeDefined();
+  expect([credentials.use("token", secret), sessionOf(borrowed)]).toEqual([undefined, undefined]);
+  expect(sessionOf(own)).toBeDefined();
   now += SESSION_LIFE_MS;
-  expect(access.session(own.cookie, own.key)).toBeUndefined();
+  expect(sessionOf(own)).toBeUndefined();
+});
+
+test("one user's many sessions crowd out only their own", () => {
+  const credentials = new Credentials(openCore().database);
+  const open = (user) => credentials.createSession({ name: user, user, parent: null, scopes: [] }).session;
+  const sessions = [open("ada"), ...Array.from({ length: MOST_HELD + 1 }, () => open("bo"))];
+  expect(sessions.filter((session) => !credentials.isValid(session))).toEqual([sessions[1]]);
 });
 
 test("the cookie alone, as another site or another port of the host could use it, opens nothing", async () => {
@@ -52,7 +60,7 @@ test("the cookie alone, as another site or another port of the host could use it
   const { cookie, ...key } = await logIn();
   expect((await send("/api/whoami", { headers: { cookie }, body: "{}" })).status).toBe(401);
   expect((await send("/api/whoami", { headers: key })).status).toBe(401);
-  expect((await useLink(api.loginLink())).headers["set-cookie"][0]).toMatch(/HttpOnly; SameSite=Strict$/);
+  expect((await useLink(api.loginLink())).headers["set-cookie"][0]).toMatch(/; HttpOnly; SameSite=Strict$/);
 });
 
 test("sessions and tokens survive a restart, ended ones stay ended, and no secret is stored", async () => {
@@ -83,14 +91,21 @@ test("one browser can be logged in to two collectors on one host", async () => {
 });
 
 test("a token leaves nothing behind that outlives its revocation", async () => {
-  const { send, local, logIn, useLink, newToken } = await startServer();
+  const { send, ask, local, logIn, useLink, newToken } = await startServer();
   const headers = bearer(await newToken("ci"));
   const newLink = async () => JSON.parse((await send("/api/login-links", { method: "POST", headers })).text).url;
-  expect((await send("/api/api-tokens", { headers, body: '{"name":"heir"}' })).status).toBe(403);
+  const heirOf = async (headers, name) =>
+    bearer((await ask(headers, "POST /api-tokens", { name, scopes: ["account"] })).token);
   const [session, unused] = [await logIn(await newLink()), await newLink()];
   expect((await send("/api/login-links", { method: "POST", headers: session })).status).toBe(403);
-  await local("/api-tokens/ci", { method: "DELETE" });
-  expect((await send("/api/whoami", { headers: session })).status).toBe(401);
+  const child = await heirOf(headers, "child");
+  const heirs = [session, child, await heirOf(child, "grandchild"), await heirOf(session, "ward")];
+  const statuses = () => Promise.all(heirs.map(async (heir) => (await ask(heir, "GET /whoami")).status));
+  expect(await statuses()).toEqual([200, 200, 200, 200]);
+  expect(await local("/api-tokens/ci", { method: "DELETE" })).toEqual({
+    revoked: ["ci", "child", "grandchild", "ward"],
+  });
+  expect(await statuses()).toEqual([401, 401, 401, 401]);
   expect((await useLink(unused)).status).toBe(401);
 });
 

@@ -43,7 +43,9 @@ const refused = (cause, status = 1) => ({ status, stdout: "", stderr: expect.str
 
 test("an API token is created, used from a file as editors save it, listed and revoked", async () => {
   const { dataDir, url } = await startServer();
-  const token = (await wakeherd(["api-token", "create", "ci", "--expires", "90d", "--data", dataDir])).stdout.trim();
+  const token = (
+    await wakeherd(["api-token", "create", "ci", "--expires", "90d", "--scope", "account", "--data", dataDir])
+  ).stdout.trim();
   const remote = ["--url", url, "--api-token-file", saved(dataDir, "token", `\uFEFF${token} \r\n\r\n`)];
   const [listed] = JSON.parse((await wakeherd(["api-token", "list", "--json", ...remote])).stdout);
   expect(listed).toMatchObject({ name: "ci", lastUsed: expect.any(String) });

@@ -1,10 +1,11 @@
-import { Hono } from "hono";
-import { mounted } from "../../collector/api/routes.ts";
+import { newApp } from "../../collector/api/app.ts";
+import { mount } from "../../collector/api/mount.ts";
+import { memoryLog } from "./core.ts";
 
 /** Routes without a server or a login: `served(routes).request("/nodes")`. A fault comes back as `{ error }`. */
 export function served(routes, actor = "local") {
-  return new Hono()
-    .use((context, next) => (context.set("actor", actor), next()))
-    .route("/", mounted(routes))
-    .onError((error, context) => context.json({ error: error.message }, error.status ?? 400));
+  const app = newApp({ ...memoryLog(), error: console.error });
+  const atRoot = routes.map((route) => ({ ...route, atRoot: true }));
+  mount(app, atRoot, () => ({ actor, address: "127.0.0.1", may: () => true }));
+  return app;
 }

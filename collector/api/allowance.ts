@@ -1,0 +1,39 @@
+import { HTTPException } from "hono/http-exception";
+import { formatDuration } from "../../shared/duration.ts";
+
+/** Answered with 429 and Retry-After. */
+export class TooMany extends HTTPException {
+  readonly seconds: number;
+
+  constructor(what: string, waitMs: number) {
+    const seconds = Math.ceil(waitMs / 1000);
+    super(429, { message: `too many ${what}; try again in ${formatDuration(seconds * 1000)}` });
+    this.seconds = seconds;
+  }
+}
+
+/** For each key, `burst` tries at once and then one every `everyMs`. `now` is a steady clock's. */
+export class Allowance {
+  readonly #burst: number;
+  readonly #everyMs: number;
+  /** When each key's allowance is whole again. One that is whole needs no entry. */
+  readonly #wholeAt = new Map<string, number>();
+  #sweptAt = -Infinity;
+
+  constructor(burst: number, everyMs: number) {
+    this.#burst = burst;
+    this.#everyMs = everyMs;
+  }
+
+  waitMs(key: string, now: number): number {
+    return Math.max(0, (this.#wholeAt.get(key) ?? now) - now - (this.#burst - 1) * this.#everyMs);
+  }
+
+  /** A negative count gives tries back. */
+  spend(key: string, now: number, count = 1): void {
+    this.#wholeAt.set(key, Math.max(now, this.#wholeAt.get(key) ?? now) + count * this.#everyMs);
+    if (now - this.#sweptAt < this.#everyMs) return;
+    this.#sweptAt = now;
+    for (const [other, wholeAt] of this.#wholeAt) if (wholeAt <= now) this.#wholeAt.delete(other);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Context } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { HTTPException } from "hono/http-exception";
+import type { App } from "./app.ts";
+import { STRANGER } from "./credentials.ts";
+import { SCOPES, type Scope } from "./roles.ts";
+import { bodyOf, checked, fullPath, type Caller, type Route } from "./routes.ts";
+
+function stranger(): HTTPException {
+  const message = "log in, or send an API token; one that is wrong, expired or revoked counts as none";
+  return new HTTPException(401, { message });
+}
+
+/** Refuses a stranger with 401, and anybody else who lacks the scope with 403. */
+export function demand(
+  { may, actor, credential }: Pick<Caller, "may" | "actor" | "credential">,
+  scope: Scope | "public",
+): void {
+  if (scope === "public" || may(scope)) return;
+  if (!credential || credential.scopes.includes(scope)) throw stranger();
+  const { role, allows } = SCOPES[scope];
+  const need =
+    credential.kind === "token" || credential.parent ? `an API token with the scope "${scope}"` : `the role ${role}`;
+  throw new HTTPException(403, { message: `${actor} may not do that: it takes ${need} to ${allows}` });
+}
+
+async function answer(route: Route, caller: Caller, context: Context): Promise<Response> {
+  const params = route.params && checked(route.params, context.req.param());
+  const query = route.query && checked(route.query, context.req.query());
+  const body = route.body && (await bodyOf(context, route.body));
+  // A body can take a minute to arrive, in which its sender may have lost the right.
+  demand(caller, route.scope);
+  const result = await route.handle({ ...caller, params, query, body, request: context.req.raw });
+  if (result instanceof Response) return context.newResponse(result.body, result);
+  return context.json(result);
+}
+
+/** The only way to a handler. Nothing that is added to `app` afterwards can answer under /api. */
+export function mount(app: App, routes: readonly Route[], callerOf: (context: Context) => Caller): void {
+  const places = new Set<string>();
+  for (const route of routes) {
+    const place = `${route.method} ${fullPath(route).replaceAll(/:\w+/g, ":")}`;
+    if (places.has(place)) throw new Error(`${place} is declared twice`);
+    places.add(place);
+    const { mostBodyKiB = 1024 } = route;
+    const message = `the request's body is over the limit of ${mostBodyKiB} KiB`;
+    const limit = bodyLimit({
+      maxSize: mostBodyKiB * 1024,
+      onError() {
+        throw new HTTPException(413, { message });
+      },
+    });
+    app.on(route.method, fullPath(route), async (context) => {
+      const caller = callerOf(context);
+      // No body is read before its sender is known to be allowed.
+      demand(caller, route.scope);
+      if (route.body) await limit(context, async () => {});
+      return answer(route, caller, context);
+    });
+  }
+  app.all("/api/*", (context) => {
+    if (callerOf(context).actor === STRANGER) throw stranger();
+    return context.notFound();
+  });
+}

@@ -1,0 +1,35 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { Button } from "../parts/button.tsx";
+import { openDialog } from "../parts/confirm.tsx";
+import { Dialog } from "../parts/dialog.tsx";
+
+function Secret({ text }: { text: string }): JSX.Element {
+  const state = useSignal("");
+  const copy = (): Promise<string> =>
+    navigator.clipboard.writeText(text).then(
+      () => (state.value = "Copied."),
+      () => (state.value = "The browser does not allow that; select the text instead."),
+    );
+  return (
+    <>
+      <pre class="command settings-secret">{text}</pre>
+      <div class="buttons">
+        <Button onClick={copy}>Copy</Button>
+        <span class="muted" role="status">
+          {state.value}
+        </span>
+      </div>
+    </>
+  );
+}
+
+/** Shows a new token. Only its hash is stored, so this is the one chance to copy it. */
+export function showSecret(title: string, use: string, text: string): void {
+  openDialog((close) => (
+    <Dialog title={title} onClose={close}>
+      <p>{use} It is shown only this once.</p>
+      <Secret text={text} />
+    </Dialog>
+  ));
+}
