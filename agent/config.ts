@@ -6,7 +6,7 @@ import { labelsSchema } from "../shared/config/labels.ts";
 import { validate } from "../shared/config/validate.ts";
 import { formatDuration } from "../shared/duration.ts";
 import { defaultAgentConfig } from "./defaults.ts";
-import { probesConfig, type ProbesConfig } from "./probes/config.ts";
+import { probesConfig, type ProbesConfig } from "../shared/probes/config.ts";
 import { checkServiceNames, servicesConfig, type ServicesConfig } from "./services/config.ts";
 
 export interface AgentConfig extends ProbesConfig, ServicesConfig {

@@ -1,5 +1,5 @@
 import type { AgentConfig } from "./config.ts";
-import { defaultProbesConfig } from "./probes/defaults.ts";
+import { defaultProbesConfig } from "../shared/probes/defaults.ts";
 
 /** The config of an agent that has no file. It stands apart from the schema so that such an agent never loads zod. */
 export const defaultAgentConfig: AgentConfig = {

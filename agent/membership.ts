@@ -89,9 +89,15 @@ export class Membership {
       if (outbox.droppedFrames > reportedDrops) log.warn("the spool is full, so the oldest readings are being dropped");
       reportedDrops = outbox.droppedFrames;
       const skewMs = Math.round(Date.now() - clock.now() - this.uplink.offsetMs);
-      return { clock_skew_ms: skewMs, spool_bytes: outbox.spoolBytes, dropped_frames: outbox.droppedFrames };
+      return {
+        clock_skew_ms: skewMs,
+        spool_bytes: outbox.spoolBytes,
+        dropped_frames: outbox.droppedFrames,
+        ...this.#runner.budget.tally,
+      };
     });
     this.#runner = new ProbeRunner([...duties.probes, self], log, () => this.#read(performance.now(), true));
+    this.#runner.budget.setLimit(config.maxSeries);
     const collectorTime = (): number => clock.now() + (this.uplink.offsetMs || 0);
     const context = { dataDir, address, sysfs: options.sysfs, config, duties, log, collectorTime };
     this.#errands = new Errands(context, (topic, message) => this.uplink.tell(topic, message));

@@ -5,7 +5,7 @@ import { createSocket } from "node:dgram";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { defaultProbesConfig } from "../../agent/probes/defaults.ts";
+import { defaultProbesConfig } from "../../shared/probes/defaults.ts";
 import { machineProbes } from "../../agent/probes/list.ts";
 import { LoopbackFleet } from "../support/daemons.ts";
 import { inClosedNetwork } from "./apart.ts";
@@ -39,6 +39,7 @@ async function valuesPerInterval(): Promise<number> {
   let count = 0;
   for (const probe of machineProbes(defaultProbesConfig, { procfs: "/proc", sysfs: "/sys" })) {
     count += ((await probe.read()).values.length * defaultProbesConfig.interval) / probe.periodMs;
+    probe.close?.();
   }
   return count;
 }

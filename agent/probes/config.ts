@@ -1,1 +1,0 @@
-export { probesConfig, type ProbesConfig } from "../../shared/probes/config.ts";

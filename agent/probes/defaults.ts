@@ -1,1 +1,0 @@
-export { defaultProbesConfig } from "../../shared/probes/defaults.ts";
