@@ -64,12 +64,37 @@ export class Aggregator {
         if (this.#closed) return "this node is no longer the aggregator";
         return this.#members.size >= MOST_MEMBERS ? `this aggregator already has ${MOST_MEMBERS} members` : undefined;
       },
-      linked: (node, socket) => this.#register(node, socket),
+      linked: (node, socket) => this.register(node, socket),
     }).on("request", (request) => request.socket.destroy());
   }
 
   accept(socket: Socket): void {
     this.#server.emit("connection", socket);
+  }
+
+  /** Takes a member whose certificate has been checked. */
+  register(node: NodeId, socket: WebSocket): void {
+    const slot = ++this.#lastSlot;
+    const member: Member = { node, socket, missedHeartbeats: 0, beatDueAt: 0, toldAt: -Infinity, told: undefined };
+    this.#members.set(slot, member);
+    socket.on("message", (message: Buffer) => {
+      let up: Up;
+      try {
+        up = Up.decode(message);
+      } catch {
+        return socket.terminate();
+      }
+      member.missedHeartbeats = 0;
+      // Beats follow the member's own messages, so that they never wake it from its sleep between two ticks.
+      const now = performance.now();
+      if (now > member.beatDueAt - HEARTBEAT_MS / 2) this.#beat(member, now);
+      if (message.length > 0) this.#gather({ slot, node, message }, up.urgent || up.frame.length === 0);
+    });
+    socket.on("close", () => {
+      this.#members.delete(slot);
+      this.#gather({ slot, node }, true);
+    });
+    this.#beat(member, performance.now());
   }
 
   /** Tells members whether there is a session with the collector, so that they spool or start theirs anew. */
@@ -107,30 +132,6 @@ export class Aggregator {
       socket.close();
       setTimeout(() => socket.terminate(), HEARTBEAT_MS).unref();
     }
-  }
-
-  #register(node: NodeId, socket: WebSocket): void {
-    const slot = ++this.#lastSlot;
-    const member: Member = { node, socket, missedHeartbeats: 0, beatDueAt: 0, toldAt: -Infinity, told: undefined };
-    this.#members.set(slot, member);
-    socket.on("message", (message: Buffer) => {
-      let up: Up;
-      try {
-        up = Up.decode(message);
-      } catch {
-        return socket.terminate();
-      }
-      member.missedHeartbeats = 0;
-      // Beats follow the member's own messages, so that they never wake it from its sleep between two ticks.
-      const now = performance.now();
-      if (now > member.beatDueAt - HEARTBEAT_MS / 2) this.#beat(member, now);
-      if (message.length > 0) this.#gather({ slot, node, message }, up.urgent || up.frame.length === 0);
-    });
-    socket.on("close", () => {
-      this.#members.delete(slot);
-      this.#gather({ slot, node }, true);
-    });
-    this.#beat(member, performance.now());
   }
 
   #beat(member: Member, now: number): void {

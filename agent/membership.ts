@@ -17,6 +17,7 @@ import { ProbeRunner } from "./probes/runner.ts";
 import { selfProbe } from "./probes/self.ts";
 import { describeSelf } from "./self-description.ts";
 import { SteadyClock } from "./steady-clock.ts";
+import { Dialer } from "./uplink/dial.ts";
 import { DiskSpool } from "./uplink/disk-spool.ts";
 import { Outbox } from "./uplink/outbox.ts";
 import { Uplink } from "./uplink/uplink.ts";
@@ -75,6 +76,7 @@ export class Membership {
       identity,
       address,
       unicast,
+      dialer: new Dialer(identity, address),
       outbox,
       clock,
       log,

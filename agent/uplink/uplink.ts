@@ -19,18 +19,16 @@ import {
 import { AGENT_PORT, COLLECTOR, HEARTBEAT_MS, WELCOME, type Goodbye } from "../../shared/wire/protocol.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import { verifyCommand, verifySuccession } from "../../shared/wire/signed.ts";
-import { Aggregator } from "../aggregator.ts";
 import { Discovery } from "../discovery.ts";
 import type { Identity } from "../identity.ts";
 import type { SteadyClock } from "../steady-clock.ts";
-import { Dialer, type Link } from "./dial.ts";
+import type { Dialer, Link } from "./dial.ts";
 import type { Outbox } from "./outbox.ts";
 import { Recorder } from "./recorder.ts";
+import { AggregatorRole } from "./role.ts";
 import { Route, type Beat, type RouteEffect, type Source } from "./route.ts";
 import { Session } from "./session.ts";
 
-/** Past this much that the collector has not taken, batches are dropped; members replay them when it catches up. */
-const MOST_UNSENT_BYTES = 16 * 1024 * 1024;
 /** An older ping may be a recording. */
 const PING_VALID_MS = 30_000;
 const GOODBYE_MS = 3000;
@@ -39,6 +37,7 @@ export interface UplinkOptions {
   identity: Identity;
   address: string | undefined;
   unicast: Unicast;
+  dialer: Pick<Dialer, "dial">;
   outbox: Outbox;
   clock: SteadyClock;
   log: Log;
@@ -54,17 +53,14 @@ const nameOf = (target: NodeId): string => (target === COLLECTOR ? "the collecto
 
 /** Carries out what `Route` and `Outbox` decide, on real sockets. */
 export class Uplink {
+  readonly role: AggregatorRole;
   readonly #options: UplinkOptions;
   readonly #collectorKey: KeyObject;
   readonly #route: Route;
-  readonly #dialer: Dialer;
   readonly #discovery: Discovery;
   readonly #recorder = new Recorder();
   readonly #links = new Map<NodeId, Link>();
   #session: { with: Session; through: NodeId } | undefined;
-  #aggregator: Aggregator | undefined;
-  /** The signed form of the route's succession. */
-  #appointment: Uint8Array | undefined;
   #timer: NodeJS.Timeout | undefined;
   #leaving: { goodbye: Goodbye; confirmed: () => void } | undefined;
   #closed = false;
@@ -75,13 +71,19 @@ export class Uplink {
     const { identity, address, unicast, log } = (this.#options = options);
     this.#collectorKey = new X509Certificate(identity.ca).publicKey;
     this.#route = new Route(identity.node, Math.random);
-    this.#dialer = new Dialer(identity, address);
     const listener = {
       domain: () => options.describe().domain,
       announced: (announcement: Uint8Array, source: Source) => this.#announced(announcement, source),
       pinged: (ping: Ping) => this.#pinged(ping),
     };
     this.#discovery = new Discovery(identity, unicast, address, listener, log);
+    this.role = new AggregatorRole({
+      identity,
+      route: this.#route,
+      log,
+      collectorLink: () => this.#links.get(COLLECTOR),
+      announce: (announcement) => this.#discovery.setAnnouncement(announcement),
+    });
   }
 
   /** Whether the collector is hearing this node. */
@@ -93,7 +95,7 @@ export class Uplink {
   tick(now: number): void {
     this.#apply(this.#route.tick(now));
     this.#discovery.tick(now);
-    this.#aggregator?.countHeartbeats();
+    this.role.aggregator?.countHeartbeats();
     this.#askForReplay();
   }
 
@@ -135,7 +137,7 @@ export class Uplink {
 
   /** A connection to the agent's port: a member, or a probe that wanted only to be accepted. */
   accept(socket: Socket): void {
-    if (this.#aggregator) this.#aggregator.accept(socket);
+    if (this.role.aggregator) this.role.aggregator.accept(socket);
     else socket.destroy();
   }
 
@@ -144,7 +146,7 @@ export class Uplink {
     this.#closed = true;
     clearTimeout(this.#timer);
     this.#discovery.close();
-    this.#aggregator?.close();
+    this.role.aggregator?.close();
     this.#options.outbox.sessionEnded();
     await Promise.all([...this.#links.values()].map((link) => link.finish()));
   }
@@ -200,7 +202,7 @@ export class Uplink {
         log.warn(`ignored a message from ${nameOf(target)}: ${messageOf(error)}`);
       }
     };
-    const link = this.#dialer.dial(target, hosts, port, { message, closed });
+    const link = this.#options.dialer.dial(target, hosts, port, { message, closed });
     this.#links.set(target, link);
   }
 
@@ -230,12 +232,12 @@ export class Uplink {
   #endSession(): void {
     this.#session = undefined;
     this.#options.outbox.sessionEnded();
-    this.#aggregator?.setUpstream(false);
+    this.role.aggregator?.setUpstream(false);
   }
 
   #receive(target: NodeId, down: Down): void {
     if (down.announcement.length > 0) this.#announced(down.announcement, "aggregator");
-    if (target === COLLECTOR) this.#aggregator?.deliver(down.parcels as Parcel[]);
+    if (target === COLLECTOR) this.role.aggregator?.deliver(down.parcels as Parcel[]);
     const session = this.#session?.through === target ? this.#session.with : undefined;
     if (!session) return;
     if (down.reset) this.#apply(this.#route.reset(performance.now()));
@@ -252,7 +254,7 @@ export class Uplink {
     this.send([], true);
     if (this.#leaving) return this.#session?.with.report({ goodbye: this.#leaving.goodbye });
     this.describeAgain();
-    this.#aggregator?.setUpstream(true);
+    this.role.aggregator?.setUpstream(true);
     this.#askForReplay();
   }
 
@@ -298,42 +300,22 @@ export class Uplink {
 
   #announced(announcement: Uint8Array, source: Source): void {
     const { appointment, epoch } = Announcement.decode(announcement);
-    const known = this.#appointment && Buffer.compare(appointment, this.#appointment) === 0;
+    const known = this.role.holds(appointment);
     const succession = known ? this.#route.succession! : verifySuccession(this.#collectorKey, appointment);
     if (succession.domain !== this.#options.describe().domain) return;
     this.#follow(appointment, succession, this.#route.announced(performance.now(), succession, epoch, source));
   }
 
   #follow(appointment: Uint8Array, succession: unknown, effects: readonly RouteEffect[]): void {
-    const changed =
-      this.#route.succession === succession && Buffer.compare(appointment, this.#appointment ?? Buffer.alloc(0)) !== 0;
-    if (changed) this.#appointment = Uint8Array.from(appointment);
+    const changed = this.#route.succession === succession && this.role.keep(appointment);
     this.#apply(effects);
-    if (changed && this.#aggregator) this.#serve(this.#route.epoch);
+    if (changed && this.role.aggregator) this.#serve(this.#route.epoch);
   }
 
-  /** Begins, updates or ends this node's service as aggregator. */
   #serve(epoch: number): void {
-    const { identity, log } = this.#options;
-    const announcement = Announcement.encode({ appointment: this.#appointment, epoch: this.#route.epoch }).finish();
-    const office = { epoch, announcement, successors: this.#route.succession?.holders.map(({ node }) => node) ?? [] };
-    const before = this.#aggregator?.office.epoch ?? 0;
-    if (epoch === 0) {
-      this.#aggregator?.close(announcement);
-      this.#aggregator = undefined;
-    } else if (this.#aggregator) this.#aggregator.office = office;
-    else this.#aggregator = new Aggregator(identity, office, (batch) => this.#sendBatch(batch), log);
-    this.#discovery.setAnnouncement(epoch === 0 ? undefined : announcement);
-    if (epoch === before) return;
-    log.info(epoch === 0 ? "this node is the aggregator no longer" : `this node is the aggregator, in epoch ${epoch}`);
-    if (epoch === 0 || !this.connected) return;
+    if (!this.role.serve(epoch) || !this.connected) return;
     // The frame carries the epoch, which tells the collector that this node is serving.
     this.send([], true);
-    this.#aggregator?.setUpstream(true);
-  }
-
-  #sendBatch(batch: Uint8Array): void {
-    const link = this.#links.get(COLLECTOR);
-    if (link && link.unsentBytes < MOST_UNSENT_BYTES) link.send(batch);
+    this.role.aggregator?.setUpstream(true);
   }
 }

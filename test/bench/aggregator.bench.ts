@@ -30,7 +30,7 @@ export async function measure(): Promise<Row[]> {
     const [aggregator] = await fleet.join(["aggregator"], { domain: "hall" });
     const { token, folder } = fleet;
     const nodes = await enrolGenerated({ token, folder, count: MEMBERS, domainOf: () => "hall", mayAggregate: false });
-    const stop = await runGenerated(nodes);
+    const members = await runGenerated(nodes);
     await untilAllSendThrough(fleet, aggregator.name);
     await delay(WARM_UP_MS);
 
@@ -41,7 +41,7 @@ export async function measure(): Promise<Row[]> {
     const memory = privateMiB(aggregator.pid);
     const allUp = (await fleet.api("/nodes")).every(({ state }) => state === "up");
     if (!allUp || (await lastEvent()) !== before) throw new Error("members left the aggregator while it was measured");
-    await stop();
+    await members.stop();
 
     const quantity = `Aggregator with ${MEMBERS} members`;
     return [

@@ -1,0 +1,141 @@
+import { EventEmitter } from "node:events";
+import type { WebSocket } from "ws";
+import type { Identity } from "../../agent/identity.ts";
+import { SteadyClock } from "../../agent/steady-clock.ts";
+import { Dialer, type Link, type LinkListener } from "../../agent/uplink/dial.ts";
+import { Outbox } from "../../agent/uplink/outbox.ts";
+import { Uplink } from "../../agent/uplink/uplink.ts";
+import type { Log } from "../../shared/log.ts";
+import { Unicast } from "../../shared/net/unicast.ts";
+import type { NodeId, ProbeHealth } from "../../shared/node.ts";
+import type { Description } from "../../shared/wire/description.ts";
+import { AGENT_PORT, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
+import { MemorySpool } from "../tree/simulation/agent.ts";
+import { GeneratedMachine } from "./generated-machine.ts";
+
+const HEALTH: ProbeHealth[] = [];
+
+export interface GeneratedNode {
+  identity: Identity;
+  description: Description;
+}
+
+/** The nodes that are running in this process, by their CA's certificate and their id. */
+const here = new Map<string, Map<NodeId, Uplink>>();
+
+/** Stands in for TLS between a member and an aggregator in one process, which would cost more than all the rest. */
+function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link {
+  const far = new EventEmitter();
+  let open = true;
+  const end = (reason?: string): void => {
+    if (!open) return;
+    open = false;
+    setImmediate(() => far.emit("close"));
+    if (reason) setImmediate(() => listener.closed(reason));
+  };
+  const socket = Object.assign(far, {
+    bufferedAmount: 0,
+    send: (bytes: Buffer) => queueMicrotask(() => open && listener.message(bytes)),
+    close: () => queueMicrotask(() => end("the connection closed")),
+    terminate: () => end("the connection closed"),
+  });
+  setImmediate(() => {
+    const { aggregator } = to.role;
+    if (!aggregator) end("it is no aggregator");
+    else if (open) aggregator.register(from, socket as unknown as WebSocket);
+  });
+  return {
+    send: (bytes) => void (open && far.emit("message", bytes)),
+    unsentBytes: 0,
+    close: () => end(),
+    finish: async () => end(),
+  };
+}
+
+/**
+ * Only its readings are made up. It has the agent's own uplink, so it answers pings, spools, replays, and serves if it
+ * is elected. All that reaches the collector comes over TLS with the node's certificate, and carries its MAC.
+ */
+export class RunningNode {
+  readonly name: string;
+  /** How many times it has read its machine. */
+  readings = 0;
+  readonly uplink: Uplink;
+  readonly outbox = new Outbox(new MemorySpool(), { frames: Infinity, bytes: Infinity });
+  readonly machine: GeneratedMachine;
+  readonly #identity: Identity;
+  readonly #unicast: Unicast;
+  #earlier: number | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  static async open(node: GeneratedNode, log: Log): Promise<RunningNode> {
+    return new RunningNode(node, await Unicast.open(node.description.addresses[0], AGENT_PORT), log);
+  }
+
+  private constructor({ identity, description }: GeneratedNode, unicast: Unicast, log: Log) {
+    const [address] = description.addresses;
+    const neighbours = here.get(identity.ca) ?? new Map<NodeId, Uplink>();
+    const monotonic = (): number => this.#earlier ?? performance.now();
+    const origin = Date.now() - performance.now();
+    let dialer: Dialer | undefined;
+    this.name = description.name;
+    this.machine = new GeneratedMachine(identity.node);
+    this.#identity = identity;
+    this.#unicast = unicast;
+    this.uplink = new Uplink({
+      identity,
+      address,
+      unicast,
+      log,
+      outbox: this.outbox,
+      clock: new SteadyClock({ monotonic, sinceBoot: monotonic, wall: () => origin + monotonic() }),
+      dialer: {
+        dial(party, hosts, port, listener) {
+          const neighbour = neighbours.get(party);
+          if (neighbour) return linkInMemory(identity.node, neighbour, listener);
+          return (dialer ??= new Dialer(identity, address)).dial(party, hosts, port, listener);
+        },
+      },
+      describe: () => description,
+      health: () => HEALTH,
+      execute: ({ key }, _, reply) => reply({ key, status: "refused", reason: "the node is generated", output: "" }),
+      noted() {},
+      foundToBeCopy: () => log.error(`${description.name} was taken for a copy`),
+    });
+    here.set(identity.ca, neighbours.set(identity.node, this.uplink));
+  }
+
+  /** Fills its spool, as if it had been running without a collector from the monotonic time `since`. */
+  recordSince(since: number, seconds: number): void {
+    for (let second = 0; second < seconds; second++) {
+      this.#earlier = since + second * HEARTBEAT_MS;
+      this.#read();
+    }
+    this.#earlier = undefined;
+  }
+
+  start(): void {
+    const tick = (): void => {
+      this.#read();
+      this.uplink.tick(performance.now());
+    };
+    // Real machines tick at unrelated moments, which gives an aggregator the most wake-ups.
+    this.#timer = setTimeout(() => {
+      // With no networks to join, it leaves out multicast, which would reach every node in this one process.
+      this.uplink.restart([]);
+      this.#timer = setInterval(tick, HEARTBEAT_MS);
+    }, HEARTBEAT_MS * Math.random());
+  }
+
+  async stop(): Promise<void> {
+    clearTimeout(this.#timer);
+    here.get(this.#identity.ca)!.delete(this.#identity.node);
+    await this.uplink.close();
+    this.#unicast.close();
+  }
+
+  #read(): void {
+    this.readings++;
+    this.uplink.send(this.machine.step(), false);
+  }
+}
