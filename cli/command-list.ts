@@ -34,6 +34,7 @@ export const commands = {
   notify: "test receivers and list waiting notices",
   rules: "list, edit, check, test, replay and explain rules",
   login: "print a one-time link to the live view",
+  user: "add, list and remove users, and set their roles and passwords",
   "api-token": "create, list and revoke API tokens",
   probe: "take one reading of this machine",
   classes: "list, enter, change, delete and import a pool's classes",

@@ -18,7 +18,7 @@ export function define(command: Command): void {
       runDaemon(async (log, signal, ready) => {
         const collector = await startCollector(options, log);
         const link = collector.loginLink();
-        if (link) printLine(`Open the live view with this one-time link: ${link}`);
+        if (link) printLine(`Open the live view ${link.includes("#") ? "with this one-time link:" : "at"} ${link}`);
         ready();
         if (!signal.aborted) await once(signal, "abort");
         await collector.close();

@@ -2,10 +2,12 @@ import * as z from "zod";
 import type { AnyAction } from "../../shared/action.ts";
 import { duration, hostRange } from "../../shared/config/fields.ts";
 import { Refusal } from "../../shared/refusal.ts";
-import { bodyOf, newRoutes, queryOf, type Routes } from "../api/routes.ts";
+import { route, type Caller, type Route } from "../api/routes.ts";
+import { actionShape, nodesShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
 import type { Driver } from "./driver.ts";
 import type { Person } from "./job.ts";
+import { describe } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import { approve, preview, reject, request } from "./requests.ts";
 
@@ -36,7 +38,7 @@ const actionSchema = actionJson.transform((action): AnyAction =>
 
 const terms = { force: z.boolean().default(false), within: duration.prefault("1h") };
 const requestBody = z.strictObject({
-  nodes: z.string(),
+  nodes: nodesShape,
   action: actionSchema,
   dryRun: z.boolean().default(false),
   ...terms,
@@ -50,8 +52,18 @@ const listQuery = z.object({
   limit: z.coerce.number().int().min(1).max(MOST_LISTED).default(1000),
 });
 
+const answer = z.array(actionShape);
+
+const counted = (entries: readonly string[]): string =>
+  entries.length === 1 ? `action ${entries[0]}` : `${entries.length} actions`;
+
+/** A command may print anything, secrets too, so its output is for those who may run it. */
+export function shownTo(may: Caller["may"], actions: ActionJson[]): ActionJson[] {
+  return may("operate") ? actions : actions.map((action) => ({ ...action, output: undefined }));
+}
+
 /** The action log, and what a person can ask of the gate. */
-export function actionRoutes({ fleet, database }: Core, driver: Driver): Routes {
+export function actionRoutes({ fleet, database, events }: Core, driver: Driver): Route[] {
   const { gate, journal } = driver;
   const personOf = (actor: string, { force, within }: { force: boolean; within: number }): Person => ({
     name: actor,
@@ -62,44 +74,81 @@ export function actionRoutes({ fleet, database }: Core, driver: Driver): Routes 
     driver.decide();
     return journal.list({ ids: entries, limit: entries.length });
   };
+  const record = (actor: string, deed: string, entries: readonly string[]): void =>
+    events.record({ kind: "request", actor, message: `${actor} ${deed}`, detail: { actions: entries.slice(0, 100) } });
   const needJournal = (): void => database.writeOrRefuse(() => {});
 
-  return newRoutes()
-    .get("/actions", (context) => {
-      const { nodes, since, ...filter } = queryOf(context, listQuery);
-      return context.json(journal.list({ ...filter, nodes: nodes && [...nodes], since: since && Date.now() - since }));
-    })
-    .post("/actions/find", async (context) => {
-      const body = await bodyOf(context, z.strictObject({ ids }));
-      return context.json(journal.list({ ids: body.ids, limit: MOST_LISTED }));
-    })
-    .post("/actions", async (context) => {
-      const body = await bodyOf(context, requestBody);
-      const nodes = fleet.inRange(body.nodes);
-      const person = personOf(context.get("actor"), body);
-      driver.decide();
-      if (body.dryRun) return context.json(preview(gate, driver.moment(), nodes, body.action, person));
-      if (gate.jobs.size + nodes.length > MOST_JOBS) throw new Refusal(`over ${MOST_JOBS} actions would be waiting`);
-      needJournal();
-      return context.json(decided(request(gate, driver.moment(), nodes, body.action, person)));
-    })
-    .post("/actions/approve", async (context) => {
-      const body = await bodyOf(context, z.strictObject({ ids, ...terms }));
-      driver.decide();
-      needJournal();
-      approve(gate, driver.moment(), body.ids, personOf(context.get("actor"), body));
-      return context.json(decided(body.ids));
-    })
-    .post("/actions/reject", async (context) => {
-      const body = await bodyOf(
-        context,
-        z.strictObject({ ids: z.union([ids, z.literal("all")]), reason: z.string().max(500).default("") }),
-      );
-      const chosen =
-        body.ids === "all"
-          ? [...gate.jobs.all()].flatMap(({ entry, flight }) => (entry && !flight ? entry.id : []))
-          : body.ids;
-      reject(gate, driver.moment(), chosen, context.get("actor"), body.reason);
-      return context.json(decided(chosen));
-    });
+  return [
+    route({
+      method: "GET",
+      path: "/actions",
+      scope: "read",
+      summary: "List the action log",
+      query: listQuery,
+      answer,
+      handle: ({ query: { nodes, since, ...filter }, may }) =>
+        shownTo(may, journal.list({ ...filter, nodes: nodes && [...nodes], since: since && Date.now() - since })),
+    }),
+    route({
+      method: "POST",
+      path: "/actions/find",
+      scope: "read",
+      summary: "Give entries of the action log by id",
+      body: z.strictObject({ ids }),
+      answer,
+      handle: ({ body, may }) => shownTo(may, journal.list({ ids: body.ids, limit: MOST_LISTED })),
+    }),
+    route({
+      method: "POST",
+      path: "/actions",
+      scope: "operate",
+      summary: "Ask for an action on some nodes or, with dryRun, what the gate would say",
+      body: requestBody,
+      answer,
+      handle({ body, actor }) {
+        const nodes = fleet.inRange(body.nodes);
+        const person = personOf(actor, body);
+        driver.decide();
+        if (body.dryRun) return preview(gate, driver.moment(), nodes, body.action, person);
+        if (gate.jobs.size + nodes.length > MOST_JOBS) throw new Refusal(`over ${MOST_JOBS} actions would be waiting`);
+        needJournal();
+        const entries = request(gate, driver.moment(), nodes, body.action, person);
+        const where = nodes.length === 1 ? nodes[0]!.name : `${nodes.length} nodes`;
+        record(actor, `asked for "${describe(body.action)}" on ${where}${body.force ? ", with force" : ""}`, entries);
+        return decided(entries);
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/actions/approve",
+      scope: "operate",
+      summary: "Approve proposals",
+      body: z.strictObject({ ids, ...terms }),
+      answer,
+      handle({ body, actor }) {
+        driver.decide();
+        needJournal();
+        approve(gate, driver.moment(), body.ids, personOf(actor, body));
+        record(actor, `approved ${counted(body.ids)}${body.force ? ", with force" : ""}`, body.ids);
+        return decided(body.ids);
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/actions/reject",
+      scope: "operate",
+      summary: "Reject proposals, or call off actions that wait",
+      body: z.strictObject({ ids: z.union([ids, z.literal("all")]), reason: z.string().max(500).default("") }),
+      answer,
+      handle({ body, actor }) {
+        const chosen =
+          body.ids === "all"
+            ? [...gate.jobs.all()].flatMap(({ entry, flight }) => (entry && !flight ? entry.id : []))
+            : body.ids;
+        reject(gate, driver.moment(), chosen, actor, body.reason);
+        if (chosen.length > 0) record(actor, `rejected ${counted(chosen)}${body.reason && `: ${body.reason}`}`, chosen);
+        return decided(chosen);
+      },
+    }),
+  ];
 }

@@ -5,7 +5,8 @@ import type { Labels } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { selects } from "../../shared/selector.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { bodyOf, newRoutes, type Routes } from "../api/routes.ts";
+import { route, type Route } from "../api/routes.ts";
+import { labelsShape, timeShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import type { Driver } from "./driver.ts";
@@ -13,21 +14,38 @@ import type { Silence } from "./silences.ts";
 
 const MOST_SILENCES = 1000;
 
-export type SilenceJson = Omit<Silence, "until"> & { until: string };
+const text = z.string();
 
-/** All that is holding actions back, or will. Times are ISO 8601. */
-export interface GateJson {
-  dryRun: boolean;
-  pause: { by: string; reason: string; since: string; until: string | null } | null;
-  storms: { phase: string; reason: string; until: string | null }[];
-  silences: SilenceJson[];
-  maintenance: { name: string; open: boolean; start: string; end: string }[];
-  budgets: { name: string; members: number; available: number; keep: number; inFlight: number }[];
-  inFlight: number;
-  concurrency: number;
-  waiting: number;
-  proposed: number;
-}
+const silenceShape = z
+  .object({
+    id: text,
+    nodes: z.array(text).optional(),
+    domain: text.optional(),
+    labels: labelsShape.optional(),
+    rule: text.optional(),
+    until: timeShape,
+    by: text,
+    reason: text,
+  })
+  .meta({ id: "Silence" });
+export type SilenceJson = z.infer<typeof silenceShape>;
+
+/** All that is holding actions back, or will. */
+const gateShape = z
+  .object({
+    dryRun: z.boolean(),
+    pause: z.object({ by: text, reason: text, since: timeShape, until: timeShape.nullable() }).nullable(),
+    storms: z.array(z.object({ phase: text, reason: text, until: timeShape.nullable() })),
+    silences: z.array(silenceShape),
+    maintenance: z.array(z.object({ name: text, open: z.boolean(), start: timeShape, end: timeShape })),
+    budgets: z.array(z.object({ name: text, members: z.int(), available: z.int(), keep: z.int(), inFlight: z.int() })),
+    inFlight: z.int(),
+    concurrency: z.int(),
+    waiting: z.int(),
+    proposed: z.int(),
+  })
+  .meta({ id: "Gate" });
+export type GateJson = z.infer<typeof gateShape>;
 
 const iso = (time: number): string => new Date(time).toISOString();
 const silenceJson = (silence: Silence): SilenceJson => ({ ...silence, until: iso(silence.until) });
@@ -92,11 +110,11 @@ function gateJson(driver: Driver): GateJson {
 }
 
 /** The pause, the silences, and the state of the gate. */
-export function gateRoutes({ fleet, database, events }: Core, driver: Driver): Routes {
+export function gateRoutes({ fleet, database, events }: Core, driver: Driver): Route[] {
   const { gate } = driver;
   /** A hold takes effect also while the disk is full, since that is the safe side, but its author has to know. */
-  const commit = (message: string): void => {
-    events.record({ kind: "gate", message });
+  const commit = (actor: string, message: string): void => {
+    events.record({ kind: "gate", actor, message });
     driver.decide();
     if (!database.flush()) {
       throw new Refusal(
@@ -105,53 +123,96 @@ export function gateRoutes({ fleet, database, events }: Core, driver: Driver): R
     }
   };
 
-  return newRoutes()
-    .get("/gate", (context) => {
-      driver.decide();
-      return context.json(gateJson(driver));
-    })
-    .post("/gate/pause", async (context) => {
-      const body = await bodyOf(context, z.strictObject({ for: length.optional(), reason }));
-      const [by, since] = [context.get("actor"), Date.now()];
-      gate.setPause({ by, reason: body.reason, since, until: body.for && since + body.for });
-      commit(
-        `${by} paused all actions${body.for ? ` for ${formatDuration(body.for)}` : ""}${body.reason && `: ${body.reason}`}`,
-      );
-      return context.json(gateJson(driver));
-    })
-    .post("/gate/resume", (context) => {
-      if (gate.pause) {
-        gate.setPause(undefined);
-        commit(`${context.get("actor")} ended the pause of all actions`);
-      }
-      return context.json(gateJson(driver));
-    })
-    .get("/silences", (context) => context.json(gate.silences.list(Date.now()).silences.map(silenceJson)))
-    .post("/silences", async (context) => {
-      const { nodes, domain, labels, rule, reason: why, for: ms } = await bodyOf(context, silenceBody);
-      checkScope(fleet, domain, labels);
-      if (gate.silences.list(Date.now()).silences.length >= MOST_SILENCES) {
-        throw new Refusal(`there are ${MOST_SILENCES} silences already; end some, or cover more nodes with one`);
-      }
-      const names = nodes ? fleet.inRange(nodes).map(({ name }) => name) : undefined;
-      const by = context.get("actor");
-      const silence = gate.silences.add({
-        nodes: names,
-        domain,
-        labels,
-        rule,
-        until: Date.now() + ms,
-        by,
-        reason: why,
-      });
-      commit(`${by} began silence ${silence.id} for ${formatDuration(ms)}${why && `: ${why}`}`);
-      return context.json(silenceJson(silence));
-    })
-    .delete("/silences/:id", (context) => {
-      const id = context.req.param("id");
-      const silence = gate.silences.end(id);
-      if (!silence) throw new Refusal(`there is no silence ${id}; \`wakeherd silence --list\` shows those in force`);
-      commit(`${context.get("actor")} ended silence ${id}`);
-      return context.json(silenceJson(silence));
-    });
+  return [
+    route({
+      method: "GET",
+      path: "/gate",
+      scope: "read",
+      summary: "Show all that holds actions back",
+      answer: gateShape,
+      handle() {
+        driver.decide();
+        return gateJson(driver);
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/gate/pause",
+      scope: "operate",
+      summary: "Pause all actions",
+      body: z.strictObject({ for: length.optional(), reason }),
+      answer: gateShape,
+      handle({ body, actor: by }) {
+        const since = Date.now();
+        gate.setPause({ by, reason: body.reason, since, until: body.for && since + body.for });
+        commit(
+          by,
+          `${by} paused all actions${body.for ? ` for ${formatDuration(body.for)}` : ""}${body.reason && `: ${body.reason}`}`,
+        );
+        return gateJson(driver);
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/gate/resume",
+      scope: "operate",
+      summary: "End the pause",
+      answer: gateShape,
+      handle({ actor }) {
+        if (gate.pause) {
+          gate.setPause(undefined);
+          commit(actor, `${actor} ended the pause of all actions`);
+        }
+        return gateJson(driver);
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/silences",
+      scope: "read",
+      summary: "List the silences in force",
+      answer: z.array(silenceShape),
+      handle: () => gate.silences.list(Date.now()).silences.map(silenceJson),
+    }),
+    route({
+      method: "POST",
+      path: "/silences",
+      scope: "operate",
+      summary: "Begin a silence",
+      body: silenceBody,
+      answer: silenceShape,
+      handle({ body: { nodes, domain, labels, rule, reason: why, for: ms }, actor: by }) {
+        checkScope(fleet, domain, labels);
+        if (gate.silences.list(Date.now()).silences.length >= MOST_SILENCES) {
+          throw new Refusal(`there are ${MOST_SILENCES} silences already; end some, or cover more nodes with one`);
+        }
+        const names = nodes ? fleet.inRange(nodes).map(({ name }) => name) : undefined;
+        const silence = gate.silences.add({
+          nodes: names,
+          domain,
+          labels,
+          rule,
+          until: Date.now() + ms,
+          by,
+          reason: why,
+        });
+        commit(by, `${by} began silence ${silence.id} for ${formatDuration(ms)}${why && `: ${why}`}`);
+        return silenceJson(silence);
+      },
+    }),
+    route({
+      method: "DELETE",
+      path: "/silences/:id",
+      scope: "operate",
+      summary: "End a silence",
+      params: z.object({ id: text }),
+      answer: silenceShape,
+      handle({ params: { id }, actor }) {
+        const silence = gate.silences.end(id);
+        if (!silence) throw new Refusal(`there is no silence ${id}; \`wakeherd silence --list\` shows those in force`);
+        commit(actor, `${actor} ended silence ${id}`);
+        return silenceJson(silence);
+      },
+    }),
+  ];
 }

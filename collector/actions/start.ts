@@ -3,7 +3,7 @@ import type { Action, CommandResult } from "../../shared/action.ts";
 import type { Alert, AlertEnding } from "../../shared/alert.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { Report } from "../../shared/rules/local.ts";
-import type { Routes } from "../api/routes.ts";
+import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import { actionRoutes } from "./action-routes.ts";
@@ -26,7 +26,7 @@ const restartOf = (service: string): Action => ({ type: "restart", service });
 
 /** The gate and its journal in a running collector. `hush` says that a silence or window began or ended. */
 export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
-  readonly routes: Routes;
+  readonly routes: Route[];
   readonly scheduler: Scheduler;
   readonly #core: Core;
   readonly #driver: Driver;
@@ -40,7 +40,7 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
       hush: () => this.emit("hush"),
     });
     this.scheduler = new Scheduler(this.#driver, options.timeZone);
-    this.routes = actionRoutes(core, this.#driver).route("/", gateRoutes(core, this.#driver));
+    this.routes = [...actionRoutes(core, this.#driver), ...gateRoutes(core, this.#driver)];
     this.#stop = listen(core, options, this.#driver);
   }
 

@@ -1,34 +1,51 @@
-import type { Context } from "hono";
 import * as z from "zod";
 import { parsedBy } from "../../shared/config/fields.ts";
 import { labelKey, labelsSchema } from "../../shared/config/labels.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { checkedNodeName } from "../../shared/wire/description.ts";
-import { bodyOf, newRoutes, type ApiEnvironment, type Routes } from "../api/routes.ts";
+import { route, type Route } from "../api/routes.ts";
+import { nodeShape, nodesShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
 import type { History } from "../history/history.ts";
 import type { Intake } from "../ingest/intake.ts";
-import { nodeJson } from "./node-json.ts";
+import { nodeJson, type NodeJson } from "./node-json.ts";
 import type { NodeRecord } from "./record.ts";
 import type { Roster } from "./roster.ts";
 
-const selection = z.strictObject({ nodes: z.string() });
+const selection = z.strictObject({ nodes: nodesShape });
 const renaming = selection.extend({ name: z.string().transform(parsedBy(checkedNodeName)) });
 const labelling = selection.extend({ set: labelsSchema.default({}), remove: z.array(labelKey).default([]) });
 
-/** What an operator can do to the roster. Each route answers with the nodes that it changed. */
-export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: History, intake: Intake): Routes {
+function change<Body>(
+  verb: string,
+  summary: string,
+  body: z.ZodType<Body>,
+  make: (body: Body, actor: string) => NodeJson[],
+): Route {
+  return route({
+    method: "POST",
+    path: `/nodes/${verb}`,
+    scope: "fleet",
+    summary,
+    body,
+    answer: z.array(nodeShape),
+    handle: (asked) => make(asked.body, asked.actor),
+  });
+}
+
+/** What an admin can do to the roster. Each route answers with the nodes that it changed. */
+export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: History, intake: Intake): Route[] {
   const recordsIn = (range: string): NodeRecord[] => fleet.inRange(range).map(({ id }) => roster.get(id)!);
 
   function changeEach(records: NodeRecord[], change: (record: NodeRecord) => Partial<NodeRecord>): void {
     roster.change(new Map(records.map((record) => [record, change(record)])));
   }
 
-  function report(context: Context<ApiEnvironment>, records: NodeRecord[], deed: (name: string) => string): Response {
+  function report(actor: string, records: NodeRecord[], deed: (name: string) => string): NodeJson[] {
     for (const { id, name } of records)
-      events.record({ kind: "node", node: id, message: `${context.var.actor} ${deed(name)}` });
-    return context.json(records.map(({ id }) => nodeJson(fleet.get(id)!)));
+      events.record({ kind: "node", node: id, actor, message: `${actor} ${deed(name)}` });
+    return records.map(({ id }) => nodeJson(fleet.get(id)!));
   }
 
   /** The machine that most recently asked for a name that was taken. */
@@ -47,19 +64,19 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
     events.reassign(from, to);
   }
 
-  return newRoutes()
-    .post("/nodes/rename", async (context) => {
-      const { nodes, name } = await bodyOf(context, renaming);
+  return [
+    change("rename", "Rename a node", renaming, (body, actor) => {
+      const { nodes, name } = body;
       const records = recordsIn(nodes);
       if (records.length > 1) throw new Refusal("name one node to rename");
       const before = records[0]!.name;
       if (name !== before && fleet.named(name))
         throw new Refusal(`another node is named ${name}; rename or remove it first`);
       changeEach(records, () => ({ name, named: true }));
-      return report(context, records, () => `renamed ${before} to ${name}`);
-    })
-    .post("/nodes/label", async (context) => {
-      const { nodes, set, remove } = await bodyOf(context, labelling);
+      return report(actor, records, () => `renamed ${before} to ${name}`);
+    }),
+    change("label", "Set and remove labels", labelling, (body, actor) => {
+      const { nodes, set, remove } = body;
       const records = recordsIn(nodes);
       changeEach(records, ({ name, labels }) => {
         const changed = Object.fromEntries(
@@ -69,24 +86,24 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
         throw new Refusal(`${name} would have too many labels; remove some`);
       });
       const changes = [...Object.entries(set).map((label) => label.join("=")), ...remove.map((key) => `${key}-`)];
-      return report(context, records, (name) => `labelled ${name}: ${changes.join(" ")}`);
-    })
-    .post("/nodes/approve", async (context) => {
-      const records = recordsIn((await bodyOf(context, selection)).nodes);
+      return report(actor, records, (name) => `labelled ${name}: ${changes.join(" ")}`);
+    }),
+    change("approve", "Approve nodes, so that they get actions", selection, (body, actor) => {
+      const records = recordsIn(body.nodes);
       const revoked = records.find((record) => record.revoked);
       if (revoked) throw new Refusal(`${revoked.name} was revoked, which is final; let the machine join again`);
       changeEach(records, () => ({ approved: true }));
-      return report(context, records, (name) => `approved ${name}`);
-    })
-    .post("/nodes/revoke", async (context) => {
-      const named = recordsIn((await bodyOf(context, selection)).nodes);
+      return report(actor, records, (name) => `approved ${name}`);
+    }),
+    change("revoke", "Shut nodes out for good", selection, (body, actor) => {
+      const named = recordsIn(body.nodes);
       const records = [...new Set([...named, ...named.flatMap((record) => roster.unapprovedCopiesOf(record))])];
       changeEach(records, () => ({ revoked: true }));
       for (const record of records) roster.setState(record, "off", "it was revoked");
-      return report(context, records, (name) => `revoked ${name}`);
-    })
-    .post("/nodes/reclaim", async (context) => {
-      const heirs = new Map(recordsIn((await bodyOf(context, selection)).nodes).map((old) => [old, claimantOf(old)]));
+      return report(actor, records, (name) => `revoked ${name}`);
+    }),
+    change("reclaim", "Give a node's name and history to the machine that claimed it", selection, (body, actor) => {
+      const heirs = new Map(recordsIn(body.nodes).map((old) => [old, claimantOf(old)]));
       const changes = new Map<NodeRecord, Partial<NodeRecord> | "remove">();
       for (const [old, heir] of heirs) {
         changes.set(old, "remove").set(heir, { name: old.name, named: old.named, labels: old.labels, approved: true });
@@ -94,21 +111,22 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
       roster.change(changes, () => heirs.forEach((heir, old) => handOver(old.id, heir.id)));
       for (const [old, heir] of heirs) intake.forget(old.id, heir.id);
       return report(
-        context,
+        actor,
         [...heirs.values()],
         (name) => `gave the name and history of ${name} to the machine that claimed it`,
       );
-    })
-    .post("/nodes/remove", async (context) => {
-      const records = recordsIn((await bodyOf(context, selection)).nodes);
+    }),
+    change("remove", "Remove nodes and their history", selection, (body, actor) => {
+      const records = recordsIn(body.nodes);
       const removed = records.map(({ id }) => nodeJson(fleet.get(id)!));
       roster.change(new Map(records.map((record) => [record, "remove"])), () =>
         records.forEach(({ id }) => history.forget(id)),
       );
       for (const { id, name } of records) {
         intake.forget(id);
-        events.record({ kind: "node", message: `${context.var.actor} removed ${name} and its history` });
+        events.record({ kind: "node", actor, message: `${actor} removed ${name} and its history` });
       }
-      return context.json(removed);
-    });
+      return removed;
+    }),
+  ];
 }

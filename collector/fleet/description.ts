@@ -11,7 +11,7 @@ const amount = z.number().nonnegative();
 /** The gate waits this long for an action, which meanwhile holds its place in a budget. */
 const waitMs = amount.transform((ms) => Math.min(ms, 86_400_000));
 
-const inventory = z.object({
+export const inventory = z.object({
   hostname: text,
   os: z.object({ platform: text, distribution: text, release: text, kernel: text, architecture: text }),
   cpu: z.object({ model: text, cores: amount, physicalCores: amount }),

@@ -6,11 +6,15 @@ export interface EventJson {
   time: string;
   kind: string;
   node: string | null;
+  actor: string | null;
   message: string;
   detail: unknown;
 }
 
-export function eventJson({ id, time, kind, node, message, detail = null }: FleetEvent, fleet: Fleet): EventJson {
+export function eventJson(
+  { id, time, kind, node, actor, message, detail = null }: FleetEvent,
+  fleet: Fleet,
+): EventJson {
   const name = node === undefined ? undefined : fleet.get(node)?.name;
-  return { id, time: new Date(time).toISOString(), kind, node: name ?? null, message, detail };
+  return { id, time: new Date(time).toISOString(), kind, node: name ?? null, actor: actor ?? null, message, detail };
 }

@@ -2,19 +2,23 @@ import * as z from "zod";
 import type { Alert } from "../../shared/alert.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { bodyOf, newRoutes, type Routes } from "../api/routes.ts";
+import { route, type Route } from "../api/routes.ts";
+import { timeShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
 import type { Ack, Acks } from "./acks.ts";
 
-export interface AckJson {
-  key: string;
-  rule: string;
-  node: string | null;
-  message: string;
-  by: string;
-  time: string;
-  comment: string;
-}
+const ackJson = z
+  .object({
+    key: z.string(),
+    rule: z.string(),
+    node: z.string().nullable(),
+    message: z.string(),
+    by: z.string(),
+    time: timeShape,
+    comment: z.string(),
+  })
+  .meta({ id: "Acknowledgement" });
+export type AckJson = z.infer<typeof ackJson>;
 
 const choiceSchema = z
   .strictObject({
@@ -38,7 +42,7 @@ function chosen({ alerts, fleet }: Core, { key, rule, nodes }: z.output<typeof c
   throw new Refusal(`no fired alert matches${rule === undefined || rules.includes(rule) ? "" : suggest(rule, rules)}`);
 }
 
-export function ackRoutes(core: Core, acks: Acks): Routes {
+export function ackRoutes(core: Core, acks: Acks): Route[] {
   const nameOf = ({ node }: Alert): string | null => (node === undefined ? null : (core.fleet.get(node)?.name ?? null));
   const jsonOf = (alert: Alert): AckJson[] => {
     const { key, rule, message } = alert;
@@ -62,27 +66,50 @@ export function ackRoutes(core: Core, acks: Acks): Routes {
     core.events.record({
       kind: "ack",
       node: only?.node,
+      actor,
       message: `${actor} ${verb} ${what}${comment && `: ${comment}`}`,
     });
   };
 
-  return newRoutes()
-    .get("/acks", (context) => context.json([...core.alerts.all()].flatMap(jsonOf)))
-    .post("/acks", async (context) => {
-      const choice = await bodyOf(context, choiceSchema);
-      const alerts = chosen(core, choice);
-      const signature = { by: context.get("actor"), time: Date.now(), comment: choice.comment };
-      acks.add(alerts.map(({ key, firedAt }): Ack => ({ key, firedAt: firedAt!, ...signature })));
-      record(signature.by, "acknowledged", alerts, choice.comment);
-      return context.json(alerts.flatMap(jsonOf));
-    })
-    .post("/acks/undo", async (context) => {
-      const choice = await bodyOf(context, choiceSchema);
-      const alerts = chosen(core, choice).filter((alert) => acks.of(alert));
-      if (alerts.length === 0) throw new Refusal("none of those alerts is acknowledged");
-      const undone = alerts.flatMap(jsonOf);
-      for (const { key } of alerts) acks.remove(key);
-      record(context.get("actor"), "took back the acknowledgement of", alerts, choice.comment);
-      return context.json(undone);
-    });
+  return [
+    route({
+      method: "GET",
+      path: "/acks",
+      scope: "read",
+      summary: "List acknowledged alerts",
+      answer: z.array(ackJson),
+      handle: () => [...core.alerts.all()].flatMap(jsonOf),
+    }),
+    route({
+      method: "POST",
+      path: "/acks",
+      scope: "operate",
+      summary: "Acknowledge alerts",
+      body: choiceSchema,
+      answer: z.array(ackJson),
+      handle({ body: choice, actor }) {
+        const alerts = chosen(core, choice);
+        const signature = { by: actor, time: Date.now(), comment: choice.comment };
+        acks.add(alerts.map(({ key, firedAt }): Ack => ({ key, firedAt: firedAt!, ...signature })));
+        record(actor, "acknowledged", alerts, choice.comment);
+        return alerts.flatMap(jsonOf);
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/acks/undo",
+      scope: "operate",
+      summary: "Take acknowledgements back",
+      body: choiceSchema,
+      answer: z.array(ackJson),
+      handle({ body: choice, actor }) {
+        const alerts = chosen(core, choice).filter((alert) => acks.of(alert));
+        if (alerts.length === 0) throw new Refusal("none of those alerts is acknowledged");
+        const undone = alerts.flatMap(jsonOf);
+        for (const { key } of alerts) acks.remove(key);
+        record(actor, "took back the acknowledgement of", alerts, choice.comment);
+        return undone;
+      },
+    }),
+  ];
 }

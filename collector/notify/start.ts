@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Alert, AlertEnding } from "../../shared/alert.ts";
 import { causeKeyOf } from "../actions/turn.ts";
-import { newRoutes, type Routes } from "../api/routes.ts";
+import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import { ackRoutes } from "./ack-routes.ts";
 import { Acks } from "./acks.ts";
@@ -20,7 +20,7 @@ export interface NotifyOptions {
 }
 
 interface Notify {
-  routes: Routes;
+  routes: Route[];
   acks: Acks;
   close(): Promise<void>;
 }
@@ -93,7 +93,7 @@ export function startNotify(core: Core, options: NotifyOptions): Notify {
   startHeartbeat(config, () => ailmentOf(core, names), core.log, stopping.signal);
 
   return {
-    routes: newRoutes().route("/", notifyRoutes(senders)).route("/", ackRoutes(core, acks)),
+    routes: [...notifyRoutes(senders, core.events), ...ackRoutes(core, acks)],
     acks,
     async close() {
       clearInterval(timer);

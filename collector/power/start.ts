@@ -1,6 +1,6 @@
 import type { NodeId } from "../../shared/node.ts";
 import type { Actions } from "../actions/start.ts";
-import type { Routes } from "../api/routes.ts";
+import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import { endPowerAlarms } from "./alarms.ts";
@@ -19,7 +19,7 @@ const TICK_MS = 1000;
 const REPORT_EVERY_TICKS = 3600;
 
 export interface Power extends PowerSwitch {
-  routes: Routes;
+  routes: Route[];
   close(): void;
 }
 

@@ -2,23 +2,23 @@ import * as z from "zod";
 import type { NodeId } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { bodyOf, newRoutes, type Routes } from "../api/routes.ts";
+import { route, type Route } from "../api/routes.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import type { RunningTree } from "./running-tree.ts";
 
-export interface DomainJson {
-  domain: string;
-  /** The domain's name, with a number behind it for the further cells of a very large one. */
-  cell: string;
-  epoch: number | null;
-  aggregator: string | null;
-  successors: string[];
-  nodes: number;
-}
+const domainJson = z.object({
+  domain: z.string(),
+  cell: z.string().describe("The domain's name, with a number behind it for the further cells of a very large one"),
+  epoch: z.int().nullable(),
+  aggregator: z.string().nullable(),
+  successors: z.array(z.string()),
+  nodes: z.int(),
+});
+export type DomainJson = z.infer<typeof domainJson>;
 
 const handover = z.strictObject({ domain: z.string(), to: z.string().optional() });
 
-export function treeRoutes(fleet: Fleet, running: RunningTree): Routes {
+export function treeRoutes(fleet: Fleet, running: RunningTree): Route[] {
   const { election } = running.tree;
   const idOf = (name: string): NodeId => fleet.inRange(name)[0]!.id;
 
@@ -32,27 +32,42 @@ export function treeRoutes(fleet: Fleet, running: RunningTree): Routes {
       .sort((a, b) => a.cell.localeCompare(b.cell));
   }
 
-  return newRoutes()
-    .get("/domains", (context) => context.json(domains()))
-    .post("/handover", async (context) => {
-      const { domain, to } = await bodyOf(context, handover);
-      const all = domains();
-      const cell = all.find((each) => each.cell === domain) ?? all.find((each) => each.aggregator === domain);
-      if (!cell)
-        throw new Refusal(
-          `no domain or aggregator is named "${domain}"${suggest(
-            domain,
-            all.map((each) => each.cell),
-          )}`,
+  return [
+    route({
+      method: "GET",
+      path: "/domains",
+      scope: "read",
+      summary: "List each domain's aggregator and successors",
+      answer: z.array(domainJson),
+      handle: domains,
+    }),
+    route({
+      method: "POST",
+      path: "/handover",
+      scope: "operate",
+      summary: "Move an aggregator's role to another node",
+      body: handover,
+      answer: domainJson,
+      handle({ body: { domain, to }, actor }) {
+        const all = domains();
+        const cell = all.find((each) => each.cell === domain) ?? all.find((each) => each.aggregator === domain);
+        if (!cell)
+          throw new Refusal(
+            `no domain or aggregator is named "${domain}"${suggest(
+              domain,
+              all.map((each) => each.cell),
+            )}`,
+          );
+        if (cell.aggregator === null) throw new Refusal(`${domain} has no aggregator, as none of its nodes can serve`);
+        const obstacle = election.handover(
+          idOf(cell.aggregator),
+          to === undefined ? undefined : idOf(to),
+          `${actor} ordered a handover`,
         );
-      if (cell.aggregator === null) throw new Refusal(`${domain} has no aggregator, as none of its nodes can serve`);
-      const obstacle = election.handover(
-        idOf(cell.aggregator),
-        to === undefined ? undefined : idOf(to),
-        `${context.var.actor} ordered a handover`,
-      );
-      if (obstacle) throw new Refusal(`${cell.aggregator} cannot hand over: ${obstacle}`);
-      running.settle();
-      return context.json(domains().find((each) => each.cell === cell.cell)!);
-    });
+        if (obstacle) throw new Refusal(`${cell.aggregator} cannot hand over: ${obstacle}`);
+        running.settle();
+        return domains().find((each) => each.cell === cell.cell)!;
+      },
+    }),
+  ];
 }

@@ -1,12 +1,11 @@
 import { EventEmitter } from "node:events";
-import { Hono } from "hono";
 import { onTestFinished, vi } from "vitest";
 import { gateConfig } from "../../collector/actions/config.ts";
 import { startActions } from "../../collector/actions/start.ts";
 import { AlertBoard } from "../../collector/alerts/board.ts";
 import { CHECK_SERIES, SERVICE_SERIES, SERVICE_STATES } from "../../shared/facts/services.ts";
-import { Refusal } from "../../shared/refusal.ts";
 import { fleetNode, openCore } from "../support/core.ts";
+import { served } from "../support/routes.ts";
 
 export const START = Date.parse("2027-03-01T12:00:00Z");
 export const restartWeb = { type: "restart", service: "web" };
@@ -68,13 +67,7 @@ export class Rig {
     });
     this.commands = commands;
     this.actions = startActions(this.core, { ...this.options, commands });
-    this.app = new Hono()
-      .use((context, next) => (context.set("actor", "ana"), next()))
-      .route("/", this.actions.routes)
-      .onError((error, context) => {
-        if (error instanceof Refusal) return context.json({ error: error.message }, 400);
-        throw error;
-      });
+    this.app = served(this.actions.routes, "ana");
     const { core } = this;
     this.timer = setInterval(() => core === this.core && this.reportAll(), 1000);
   }

@@ -1,6 +1,5 @@
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
-import { Hono } from "hono";
 import { onTestFinished, vi } from "vitest";
 import { Executor } from "../../agent/effectors/executor.ts";
 import { LocalRules } from "../../agent/local-rules/errand.ts";
@@ -10,6 +9,7 @@ import { startLocalRules } from "../../collector/local-rules/start.ts";
 import { LOCAL_RULES_TOPIC } from "../../shared/rules/local.ts";
 import { compile, leaf, rule, services } from "../rules/rig.ts";
 import { fleetNode, memoryLog, openCore, scratch } from "../support/core.ts";
+import { served } from "../support/routes.ts";
 
 export const START = Date.parse("2027-03-01T12:00:00Z");
 export const mend = (more = {}) =>
@@ -127,10 +127,10 @@ export async function startRig({ rules = [mend()], gate = {}, node = {} } = {}) 
         rig.execute(command, false, (result) => result.status === "running" || resolve(result));
       }),
     async api(path, body = {}) {
-      const app = new Hono().use((context, next) => (context.set("actor", "ann"), next()));
-      const response = await app
-        .route("/", rig.actions.routes)
-        .request(path, { method: "POST", body: JSON.stringify(body) });
+      const response = await served(rig.actions.routes, "ann").request(path, {
+        method: "POST",
+        body: JSON.stringify(body),
+      });
       if (!response.ok) throw new Error(await response.text());
       await rig.run(1);
     },

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { newRoutes } from "../../collector/api/routes.ts";
 import { retryDelay } from "../../collector/notify/retry.ts";
 import { startNotify } from "../../collector/notify/start.ts";
 import { Outbox, prepareStore } from "../../collector/notify/store.ts";
 import { fleetNode, openCore, scratch } from "../support/core.ts";
+import { served } from "../support/routes.ts";
 import { alarm, lostSight, nodeDown } from "./alerts.ts";
 import { httpServer, readConfig, SECRET } from "./servers.ts";
 
@@ -24,10 +24,7 @@ function start(servers, { path, settings, nodes = 2, silenced = () => false, vie
   const files = Object.fromEntries(named.map(([name, server]) => [name, `${server.url}/${SECRET}`]));
   const config = readConfig({ receivers, groupWait: "20ms", retry: { first: "5ms", longest: "20ms" }, ...more }, files);
   const notify = startNotify(core, { config, silenced, viewUrl });
-  const app = newRoutes()
-    .use((context, next) => (context.set("actor", "ada"), next()))
-    .route("/", notify.routes)
-    .onError((error, context) => context.json({ error: error.message }, 400));
+  const app = served(notify.routes, "ada");
   let stopped;
   const stop = () => (stopped ??= notify.close().then(() => core.database.close()));
   onTestFinished(stop);

@@ -3,7 +3,6 @@ import { createSocket } from "node:dgram";
 import { EventEmitter, once } from "node:events";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Hono } from "hono";
 import { onTestFinished } from "vitest";
 import { startActions } from "../../collector/actions/start.ts";
 import { collectorConfigSchema } from "../../collector/config.ts";
@@ -11,6 +10,7 @@ import { Roster } from "../../collector/fleet/roster.ts";
 import { startPower } from "../../collector/power/start.ts";
 import { POWER_SERIES } from "../../shared/facts/power.ts";
 import { openCore, scratch } from "../support/core.ts";
+import { served } from "../support/routes.ts";
 import { blobOf, newKey, SshServer } from "./ssh-server.ts";
 
 const SSH_PORT = 2222;
@@ -68,7 +68,7 @@ export class Rig {
     const actions = (this.actions = startActions(core, { config: this.config.gate, timeZone: "UTC", commands }));
     const address = `${this.network}.1`;
     this.power = startPower(core, { config: this.config, roster, tree, notes: this.channel, address, actions });
-    this.app = new Hono().use((context, next) => (context.set("actor", "ana"), next())).route("/", actions.routes);
+    this.app = served(actions.routes, "ana");
   }
 
   #close() {
