@@ -108,13 +108,21 @@ export function poolRoutes(pools: Pools): Route[] {
   const ofPool = z.object({ pool: z.string().optional() });
   const ahead = duration.refine((ms) => ms <= 31 * DAY_MS, "must be at most 31d; `wakeherd simulate` goes further");
   const planQuery = ofPool.extend({ ahead: ahead.prefault("1d") });
-  const energyQuery = z.object({
+  const energyQuery = ofPool.extend({
     since: day.optional(),
     until: day.optional(),
     by: z.enum(GROUPINGS).default("pool"),
     nodes: z.string().optional(),
   });
   return [
+    route({
+      method: "GET",
+      path: "/power/pools",
+      scope: "read",
+      summary: "List the names of the pools",
+      answer: z.array(z.string()),
+      handle: () => Object.keys(setup.pools),
+    }),
     route({
       method: "GET",
       path: "/power",
@@ -140,11 +148,13 @@ export function poolRoutes(pools: Pools): Route[] {
       summary: "Report the energy used and saved",
       query: energyQuery,
       answer: energySchema,
-      async handle({ query: { since, until, by, nodes } }) {
+      async handle({ query: { since, until, by, nodes, pool } }) {
         const to = until ?? dateAt(pools.now, setup.timeZone).toString();
         const from = since ?? dateAt(Date.parse(to) - 29 * DAY_MS, "UTC").toString();
         if (from > to) throw new Refusal("since is later than until; swap them");
-        const ids = nodes ? core.fleet.inRange(nodes).map(({ id }) => id) : undefined;
+        if (nodes && pool) throw new Refusal("give nodes or a pool, not both");
+        const members = pool ? pools.chosen(pool)[0]!.members.flatMap(({ node }) => node ?? []) : undefined;
+        const ids = (nodes ? core.fleet.inRange(nodes) : members)?.map(({ id }) => id);
         return energyReport(await pools.book.sums(from, to, by, ids), { from, to }, setup.energy);
       },
     }),
