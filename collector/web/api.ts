@@ -1,4 +1,4 @@
-import { sessionKey } from "./session.ts";
+import { sessionKey } from "./session-key.ts";
 
 /** The collector's refusal. The message is its own sentence. */
 export class ApiError extends Error {

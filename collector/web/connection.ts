@@ -1,7 +1,8 @@
 import { signal } from "@preact/signals";
 import { messageOf } from "../../shared/refusal.ts";
 import type { LiveMessage, Subscription, Summary, Topic } from "../api/live/protocol.ts";
-import { hasSession, loginFault, session, sessionKey } from "./session.ts";
+import { hasSession, loginFault, session } from "./session.ts";
+import { sessionKey } from "./session-key.ts";
 
 /** The collector speaks every second. */
 const STALE_AFTER_MS = 4000;
@@ -93,9 +94,10 @@ export async function connect(): Promise<void> {
     return;
   }
   loginFault.value = "";
-  const url = new URL(`api/live?key=${sessionKey()}`, location.href);
+  const url = new URL("api/live", location.href);
   url.protocol = url.protocol.replace("http", "ws");
-  const own = (socket = new WebSocket(url));
+  // In the address, the key would land in a proxy's log.
+  const own = (socket = new WebSocket(url, ["wakeherd", `key.${sessionKey()}`]));
   heardAt = performance.now();
   own.addEventListener("open", () => {
     sendWishes();

@@ -4,6 +4,8 @@ import type { Labels } from "../../shared/node.ts";
 
 export const MISSING = "–";
 
+const suffixes: Record<string, string> = { "1/s": "/s", celsius: " °C", watts: " W", rpm: " rpm" };
+
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
@@ -25,7 +27,7 @@ export function formatValue(value: FactValue | null | undefined, unit = ""): str
   if (unit === "percent") return `${value < 9.95 && value !== 0 ? value.toFixed(1) : Math.round(value)}%`;
   if (unit === "bytes") return formatBytes(value);
   if (unit === "bytes/s") return `${formatBytes(value)}/s`;
-  if (unit !== "seconds") return formatNumber(value);
+  if (unit !== "seconds") return `${formatNumber(value)}${suffixes[unit] ?? ""}`;
   if (value >= 60) return formatDuration(value * 1000);
   return Math.abs(value) < 1 ? `${formatNumber(value * 1000)} ms` : `${formatNumber(value)} s`;
 }
@@ -40,6 +42,12 @@ export function formatLabels(labels: Labels): string {
   return Object.entries(labels)
     .map((pair) => pair.join("="))
     .join(" ");
+}
+
+/** The first few names, and how many more there are. */
+export function someOf(names: readonly string[], most = 6): string {
+  const rest = names.length - most;
+  return rest > 1 ? `${names.slice(0, most).join(", ")} and ${whole.format(rest)} more` : names.join(", ");
 }
 
 export function counted(count: number, noun: string): string {

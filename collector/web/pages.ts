@@ -8,8 +8,8 @@ export interface PageEntry {
   load: () => Promise<ComponentType>;
   /** The path of the tab that it belongs to, if it has none of its own. */
   under?: string;
-  /** The figure of the summary that its tab shows. */
-  count?: "alerts" | "proposals";
+  /** The figures of the summary that its tab shows. */
+  counts?: ("alerts" | "proposals")[];
 }
 
 /** In the order of the tabs. Each page's script is fetched when it is first shown. */
@@ -17,7 +17,7 @@ export interface PageEntry {
 export const pages: PageEntry[] = [
   { path: "", title: "Fleet", load: () => Promise.resolve(FleetPage) },
   { path: "nodes", title: "Node", under: "", load: async () => (await import("./node/node-page.tsx")).NodeRoute },
-  { path: "alerts", title: "Alerts", count: "alerts", load: async () => (await import("./log/pages.tsx")).AlertsPage },
-  { path: "actions", title: "Actions", count: "proposals", load: async () => (await import("./log/pages.tsx")).ActionsPage },
-  { path: "events", title: "Events", load: async () => (await import("./log/pages.tsx")).EventsPage },
+  { path: "alerts", title: "Alerts", counts: ["alerts", "proposals"], load: async () => (await import("./alerts/alerts-page.tsx")).AlertsPage },
+  { path: "timeline", title: "Timeline", load: async () => (await import("./timeline/timeline-page.tsx")).TimelinePage },
+  { path: "settings", title: "Settings", load: async () => (await import("./settings/settings-page.tsx")).SettingsPage },
 ];

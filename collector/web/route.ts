@@ -30,6 +30,17 @@ addEventListener("hashchange", () => {
   route.value = next;
 });
 
+/** A parameter of this view, cut to the length that the collector takes. An empty one is absent. */
+export function param(name: string): string | undefined {
+  return route.value.params.get(name)?.slice(0, 256) || undefined;
+}
+
+/** A parameter that lists several things, each once. */
+export function listParam(name: string): string[] | undefined {
+  const text = route.value.params.get(name);
+  return text ? [...new Set(text.split(",").filter(Boolean))] : undefined;
+}
+
 export function href(path: string[], params: Params = {}): string {
   const query = new URLSearchParams(Object.entries(params).filter((pair): pair is [string, string] => !!pair[1]));
   return `#/${path.map(encodeURIComponent).join("/")}${query.size > 0 ? `?${query.toString()}` : ""}`;
@@ -38,6 +49,10 @@ export function href(path: string[], params: Params = {}): string {
 /** This view with some parameters changed. An empty one is left out. */
 export function hrefWith(changes: Params): string {
   return href(route.value.path, { ...Object.fromEntries(route.value.params), ...changes });
+}
+
+export function go(url: string): void {
+  location.hash = url;
 }
 
 /** Goes there without adding to the browser's history, as while typing. */

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
-import type { ListRows, Subscription, Topic } from "../api/live/protocol.ts";
+import type { Group, ListRows, Subscription, Topic } from "../api/live/protocol.ts";
 import { onMessage, wishFor } from "./connection.ts";
 
 export interface List<Row> {
@@ -9,12 +9,14 @@ export interface List<Row> {
   total: number;
   offset: number;
   keys: string[];
+  groups: Group[];
   rows: Row[];
 }
 
 const emptyList = () => signal<List<unknown> | undefined>(undefined);
 const lists = {
   fleet: emptyList(),
+  causes: emptyList(),
   alerts: emptyList(),
   proposals: emptyList(),
   actions: emptyList(),
@@ -29,7 +31,8 @@ onMessage((message, sent) => {
   for (const [key, row] of Object.entries(message.rows)) known.set(key, row);
   const keys = message.keys ?? before!.keys;
   const wish = message.first ? JSON.stringify(sent[topic]) : before!.wish;
-  lists[topic].value = { wish, total, offset, keys, rows: keys.map((key) => known.get(key)) };
+  const groups = message.groups ?? (message.first ? [] : before!.groups);
+  lists[topic].value = { wish, total, offset, keys, groups, rows: keys.map((key) => known.get(key)) };
 });
 
 /** Subscribes for as long as the component is shown. A topic has one subscriber at a time. */

@@ -35,7 +35,7 @@ test("a gap in one line stays open while another line has readings", () => {
   ].map((seconds) => {
     const timeline = new Timeline(0);
     for (const second of seconds) timeline.add(second * 1000, second, 1000);
-    return timeline;
+    return timeline.columns();
   });
   expect(aligned(lines)[1]).toEqual([1, 2, null, null, null, 5, 6]);
 });

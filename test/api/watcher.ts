@@ -4,7 +4,9 @@ import { WebSocket } from "ws";
 
 export function openSocket(server, headers = {}) {
   const { "wakeherd-key": key = "", ...rest } = headers;
-  const socket = new WebSocket(`${server.url.replace("http", "ws")}/api/live?key=${key}`, { headers: rest });
+  const socket = new WebSocket(`${server.url.replace("http", "ws")}/api/live`, ["wakeherd", `key.${key}`], {
+    headers: rest,
+  });
   onTestFinished(() => socket.terminate());
   return socket.on("error", () => {});
 }

@@ -9,8 +9,7 @@ import { chromium, type BrowserContextOptions, type Page } from "playwright-core
  *     fleet     [data-node="a"][data-state="up"][data-role="member"]
  *     node      [data-service="nginx"], [data-check="home"], [data-probe="cpu"], [data-fact="cpu.busyPercent"]
  *     alerts    [data-alert="RULE"][data-node="a"][data-state="firing"]
- *     actions   [data-action="restart"][data-node="a"][data-outcome="succeeded"]
- *     events    [data-event="election"]
+ *     timeline  [data-action="restart"][data-node="a"][data-outcome="succeeded"], [data-event="election"]
  */
 export interface View {
   page: Page;
@@ -39,6 +38,7 @@ async function axeFindings(page: Page): Promise<string[]> {
   const findings: string[] = [];
   for (const colorScheme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-theme="${colorScheme}"]`).waitFor({ state: "attached" });
     const only = colorScheme === "dark" && { runOnly: ["color-contrast", "link-in-text-block"] };
     const options = JSON.stringify({ resultTypes: ["violations"], preload: false, ...only });
     const violations = await page.evaluate<axe.Result[]>(`axe.run(${options}).then((all) => all.violations)`);

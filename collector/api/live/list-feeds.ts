@@ -57,8 +57,8 @@ export function actionsFeed(topic: "actions" | "proposals", wish: Wish<"actions"
       window.show(
         { total: all.length, items: all.slice(0, limit) },
         (action) => action.id,
-        // The journal changes an open entry in place.
-        (action) => ({ ...action }),
+        // The journal changes an open entry in place. What a command printed is not for every viewer.
+        (action) => ({ ...action, output: undefined }),
       );
     },
   };

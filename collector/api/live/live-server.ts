@@ -13,7 +13,7 @@ const MOST_VIEWERS = 500;
 const MOST_FRAME_BYTES = 16 * 1024;
 
 /** Throws an `HTTPException`, or gives a test of whether the caller is still allowed in. */
-export type Admit = (request: IncomingMessage, key: string | undefined) => () => boolean;
+export type Admit = (request: IncomingMessage) => () => boolean;
 
 function refuse(socket: Duplex, { status, message }: HTTPException): void {
   const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: application/json`;
@@ -41,7 +41,7 @@ export class LiveServer {
       try {
         const url = URL.parse(request.url ?? "", "http://collector");
         if (url?.pathname !== "/api/live") throw new HTTPException(404, { message: "the WebSocket is at /api/live" });
-        const isAllowed = admit(request, url.searchParams.get("key") ?? undefined);
+        const isAllowed = admit(request);
         if (this.#viewers.size >= MOST_VIEWERS) {
           throw new HTTPException(503, { message: `the limit is ${MOST_VIEWERS} viewers at once` });
         }

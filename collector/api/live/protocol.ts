@@ -41,7 +41,7 @@ export const subscription = z.strictObject({
     .optional(),
   map: z.strictObject({ ...nodeFilter, group, fact: factSpec }).optional(),
   overview: z.strictObject({}).optional(),
-  node: z.strictObject({ name: words, facts: z.array(fact).max(64).default([]) }).optional(),
+  node: z.strictObject({ name: words, facts: z.array(fact).max(128).default([]) }).optional(),
   alerts: z.strictObject({ node: words.optional(), limit }).optional(),
   causes: z
     .strictObject({

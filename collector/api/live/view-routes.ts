@@ -57,7 +57,7 @@ export function viewRoutes(core: Core, actions: ActionSource): Route[] {
       summary: "Search the events, newest first, each action with its present outcome",
       query: timelineQuery,
       answer: z.array(z.looseObject({ id: z.number(), time: z.string(), kind: z.string(), message: z.string() })),
-      async handle({ query, request }) {
+      async handle({ query, request, may }) {
         const node = query.node === undefined ? undefined : (fleet.named(query.node)?.id ?? -1);
         const events = await searchTimeline(
           database,
@@ -65,7 +65,8 @@ export function viewRoutes(core: Core, actions: ActionSource): Route[] {
           request.signal,
         );
         const ids = events.flatMap((event) => actionIdOf(event) ?? []);
-        const logged = new Map(actions.recent(ids.length, { ids }).map((action) => [action.id, action]));
+        const shown = (action: ActionJson): ActionJson => (may("operate") ? action : { ...action, output: undefined });
+        const logged = new Map(actions.recent(ids.length, { ids }).map((action) => [action.id, shown(action)]));
         return events.map((event) => ({ ...eventJson(excerpt(event), fleet), action: logged.get(actionIdOf(event)!) }));
       },
     }),
@@ -92,13 +93,14 @@ export function viewRoutes(core: Core, actions: ActionSource): Route[] {
           type: z.enum(["number", "boolean", "string"]),
           unit: z.string(),
           description: z.string(),
+          probe: z.string(),
           param: z.string().optional(),
           values: z.array(z.string()).optional(),
         }),
       ),
       handle: () =>
-        [...probeFacts.values()].map(({ name, type, unit, description, param, values }) => {
-          return { name, type, unit, description, param, values };
+        [...probeFacts.values()].map(({ name, type, unit, description, probe, param, values }) => {
+          return { name, type, unit, description, probe, param, values };
         }),
     }),
   ];

@@ -1,41 +1,73 @@
 import type { ComponentChildren } from "preact";
+import { USUAL_FACTS } from "../../api/live/fact-spec.ts";
 import type { FleetRow } from "../../api/live/protocol.ts";
-import { formatNumber, MISSING } from "../format.ts";
+import { describeFact } from "../facts.ts";
+import { formatNumber, formatValue } from "../format.ts";
 import { Badge, toneOf } from "../parts/badge.tsx";
 import { NodeLink } from "../parts/node-link.tsx";
 import { Meter } from "../parts/meter.tsx";
 import { Age } from "../parts/time.tsx";
+import { listParam } from "../route.ts";
 
 export interface Column {
-  /** Its name in the URL, and its cells' class. */
+  /** What the collector sorts by, and its name in the address. */
   id: string;
   title: string;
-  /** What the collector sorts by, unless that is `fact`. */
-  sort?: string;
-  fact?: string;
+  /** Its cells' class. */
+  kind: string;
   cell(row: FleetRow): ComponentChildren;
 }
 
-function percentColumn(id: string, title: string, fact: string): Column {
+export const MOST_FACTS = 6;
+
+const usual = new Map([
+  [USUAL_FACTS.cpu, { title: "CPU", unit: "percent", kind: "cpu" }],
+  [USUAL_FACTS.memory, { title: "Memory", unit: "percent", kind: "memory" }],
+  [USUAL_FACTS.disk, { title: "Fullest disk", unit: "percent", kind: "disk" }],
+  [USUAL_FACTS.load, { title: "Load", unit: "", kind: "load" }],
+]);
+
+export const usualFacts = [...usual.keys()];
+
+export function titleOf(spec: string): string {
+  return usual.get(spec)?.title ?? spec;
+}
+
+/** The usual facts need no catalogue, so the first paint does not wait for it. */
+export function unitOf(spec: string): string | undefined {
+  return (usual.get(spec) ?? describeFact(spec))?.unit;
+}
+
+export function currentFacts(): string[] {
+  return (listParam("columns") ?? usualFacts).filter((spec) => unitOf(spec) !== undefined).slice(0, MOST_FACTS);
+}
+
+export function factColumn(spec: string, place: number): Column {
+  const unit = unitOf(spec);
   return {
-    id,
-    title,
-    fact,
-    cell: ({ facts }) => (
-      <>
-        <Meter value={facts[fact]?.value} />
-        {facts[fact]?.params.mount && <small title={facts[fact].params.mount}>{facts[fact].params.mount}</small>}
-      </>
-    ),
+    id: spec,
+    title: titleOf(spec),
+    kind: `fact fact-${place} ${usual.get(spec)?.kind ?? "other"}`,
+    cell({ facts }) {
+      const value = facts[spec]?.value;
+      const instance = spec.includes(":") ? undefined : Object.values(facts[spec]?.params ?? {})[0];
+      const text = spec === USUAL_FACTS.load && typeof value === "number" ? value.toFixed(2) : formatValue(value, unit);
+      return (
+        <>
+          {unit === "percent" ? <Meter value={value} /> : <span>{text}</span>}
+          {instance && <small title={instance}>{instance}</small>}
+        </>
+      );
+    },
   };
 }
 
-export const columns: Column[] = [
-  { id: "name", title: "Node", sort: "name", cell: ({ name }) => <NodeLink name={name} /> },
+export const nodeColumns: Column[] = [
+  { id: "name", title: "Node", kind: "name", cell: ({ name }) => <NodeLink name={name} /> },
   {
-    id: "state",
+    id: "attention",
     title: "State",
-    sort: "attention",
+    kind: "state",
     cell: ({ name, state, stateSince, note, alerts, level }) => (
       <>
         <Badge word={state} />
@@ -53,15 +85,6 @@ export const columns: Column[] = [
       </>
     ),
   },
-  { id: "domain", title: "Domain", sort: "domain", cell: ({ domain }) => domain },
-  { id: "role", title: "Role", sort: "role", cell: ({ role }) => <span class={role}>{role}</span> },
-  percentColumn("cpu", "CPU", "cpu.busyPercent"),
-  percentColumn("memory", "Memory", "memory.usedPercent"),
-  {
-    id: "load",
-    title: "Load",
-    fact: "load.one",
-    cell: ({ facts }) => (facts["load.one"]?.value as number | undefined)?.toFixed(2) ?? MISSING,
-  },
-  percentColumn("disk", "Fullest disk", "filesystem.usedPercent"),
+  { id: "domain", title: "Domain", kind: "domain", cell: ({ domain }) => domain },
+  { id: "role", title: "Role", kind: "role", cell: ({ role }) => <span class={role}>{role}</span> },
 ];

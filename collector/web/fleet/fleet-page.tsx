@@ -1,42 +1,67 @@
+import "./fleet.css";
+import "./overview.css";
+import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
-import { NODE_STATES, type NodeState } from "../../../shared/node.ts";
+import { NODE_STATES } from "../../../shared/node.ts";
 import { summary } from "../connection.ts";
+import { useCatalogue } from "../facts.ts";
 import { counted, formatNumber } from "../format.ts";
-import { Badge } from "../parts/badge.tsx";
-import { hrefWith, replaceUrl, route } from "../route.ts";
+import { Badge, toneOf, type Tone } from "../parts/badge.tsx";
+import { hrefWith, param } from "../route.ts";
+import { Domains } from "./domains.tsx";
 import { EmptyFleet } from "./empty-fleet.tsx";
 import { FleetTable } from "./fleet-table.tsx";
+import { HeatMap } from "./map/heat-map.tsx";
+import { figures, Overview } from "./overview.tsx";
+import { SelectionBar } from "./selection.tsx";
+import { currentView, mappedFact, Toolbar } from "./toolbar.tsx";
+
+function StateChips(): JSX.Element {
+  const chosen = param("state");
+  const chip = (state: string, count = 0, word = state, tone: Tone = toneOf(state)): JSX.Element | false =>
+    (count > 0 || state === chosen) && (
+      <a
+        key={state}
+        class="chip"
+        href={hrefWith({ state: state === chosen ? "" : state })}
+        aria-current={state === chosen}
+      >
+        <strong>{formatNumber(count)}</strong> <Badge word={word} tone={tone} />
+      </a>
+    );
+  return (
+    <div class="chips" role="group" aria-label="Filter by state">
+      {NODE_STATES.map((state) => chip(state, summary.value?.nodes[state]))}
+      {chip("attention", figures.value?.attention, "to look at", "warn")}
+    </div>
+  );
+}
+
+function Nodes(): JSX.Element | null {
+  const catalogue = useCatalogue();
+  const view = currentView();
+  if (view !== "map") return view === "domains" ? <Domains /> : <FleetTable />;
+  const fact = mappedFact();
+  if (fact) return <HeatMap fact={fact} />;
+  return catalogue ? <p class="card blank">No fact is named “{param("fact")}”.</p> : null;
+}
 
 export function FleetPage(): JSX.Element | null {
-  if (!summary.value) return null;
-  const { nodes } = summary.value;
-  const total = Object.values(nodes).reduce((sum, count) => sum + count, 0);
+  const total = useComputed(
+    () => summary.value && Object.values(summary.value.nodes).reduce((sum, count) => sum + count, 0),
+  ).value;
+  if (total === undefined) return null;
   if (total === 0) return <EmptyFleet />;
-  const { params } = route.value;
-  const state = NODE_STATES.find((each) => each === params.get("state"));
-  const search = (params.get("search") ?? "").slice(0, 256);
-  const filter = (each: NodeState): JSX.Element => (
-    <a key={each} class="chip" href={hrefWith({ state: each === state ? "" : each })} aria-current={each === state}>
-      <strong>{formatNumber(nodes[each] ?? 0)}</strong> <Badge word={each} />
-    </a>
-  );
   return (
     <>
       <div class="heading">
         <h1>{counted(total, "node")}</h1>
-        <div class="chips" role="group" aria-label="Filter by state">
-          {NODE_STATES.filter((each) => nodes[each] || each === state).map(filter)}
-        </div>
-        <input
-          type="search"
-          aria-label="Search nodes"
-          placeholder="Name, domain, label or lab[01-30]"
-          maxLength={256}
-          value={search}
-          onInput={({ currentTarget }) => replaceUrl(hrefWith({ search: currentTarget.value }))}
-        />
+        <StateChips />
       </div>
-      <FleetTable search={search} state={state} />
+      <Overview />
+      <Toolbar />
+      <SelectionBar />
+      <Nodes />
     </>
   );
 }

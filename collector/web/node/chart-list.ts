@@ -1,3 +1,5 @@
+import type { KnownFact } from "../facts.ts";
+
 export interface ChartSpec {
   title: string;
   unit: string;
@@ -5,13 +7,17 @@ export interface ChartSpec {
   leastTop: number;
   /** Each line's fact, by its name in the legend. */
   lines: Record<string, string>;
-  /** Left out while the node has no such readings. */
+  /** Its first line gets its forecast drawn over it. */
+  forecasts?: boolean;
+  /** Left out unless the node has such readings. */
   optional?: boolean;
   /** An instance that is shown at first only if there is no other. */
   lastChoice?: string;
+  /** The address added it. */
+  isExtra?: boolean;
 }
 
-export const charts: ChartSpec[] = [
+const charts: ChartSpec[] = [
   {
     title: "CPU",
     unit: "percent",
@@ -19,7 +25,7 @@ export const charts: ChartSpec[] = [
     lines: { busy: "cpu.busyPercent", system: "cpu.systemPercent", "I/O wait": "cpu.iowaitPercent" },
   },
   { title: "Memory", unit: "percent", leastTop: 100, lines: { used: "memory.usedPercent", swap: "swap.usedPercent" } },
-  { title: "Load", unit: "", leastTop: 1, lines: { "1 min": "load.one", "5 min": "load.five" } },
+  { title: "Load", unit: "", leastTop: 1, lines: { "1 min": "load.one", "5 min": "load.five" }, forecasts: true },
   {
     title: "Network",
     unit: "bytes/s",
@@ -46,6 +52,33 @@ export const charts: ChartSpec[] = [
     lines: { latency: "check.latencySeconds" },
     optional: true,
   },
+  {
+    title: "Pressure",
+    unit: "percent",
+    leastTop: 10,
+    lines: { CPU: "pressure.cpuPercent", memory: "pressure.memoryPercent", "I/O": "pressure.ioPercent" },
+    optional: true,
+  },
+  { title: "Temperature", unit: "celsius", leastTop: 80, lines: { sensor: "temperature.celsius" }, optional: true },
+  {
+    title: "GPU",
+    unit: "percent",
+    leastTop: 100,
+    lines: { busy: "gpu.busyPercent", memory: "gpu.memoryUsedPercent" },
+    optional: true,
+  },
+  { title: "Power", unit: "watts", leastTop: 10, lines: { "processors and memory": "power.watts" }, optional: true },
 ];
 
-export const chartedFacts = charts.flatMap(({ lines }) => Object.values(lines));
+const MOST_EXTRA = 8;
+
+/** The charts that the address adds, and then those of the usual ones whose facts the collector has. */
+export function chartsOf(catalogue: ReadonlyMap<string, KnownFact>, extra: readonly string[]): ChartSpec[] {
+  const added = extra.slice(0, MOST_EXTRA).flatMap((name): ChartSpec[] => {
+    const fact = catalogue.get(name);
+    if (!fact || fact.type === "string") return [];
+    const leastTop = fact.unit === "seconds" ? 0.001 : 1;
+    return [{ title: name, unit: fact.unit, leastTop, lines: { value: name }, isExtra: true }];
+  });
+  return [...added, ...charts.filter(({ lines }) => Object.values(lines).every((name) => catalogue.has(name)))];
+}

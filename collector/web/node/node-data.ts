@@ -1,40 +1,42 @@
-import { signal } from "@preact/signals";
+import { signal, type Signal } from "@preact/signals";
 import type { FactValue } from "../../../shared/facts/fact.ts";
 import type { Labels } from "../../../shared/node.ts";
-import { messageOf } from "../../../shared/refusal.ts";
 import type { LiveMessage, Reading, Readings } from "../../api/live/protocol.ts";
 import type { NodeDetailJson } from "../../fleet/node-json.ts";
 import type { QuerySeries } from "../../history/query.ts";
+import { api, faultOf } from "../api.ts";
 import { collectorTime, now } from "../connection.ts";
-import { call } from "../session.ts";
-import { chartedFacts } from "./chart-list.ts";
-import { GAP_PERIODS, Timeline, type Point } from "./timeline.ts";
+import type { Range } from "./range.ts";
+import { GAP_PERIODS, Timeline, type Coarse, type Point } from "./timeline.ts";
 
-export interface Range {
-  name: string;
-  spanMs: number;
-  /** 0 shows every reading. */
-  stepMs: number;
+interface FactData {
+  latest?: { readings: Reading[]; time: number; freshUntil: number };
+  /** The time that `lines` are for. Without one, the fact is not charted. */
+  range?: Range;
+  /** By instance. It changes in place, and a new wrapper announces that. */
+  lines: Map<string, Timeline>;
+  /** The lines of the range before, which stand in until history has answered. */
+  standIns?: Map<string, Timeline>;
 }
 
 /** A fact has at most one parameter. */
 const instanceOf = (params: Labels): string => Object.values(params)[0] ?? "";
 
-/** What the page knows of one node. Components that read it are drawn again when it changes. */
+function lineOf({ lines, range }: FactData, params: Labels): Timeline {
+  const instance = instanceOf(params);
+  if (!lines.has(instance)) lines.set(instance, new Timeline(range!.stepMs));
+  return lines.get(instance)!;
+}
+
+/** What the page knows of one node. A component that reads a fact is drawn again when that fact changes. */
 export class NodeData {
   /** `null` if there is no such node. */
   readonly detail = signal<NodeDetailJson | null | undefined>(undefined);
   readonly historyFault = signal("");
-  readonly isLoading = signal(true);
   /** Counts the gaps in live readings. What was held up on the way reaches only history. */
   readonly gaps = signal(0);
   readonly #name: string;
-  /** By fact. The maps change in place, and a new wrapper announces it. */
-  readonly #facts = signal({
-    latest: new Map<string, { readings: Reading[]; time: number; freshUntil: number }>(),
-    timelines: new Map<string, Map<string, Timeline>>(),
-  });
-  #range: Range | undefined;
+  readonly #facts = new Map<string, Signal<FactData>>();
 
   constructor(name: string) {
     this.#name = name;
@@ -47,60 +49,69 @@ export class NodeData {
 
   /** A fact's values by instance, which is "" if it has no parameter. Stale ones are left out. */
   current(fact: string): Map<string, FactValue | null> {
-    const latest = this.#facts.value.latest.get(fact);
+    const { latest } = this.#of(fact).value;
     const readings = latest && now.value <= latest.freshUntil ? latest.readings : [];
     return new Map(readings.map(({ params, value }) => [instanceOf(params), value]));
   }
 
   timelines(fact: string): ReadonlyMap<string, Timeline> {
-    return this.#facts.value.timelines.get(fact) ?? new Map();
+    const { standIns, lines } = this.#of(fact).value;
+    return standIns ?? lines;
+  }
+
+  isLoading(fact: string): boolean {
+    const { range, standIns } = this.#of(fact).value;
+    return !range || standIns !== undefined;
   }
 
   /** Fills the charts from history. Asking for the same range again fills their gaps. */
-  async load(range: Range, signal: AbortSignal): Promise<void> {
-    if (range !== this.#range) {
-      this.#range = range;
-      this.#facts.value = { ...this.#facts.value, timelines: new Map() };
-      this.isLoading.value = true;
-    }
+  async load(facts: readonly string[], range: Range, signal: AbortSignal): Promise<void> {
     try {
-      await Promise.all(chartedFacts.map((fact) => this.#loadFact(fact, range, signal)));
-      this.historyFault.value = "";
+      const remarks = await Promise.all(facts.map((fact) => this.#loadFact(fact, range, signal)));
+      this.historyFault.value = remarks.find(Boolean) ?? "";
     } catch (error) {
-      if (!signal.aborted) this.historyFault.value = messageOf(error);
+      if (!signal.aborted) this.historyFault.value = `History could not be loaded: ${faultOf(error)}`;
     }
-    if (!signal.aborted) this.isLoading.value = false;
   }
 
-  async #loadFact(fact: string, { spanMs, stepMs }: Range, signal: AbortSignal): Promise<void> {
-    const query = new URLSearchParams({ fact, nodes: this.#name, since: `${spanMs}ms` });
-    if (stepMs) query.set("step", `${stepMs}ms`);
-    for (const { params, points } of await call<QuerySeries[]>(`/query?${query.toString()}`, undefined, signal)) {
-      this.#timeline(fact, params).seed(points as Point[]);
+  #of(fact: string): Signal<FactData> {
+    if (!this.#facts.has(fact)) this.#facts.set(fact, signal({ lines: new Map() }));
+    return this.#facts.get(fact)!;
+  }
+
+  async #loadFact(fact: string, range: Range, signal: AbortSignal): Promise<string | undefined> {
+    const data = this.#of(fact);
+    const { latest, lines, standIns } = data.value;
+    if (data.value.range !== range) data.value = { latest, range, lines: new Map(), standIns: standIns ?? lines };
+    const { spanMs, end, stepMs } = range;
+    const time = end === undefined ? { since: `${spanMs}ms` } : { since: end - spanMs, until: end };
+    const query = { fact, nodes: this.#name, ...time, ...(stepMs > 0 && { step: `${stepMs}ms`, bands: true }) };
+    try {
+      const all = await api<(QuerySeries & { coarse?: Coarse[]; incomplete?: string })[]>("/query", { query, signal });
+      for (const { params, points, coarse } of all) lineOf(data.value, params).seed(points as Point[], coarse);
+      const lack =
+        all.find(({ incomplete }) => incomplete)?.incomplete ??
+        (all.some(({ damaged }) => damaged) && "some of it is damaged");
+      return lack ? `History is incomplete: ${lack}` : undefined;
+    } finally {
+      if (!signal.aborted) data.value = { ...data.value, standIns: undefined };
     }
-    this.#facts.value = { ...this.#facts.value };
   }
 
   #add({ time, periodMs, freshForMs, facts }: Readings): void {
     for (const [fact, readings] of Object.entries(facts)) {
-      const silence = time - (this.#facts.value.latest.get(fact)?.time ?? time);
-      if (silence > GAP_PERIODS * Math.max(periodMs, this.#range?.stepMs ?? 0)) this.gaps.value++;
-      this.#facts.value.latest.set(fact, { readings, time, freshUntil: time + freshForMs });
-      if (!this.#range || !chartedFacts.includes(fact)) continue;
-      for (const { params, value } of readings) {
-        if (typeof value === "number") this.#timeline(fact, params).add(time, value, periodMs);
+      const data = this.#of(fact);
+      const { latest, range, lines } = data.value;
+      if (range && time <= (range.end ?? Infinity)) {
+        if (time - (latest?.time ?? time) > GAP_PERIODS * Math.max(periodMs, range.stepMs)) this.gaps.value++;
+        for (const { params, value } of readings) {
+          if (value !== null && typeof value !== "string")
+            lineOf(data.value, params).add(time, Number(value), periodMs);
+        }
+        const start = (range.end ?? collectorTime()) - range.spanMs * 1.1;
+        for (const [instance, line] of lines) if (!line.keepFrom(start)) lines.delete(instance);
       }
-      const timelines = this.#facts.value.timelines.get(fact);
-      const start = collectorTime() - this.#range.spanMs * 1.1;
-      for (const [instance, timeline] of timelines ?? []) if (!timeline.keepFrom(start)) timelines!.delete(instance);
+      data.value = { ...data.value, latest: { readings, time, freshUntil: time + freshForMs } };
     }
-    this.#facts.value = { ...this.#facts.value };
-  }
-
-  #timeline(fact: string, params: Labels): Timeline {
-    const timelines = this.#facts.value.timelines.get(fact) ?? new Map<string, Timeline>();
-    const timeline = timelines.get(instanceOf(params)) ?? new Timeline(this.#range!.stepMs);
-    this.#facts.value.timelines.set(fact, timelines.set(instanceOf(params), timeline));
-    return timeline;
   }
 }

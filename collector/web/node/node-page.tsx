@@ -1,113 +1,181 @@
+import "./node.css";
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
-import { parseDuration } from "../../../shared/duration.ts";
 import type { NodeDetailJson } from "../../fleet/node-json.ts";
+import { AlertEntry } from "../alerts/alert-entry.tsx";
+import { Holds } from "../alerts/holds.tsx";
+import { Proposals } from "../alerts/proposals.tsx";
 import { connections, onMessage } from "../connection.ts";
-import { formatValue } from "../format.ts";
-import { Actions, Proposals } from "../log/actions.tsx";
-import { Alerts } from "../log/alerts.tsx";
-import { Events } from "../log/events.tsx";
-import { Badge } from "../parts/badge.tsx";
-import { Age } from "../parts/time.tsx";
-import { href, hrefWith, route } from "../route.ts";
-import { useTopic } from "../subscriptions.ts";
-import { chartedFacts, charts } from "./chart-list.ts";
+import { describeFact, useCatalogue, type KnownFact } from "../facts.ts";
+import { Button } from "../parts/button.tsx";
+import { Card } from "../parts/card.tsx";
+import { chooseFact } from "../parts/fact-dialog.tsx";
+import { go, href, hrefWith, listParam, param, route } from "../route.ts";
+import { useList, useTopic } from "../subscriptions.ts";
+import { Entry } from "../timeline/entry.tsx";
+import { useTimeline } from "../timeline/use-timeline.ts";
+import { chartsOf, type ChartSpec } from "./chart-list.ts";
 import { Chart } from "./chart.tsx";
+import { Hardware, hardwareFacts } from "./hardware.tsx";
 import { Inventory } from "./inventory.tsx";
-import { NodeData, type Range } from "./node-data.ts";
+import { MARKED_KINDS, markOf } from "./marks.ts";
+import { NodeData } from "./node-data.ts";
+import { headingFacts, NodeHeading } from "./node-heading.tsx";
+import { Processes, processFacts } from "./processes.tsx";
+import { RangeBar } from "./range-bar.tsx";
+import { rangeOf, type Range } from "./range.ts";
 import { Filesystems, Probes, Services, statusFacts } from "./status-cards.tsx";
 
-const ranges = Object.entries({ "5m": "0s", "1h": "10s", "6h": "1m", "24h": "5m", "7d": "30m" }).map(
-  ([name, step]): Range => ({ name, spanMs: parseDuration(name), stepMs: parseDuration(step) }),
-);
-const facts = [...chartedFacts, ...statusFacts, "uptime.seconds"];
 /** A node that is back replays its spool into history, which fills the gap a little later. */
 const REFILL_AFTER_MS = [5000, 30_000];
+const MOST_MARKED_EVENTS = 300;
 
-function Title({ node, data }: { node: NodeDetailJson; data: NodeData }): JSX.Element {
-  const uptime = data.current("uptime.seconds").get("");
-  const searchable = [node.domain, node.role, ...Object.entries(node.labels).map((pair) => pair.join("="))];
+const factsOf = (specs: readonly ChartSpec[]): string[] => specs.flatMap(({ lines }) => Object.values(lines));
+
+function useHistory(data: NodeData, node: NodeDetailJson, specs: readonly ChartSpec[], range: Range): void {
+  const isProbed = (fact: string): boolean => node.health.some(({ probe }) => probe === describeFact(fact)?.probe);
+  const facts = [...new Set(factsOf(specs.filter((spec) => !spec.optional || factsOf([spec]).some(isProbed))))];
+  const useLoads = (delaysMs: readonly number[], cause: unknown[]): void =>
+    useEffect(() => {
+      const stop = new AbortController();
+      const timers = delaysMs.map((ms) => setTimeout(() => void data.load(facts, range, stop.signal), ms));
+      return () => {
+        timers.forEach(clearTimeout);
+        stop.abort();
+      };
+    }, [range, node.id, facts.join(), ...cause]);
+  const gaps = data.gaps.value;
+  const gapsAtLoad = useMemo(() => gaps, [range]);
+  useLoads([0], [node.state === "up", connections.value]);
+  useLoads(gaps > gapsAtLoad ? REFILL_AFTER_MS : [], [gaps]);
+}
+
+function Charts({
+  node,
+  data,
+  specs,
+  range,
+}: {
+  node: NodeDetailJson;
+  data: NodeData;
+  specs: ChartSpec[];
+  range: Range;
+}): JSX.Element {
+  useHistory(data, node, specs, range);
+  const { spanMs, end } = range;
+  const time = end === undefined ? { since: `${spanMs}ms` } : { since: String(end - spanMs), until: String(end) };
+  const [found] = useTimeline({ node: node.name, kinds: MARKED_KINDS, ...time, limit: MOST_MARKED_EVENTS });
+  const marks = useMemo(() => found.value?.entries.map(markOf) ?? [], [found.value]);
   return (
-    <div class="node-title" data-state={node.state}>
-      <h1>{node.name}</h1>
-      <p>
-        <Badge word={node.state} /> for <Age since={node.stateSince} />
-        {node.stateReason && `: ${node.stateReason}`}
-      </p>
-      <p class="tags">
-        {searchable.map((search) => (
-          <a key={search} class="pill" href={href([], { search })}>
-            {search}
-          </a>
+    <>
+      {data.historyFault.value && (
+        <p class="fault" role="alert">
+          {data.historyFault.value}
+        </p>
+      )}
+      <div class="charts">
+        {specs.map((spec) => (
+          <Chart key={spec.title} {...{ spec, data, range, marks }} />
         ))}
-        {node.protected && <span class="pill">protected</span>}
-        {!node.approved && <span class="pill warn">not approved</span>}
-        {typeof uptime === "number" && <small>booted {formatValue(uptime, "seconds")} ago</small>}
-      </p>
-    </div>
+      </div>
+      <small>
+        On the time axis: ▲ an alert fired, ▼ it ended, ◆ an action, ■ a change of state
+        {found.value?.hasMore && " (only the latest; zoom in for the rest)"}. Drag across a chart to zoom in, and
+        double-click to zoom out.
+      </small>
+    </>
   );
 }
 
-function useLoads(data: NodeData, range: Range, delaysMs: readonly number[], cause: unknown[]): void {
-  useEffect(() => {
-    const stop = new AbortController();
-    const timers = delaysMs.map((ms) => setTimeout(() => void data.load(range, stop.signal), ms));
-    return () => {
-      timers.forEach(clearTimeout);
-      stop.abort();
-    };
-  }, [range, ...cause]);
+function Alerts({ node }: { node: string }): JSX.Element | null {
+  const list = useList("causes", { node, limit: 20 });
+  if (!list?.total) return null;
+  return (
+    <Card
+      title="Open alerts"
+      aside={
+        <a class="onward" href={href(["alerts"], { node })}>
+          All of this node
+        </a>
+      }
+    >
+      <ul class="entries">
+        {list.rows
+          .flatMap(({ alerts }) => alerts)
+          .slice(0, 5)
+          .map((alert) => (
+            <AlertEntry key={alert.key} alert={alert} namesRule />
+          ))}
+      </ul>
+    </Card>
+  );
 }
 
-function useHistory(data: NodeData, range: Range): void {
-  const node = data.detail.value;
-  const gaps = data.gaps.value;
-  const gapsAtLoad = useMemo(() => gaps, [range]);
-  useLoads(data, range, node ? [0] : [], [node?.id, node?.state === "up", connections.value]);
-  useLoads(data, range, node && gaps > gapsAtLoad ? REFILL_AFTER_MS : [], [node?.id, gaps]);
+function Lately({ node }: { node: string }): JSX.Element {
+  const entries = useTimeline({ node, limit: 30 })[0].value?.entries;
+  return (
+    <Card
+      title="Lately"
+      aside={
+        <a class="onward" href={href(["timeline"], { node, show: "all" })}>
+          Timeline
+        </a>
+      }
+    >
+      <ul class="entries">
+        {entries?.slice(0, 10).map((entry) => (
+          <Entry key={entry.id} entry={entry} />
+        ))}
+      </ul>
+      {entries?.length === 0 && <p class="empty">Nothing is on record.</p>}
+    </Card>
+  );
 }
 
-function NodePage({ name }: { name: string }): JSX.Element | null {
+function NodePage({
+  name,
+  catalogue,
+}: {
+  name: string;
+  catalogue: ReadonlyMap<string, KnownFact>;
+}): JSX.Element | null {
   const data = useMemo(() => new NodeData(name), [name]);
-  const range = ranges.find((each) => each.name === route.value.params.get("range")) ?? ranges[0]!;
+  const [span, from, to, extra] = [param("range"), param("from"), param("to"), listParam("charts") ?? []];
+  const range = useMemo(() => rangeOf({ range: span, from, to }), [span, from, to]);
+  const specs = useMemo(() => chartsOf(catalogue, extra), [extra.join()]);
+  const wanted = new Set([...factsOf(specs), ...statusFacts, ...processFacts, ...hardwareFacts, ...headingFacts]);
   useLayoutEffect(() => onMessage((message) => data.receive(message)), [data]);
-  useTopic("node", { name: name.slice(0, 256), facts });
-  useHistory(data, range);
+  useTopic("node", { name, facts: [...wanted].filter((fact) => catalogue.has(fact)) });
   const node = data.detail.value;
   if (node === undefined) return null;
-  if (node === null) return <p class="notice card">No node is named “{name}”. It may have been renamed or removed.</p>;
+  if (node === null) {
+    return (
+      <section class="notice card">
+        <h1>No node is named “{name}”</h1>
+        <p>It may have been renamed or removed.</p>
+      </section>
+    );
+  }
+  const onChoose = (fact: string): void => go(hrefWith({ charts: [fact, ...extra].join() }));
   return (
     <>
-      <div class="heading">
-        <Title node={node} data={data} />
-        <nav class="segments" aria-label="Time range">
-          {ranges.map((each) => (
-            <a key={each.name} href={hrefWith({ range: each.name })} aria-current={each === range}>
-              {each.name}
-            </a>
-          ))}
-        </nav>
-      </div>
-      <Alerts node={name} limit={10} hideIfEmpty />
+      <NodeHeading node={node} data={data} />
+      <Alerts node={name} />
       <Proposals node={name} />
-      {data.historyFault.value && (
-        <p class="fault" role="alert">
-          History could not be loaded: {data.historyFault.value}
-        </p>
-      )}
+      <Holds node={node} />
       <div class="node-layout">
         <div class="stack">
-          <div class="charts">
-            {charts.map((spec) => (
-              <Chart key={spec.title} spec={spec} data={data} range={range} />
-            ))}
-          </div>
-          <Actions node={name} limit={5} />
-          <Events node={name} limit={8} />
+          <RangeBar range={range}>
+            <Button onClick={() => chooseFact({ title: "Add a chart", forChart: true, onChoose })}>Add chart</Button>
+          </RangeBar>
+          <Charts {...{ node, data, specs, range }} />
+          <Lately node={name} />
         </div>
         <div class="stack">
           <Services node={node} data={data} />
+          <Processes data={data} />
           <Filesystems data={data} />
+          <Hardware data={data} />
           <Probes node={node} />
           <Inventory node={node} />
         </div>
@@ -116,7 +184,8 @@ function NodePage({ name }: { name: string }): JSX.Element | null {
   );
 }
 
-export function NodeRoute(): JSX.Element {
-  const name = route.value.path[1] ?? "";
-  return <NodePage key={name} name={name} />;
+export function NodeRoute(): JSX.Element | null {
+  const name = (route.value.path[1] ?? "").slice(0, 256);
+  const catalogue = useCatalogue();
+  return catalogue ? <NodePage key={name} name={name} catalogue={catalogue} /> : null;
 }

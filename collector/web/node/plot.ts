@@ -1,9 +1,12 @@
 import uPlot from "uplot";
 import { formatValue } from "../format.ts";
 import type { ChartSpec } from "./chart-list.ts";
+import { drawMarks, type Mark } from "./marks.ts";
 
-const HEIGHT = 170;
+const HEIGHT = 160;
 const FONT = "11px system-ui, sans-serif";
+/** Lines differ in their strokes as well as their colours. */
+const DASHES = [[], [6, 3], [2, 2]];
 const BINARY_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
 
 const hours = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
@@ -23,23 +26,46 @@ function lonePoints(plot: uPlot, series: number): number[] {
   return drawn.filter((index, at) => isValue(index) && !isValue(drawn[at - 1]) && !isValue(drawn[at + 1]));
 }
 
-/** Draws into `element`, in its colours. All charts share one cursor, which `onCursor` hears of as an index. */
-export function newPlot(element: HTMLElement, spec: ChartSpec, onCursor: (index: number | undefined) => void): uPlot {
+export interface PlotHooks {
+  /** All charts share one cursor. */
+  onCursor(time: number | undefined): void;
+  onZoom(from: number, to: number): void;
+  marks(): readonly Mark[];
+}
+
+/** Draws into `element`, in its colours. Its columns are the lines, the first line's least and greatest, and the forecast. */
+export function newPlot(element: HTMLElement, spec: ChartSpec, hooks: PlotHooks): uPlot {
   const colour =
     (name: string, alpha = "") =>
     (): string =>
       getComputedStyle(element).getPropertyValue(name) + alpha;
-  const axis = { stroke: colour("--muted"), font: FONT, ticks: { show: false }, gap: 4 };
+  const lines = Object.keys(spec.lines);
+  const unseen = { width: 0, points: { show: false } };
+  const isFull = spec.unit === "percent" && spec.leastTop === 100;
+  const axis = { stroke: colour("--muted"), font: FONT, ticks: { show: false }, gap: 6 };
   const options: uPlot.Options = {
     width: element.clientWidth,
     height: HEIGHT,
     ms: 1,
     padding: [10, 18, 0, 0],
     legend: { show: false },
-    cursor: { y: false, drag: { x: false, y: false }, sync: { key: "node" }, bind: { dblclick: () => null } },
+    cursor: {
+      y: false,
+      drag: { x: true, y: false, setScale: false, dist: 6 },
+      sync: { key: "node", filters: { pub: (event) => event === "mousemove" } },
+      bind: { dblclick: () => null },
+      points: { size: (_, series) => (series <= lines.length ? 6 : 0) },
+      // A line has no point at the times of the others.
+      hover: { skip: [undefined] },
+    },
     scales: {
       x: { auto: false },
-      y: { range: (_, _min, max) => [0, spec.unit === "percent" ? 102 : Math.max(spec.leastTop, (max ?? 0) * 1.08)] },
+      y: {
+        range: (_, min, max) => [
+          Math.min(0, (min ?? 0) * 1.08),
+          isFull ? 102 : Math.max(spec.leastTop, (max ?? 0) * 1.08),
+        ],
+      },
     },
     axes: [
       {
@@ -51,7 +77,7 @@ export function newPlot(element: HTMLElement, spec: ChartSpec, onCursor: (index:
       },
       {
         ...axis,
-        size: 66,
+        size: 74,
         space: 28,
         grid: { stroke: colour("--line"), width: 1 },
         values: (_, values) => values.map((value) => formatValue(value, spec.unit)),
@@ -60,15 +86,39 @@ export function newPlot(element: HTMLElement, spec: ChartSpec, onCursor: (index:
     ],
     series: [
       {},
-      ...Object.keys(spec.lines).map((label, index) => ({
+      ...lines.map((label, index) => ({
         label,
         width: 1.5,
+        dash: DASHES[index]!.map((length) => length * devicePixelRatio),
         stroke: colour(`--series-${index}`),
         fill: index === 0 ? colour("--series-0", "22") : undefined,
         points: { show: false, size: 4, fill: colour(`--series-${index}`), filter: lonePoints },
       })),
+      unseen,
+      unseen,
+      ...(spec.forecasts
+        ? [
+            {
+              width: 1.5,
+              stroke: colour("--series-2"),
+              dash: DASHES[2]!.map((length) => length * devicePixelRatio),
+              points: { show: false },
+            },
+          ]
+        : []),
     ],
-    hooks: { setCursor: [({ cursor }) => onCursor(cursor.idx ?? undefined)] },
+    bands: [{ series: [lines.length + 2, lines.length + 1], fill: colour("--series-0", "38") }],
+    hooks: {
+      setCursor: [(plot) => hooks.onCursor(plot.cursor.left! >= 0 ? plot.posToVal(plot.cursor.left!, "x") : undefined)],
+      setSelect: [
+        (plot) => {
+          const { left, width } = plot.select;
+          if (width > 0 && element.matches(":hover, :focus"))
+            hooks.onZoom(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
+        },
+      ],
+      draw: [(plot) => drawMarks(plot, hooks.marks(), (name) => colour(name)())],
+    },
   };
   const plot = new uPlot(options, undefined, element);
   const resizing = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: HEIGHT }));

@@ -1,9 +1,12 @@
 import type { JSX } from "preact";
 import type { NodeDetailJson } from "../../fleet/node-json.ts";
+import { askAction } from "../act/ask-action.tsx";
 import { formatValue } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Card } from "../parts/card.tsx";
+import { Menu } from "../parts/menu.tsx";
 import { Meter } from "../parts/meter.tsx";
+import { may } from "../session.ts";
 import type { NodeData } from "./node-data.ts";
 
 /** What these cards read beyond the charts' facts. */
@@ -11,6 +14,8 @@ export const statusFacts = [
   "service.state",
   "check.up",
   "check.status",
+  "check.latencySeconds",
+  "unit.failed",
   "filesystem.availableBytes",
   "filesystem.readOnly",
   "filesystem.stuck",
@@ -21,10 +26,21 @@ interface Props {
   data: NodeData;
 }
 
+const verbs = { restart: "Restart…", start: "Start…", stop: "Stop…" };
+
+function ServiceMenu({ node, service }: { node: string; service: string }): JSX.Element {
+  const items = (["restart", "start", "stop"] as const).map((type) => ({
+    title: verbs[type],
+    onClick: () => askAction([node], { type, service }),
+  }));
+  return <Menu small title="Act" label={`Act on ${service}`} items={items} />;
+}
+
 export function Services({ node, data }: Props): JSX.Element {
   const states = data.current("service.state");
   const [ups, statuses] = [data.current("check.up"), data.current("check.status")];
   const latencies = data.current("check.latencySeconds");
+  const failedUnits = [...data.current("unit.failed")].filter(([, isFailed]) => isFailed);
   const { services, checks } = node.offer;
   return (
     <Card title="Services and checks">
@@ -33,7 +49,10 @@ export function Services({ node, data }: Props): JSX.Element {
           <li key={`service ${name}`} data-service={name}>
             <span>{name}</span>
             <small>service{dependsOn.length > 0 && `, needs ${dependsOn.join(", ")}`}</small>
-            <Badge word={String(states.get(name) ?? "no reading")} />
+            <span class="buttons">
+              <Badge word={String(states.get(name) ?? "no reading")} />
+              {may("operate") && node.state === "up" && <ServiceMenu node={node.name} service={name} />}
+            </span>
           </li>
         ))}
         {checks.map(({ name, service }) => {
@@ -51,6 +70,13 @@ export function Services({ node, data }: Props): JSX.Element {
             </li>
           );
         })}
+        {failedUnits.map(([unit]) => (
+          <li key={`unit ${unit}`} data-unit={unit}>
+            <span>{unit}</span>
+            <small>systemd unit</small>
+            <Badge word="failed" />
+          </li>
+        ))}
       </ul>
       {services.length + checks.length === 0 && <p class="empty">The agent's config names no services or checks.</p>}
     </Card>

@@ -1,6 +1,10 @@
 import uPlot from "uplot";
 
-export type Point = [time: number, value: number];
+/** A step of several readings also has their least and greatest. */
+export type Point = [time: number, value: number, min?: number, max?: number];
+export type Columns = [times: number[], values: (number | null)[]];
+/** Up to a time, history has only steps of this length. */
+export type Coarse = { until: number; stepMs: number };
 
 /** Points further apart than this many periods have a reading missing between them. */
 export const GAP_PERIODS = 1.6;
@@ -13,6 +17,7 @@ export class Timeline {
   #points: Point[] = [];
   #inLastStep = 1;
   #periodMs = 0;
+  #coarse: readonly Coarse[] = [];
 
   /** With a step of 0, every reading is a point. */
   constructor(stepMs: number) {
@@ -24,7 +29,8 @@ export class Timeline {
   }
 
   /** Live readings that came while history was being fetched are kept. */
-  seed(history: readonly Point[]): void {
+  seed(history: readonly Point[], coarse: readonly Coarse[] = []): void {
+    this.#coarse = coarse;
     const end = history.at(-1)?.[0] ?? -Infinity;
     this.#points = [...history, ...this.#points.filter(([time]) => time > end)];
   }
@@ -33,8 +39,11 @@ export class Timeline {
     this.#periodMs = periodMs;
     const time = this.#stepMs ? at - (at % this.#stepMs) : at;
     const last = this.#points.at(-1);
-    if (last && time === last[0]) last[1] += (value - last[1]) / ++this.#inLastStep;
-    else if (!last || time > last[0]) {
+    if (last && time === last[0]) {
+      last[2] = Math.min(last[2] ?? last[1], value);
+      last[3] = Math.max(last[3] ?? last[1], value);
+      last[1] += (value - last[1]) / ++this.#inLastStep;
+    } else if (!last || time > last[0]) {
       this.#points.push([time, value]);
       this.#inLastStep = 1;
     }
@@ -48,7 +57,8 @@ export class Timeline {
   }
 
   /** Times and values, with a `null` in each gap so that no line is drawn across it. */
-  columns(): [times: number[], values: (number | null)[]] {
+  columns(figure: "value" | "min" | "max" = "value"): Columns {
+    const at = { value: 1, min: 2, max: 3 }[figure];
     const points = this.#points;
     const spacings = points.slice(1).map(([time], index) => time - points[index]![0]);
     const isKnown = this.#periodMs > 0 && points.length < LEAST_FOR_SPACING;
@@ -56,8 +66,11 @@ export class Timeline {
     const stated = Math.max(this.#stepMs, this.#periodMs);
     // History does not state its period, which may have been longer than the probe's is now.
     const widest = GAP_PERIODS * (usual > GAP_PERIODS * stated ? usual : stated);
-    const drawn = points.flatMap(([time, value], index): [number, number | null][] => {
-      const gap: [number, null][] = (spacings[index] ?? 0) > widest ? [[time + 1, null]] : [];
+    const drawn = points.flatMap((point, index): [number, number | null][] => {
+      const [time, value] = [point[0], point[at] ?? point[1]];
+      const coarseMs = this.#coarse.find(({ until }) => time <= until)?.stepMs ?? 0;
+      const gap: [number, null][] =
+        (spacings[index] ?? 0) > Math.max(widest, GAP_PERIODS * coarseMs) ? [[time + 1, null]] : [];
       return [[time, value], ...gap];
     });
     return [drawn.map(([time]) => time), drawn.map(([, value]) => value)];
@@ -68,10 +81,20 @@ export class Timeline {
 const EXPAND_GAPS = 2;
 
 /** Several lines on one column of times. */
-export function aligned(lines: readonly (Timeline | undefined)[]): uPlot.AlignedData {
-  const tables = lines.map((line): uPlot.AlignedData => line?.columns() ?? [[], []]);
+export function aligned(lines: readonly (Columns | undefined)[]): uPlot.AlignedData {
+  const tables = lines.map((line): uPlot.AlignedData => line ?? [[], []]);
   return uPlot.join(
     tables,
     tables.map(() => [EXPAND_GAPS, EXPAND_GAPS]),
   );
+}
+
+/** The reading nearest to a time, unless that is in a gap or more than a step beyond the line's ends. */
+export function valueAt([times, values]: Columns, time: number): number | undefined {
+  const before = times.findLastIndex((each) => each <= time);
+  if (before < 0) return undefined;
+  if (values[before] === null) return undefined;
+  const [passed, next] = [time - times[before]!, times[before + 1]];
+  if (next === undefined) return passed <= times[before]! - (times[before - 1] ?? 0) ? values[before]! : undefined;
+  return (passed > next - time ? values[before + 1] : undefined) ?? values[before]!;
 }

@@ -1,10 +1,10 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
-import type { ElectionDetail } from "../../tree/appointments.ts";
+import type { ElectionExcerpt } from "../../api/live/view-routes.ts";
 import { counted, formatValue } from "../format.ts";
 import { NodeLink } from "../parts/node-link.tsx";
 
-function Candidates({ detail }: { detail: ElectionDetail }): JSX.Element {
+function Candidates({ detail }: { detail: ElectionExcerpt }): JSX.Element {
   return (
     <table>
       <thead>
@@ -31,12 +31,14 @@ function Candidates({ detail }: { detail: ElectionDetail }): JSX.Element {
   );
 }
 
-/** A domain can have many candidates, so their table is built only while it is open. */
-export function Election({ detail, startsOpen }: { detail: ElectionDetail; startsOpen: boolean }): JSX.Element {
-  const isOpen = useSignal(startsOpen);
+export function Election({ detail }: { detail: ElectionExcerpt }): JSX.Element {
+  const isOpen = useSignal(false);
   return (
     <details class="figures" open={isOpen.value} onToggle={(event) => (isOpen.value = event.currentTarget.open)}>
-      <summary>{counted(detail.candidates.length, "candidate")}</summary>
+      <summary>
+        {counted(detail.candidateCount, "candidate")}
+        {detail.candidateCount > detail.candidates.length && `, the first ${detail.candidates.length} shown`}
+      </summary>
       {isOpen.value && <Candidates detail={detail} />}
     </details>
   );
