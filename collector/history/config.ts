@@ -11,12 +11,22 @@ function parseSize(text: string): number {
   return Math.round(Number(amount) * (binary ? 1024 : 1000) ** (2 + "MGT".indexOf(prefix.toUpperCase())));
 }
 
+const KEEP_HINT = 'give an age for each tier, such as { "raw": "14d", "minutes": "90d", "hours": "730d" }';
+const age = duration.refine((ms) => ms >= 600_000, "must be at least 10m");
+
 export const historyConfig = z
   .strictObject({
-    keep: duration
-      .refine((ms) => ms >= 600_000, "must be at least 10m")
-      .prefault("30d")
-      .describe("How long readings are kept"),
+    keep: z
+      .strictObject(
+        {
+          raw: age.prefault("14d").describe("Every reading"),
+          minutes: age.prefault("90d").describe("Each minute's minimum, mean and maximum"),
+          hours: age.prefault("730d").describe("Each hour's minimum, mean and maximum"),
+        },
+        { error: (issue) => (issue.code === "invalid_type" ? KEEP_HINT : undefined) },
+      )
+      .prefault({})
+      .describe("How long each tier is kept"),
     maxSize: z
       .string({ error: SIZE_HINT })
       .transform(parsedBy(parseSize))

@@ -3,14 +3,22 @@ import { withoutRepeats, type Log } from "../../shared/log.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Core } from "../core.ts";
-import { ChunkStore, type ChunkRow } from "./chunk-store.ts";
+import type { Draft } from "./codec/envelope.ts";
+import { draftRawChunk } from "./codec/raw-chunk.ts";
+import { Space } from "./codec/space.ts";
 import type { HistoryConfig } from "./config.ts";
-import { momentsOf, type Moment } from "./moments.ts";
-import { Retention } from "./retention.ts";
-import type { ReceivedSegment } from "./segment.ts";
+import { MomentQueue, momentsOf, type Moment } from "./moments.ts";
+import { Reader } from "./reader.ts";
+import type { ReceivedSegment, UnstoredPart } from "./segment.ts";
+import { everySeries, sheetOfSegment, type Sheet, type Wanted } from "./sheet.ts";
+import { Ledger } from "./store/ledger.ts";
+import { Merger } from "./store/merger.ts";
+import { Retention } from "./store/retention.ts";
+import { Shelves } from "./store/shelves.ts";
+import { FRESH, HOURS, MINUTES, RAW, type Tier } from "./tiers.ts";
 import { nextTurn, turnIsOver } from "./turns.ts";
 
-const SWEEP_EVERY_MS = 2000;
+const TIDY_EVERY_MS = 2000;
 
 export interface HistoryOptions {
   config: HistoryConfig;
@@ -18,129 +26,162 @@ export interface HistoryOptions {
   path: string;
   /** A node's segments that are still in the collector's memory. */
   open(node: NodeId): readonly ReceivedSegment[];
+  /** Unix ms. */
+  clock?: () => number;
 }
 
-/** The moments of one segment, which may reach beyond the range and the probes that were asked for. */
-export type Stretch = Iterable<Moment> | "damaged";
+/** In Unix ms. */
+export interface Extent {
+  /** There never was a local reading before this. */
+  earliest: number;
+  /** From when on nothing of each tier has expired. */
+  keptFrom: Record<Tier["name"], number>;
+}
 
-const keyOf = ({ boot, first }: { boot: number; first: number }): string => `${boot} ${first}`;
+interface HistoryEvents {
+  /** Frames of these times are new, and on disk. */
+  stored: [node: NodeId, start: number, end: number];
+}
 
-/** Every node's readings, each stored exactly once. */
-export class History extends EventEmitter<{ stored: [node: NodeId, start: number, end: number] }> {
+/** Every node's readings, each stored exactly once in each tier. */
+export class History extends EventEmitter<HistoryEvents> {
+  readonly reader: Reader;
+  readonly now: () => number;
   readonly #core: Core;
   readonly #log: Log;
-  readonly #options: HistoryOptions;
-  readonly #chunks: ChunkStore;
+  readonly #shelves: Shelves;
+  readonly #ledger: Ledger;
+  readonly #merger: Merger;
   readonly #retention: Retention;
+  readonly #startedAt: number;
+  readonly #space = new Space();
   #timer: NodeJS.Timeout | undefined;
-  #closed = false;
+  #isRetaining = true;
+  #stepsSinceRetention = 0;
+  isClosed = false;
 
   constructor(core: Core, options: HistoryOptions) {
     super();
-    this.#core = core;
-    this.#log = withoutRepeats(core.log);
-    this.#options = options;
-    this.#chunks = new ChunkStore(core.database, this.#log);
-    this.#retention = new Retention(core, this.#chunks, options.config, options.path);
-    this.#sweepIn(SWEEP_EVERY_MS);
+    const { database, fleet } = (this.#core = core);
+    const log = (this.#log = withoutRepeats(core.log));
+    const shelves = (this.#shelves = new Shelves(database));
+    const ledger = (this.#ledger = new Ledger(database));
+    this.now = options.clock ?? Date.now;
+    this.#startedAt = this.now();
+    this.reader = new Reader({ shelves, ledger, fleet, log, open: (node) => options.open(node) });
+    this.#merger = new Merger(database, log, shelves);
+    this.#retention = new Retention(core, shelves, options.config, options.path);
+    this.#tidyIn(TIDY_EVERY_MS);
   }
 
-  /** Says whether the segments are on disk. A repeat changes nothing, and a longer copy replaces a shorter one. */
+  /** Says whether the segments are on disk. A repeat changes nothing, and of a longer copy only the rest is stored. */
   store(segments: readonly ReceivedSegment[]): boolean {
-    return segments.length === 0 || this.#chunks.store(segments);
+    if (segments.length === 0) return true;
+    const now = this.now();
+    const stored: HistoryEvents["stored"][] = [];
+    const insert = (): void => {
+      for (const segment of segments) {
+        const part = this.#ledger.unstored(segment);
+        const draft = part && this.#draft(segment, part);
+        if (!draft) continue;
+        this.#shelves.add(segment.node, FRESH, 0, draft, now);
+        this.#ledger.record(segment, part.offsetMs, now);
+        stored.push([segment.node, draft.start, draft.end]);
+      }
+    };
+    if (!this.#shelves.adding(() => this.#core.database.write(insert))) return false;
+    for (const news of stored) this.emit("stored", ...news);
+    return true;
   }
 
-  /** A node's samples of these probes from `from` to `to` (Unix ms, both included), segment by segment. */
+  /** A node's raw samples of these probes from `from` to `to` (Unix ms, both included), in order of time. */
   async *samples(
     node: NodeId,
     probes: Pick<ReadonlySet<string>, "has">,
     from: number,
     to: number,
   ): AsyncIterable<Moment> {
-    for await (const stretch of this.stretches(node, probes, from, to)) {
-      if (stretch === "damaged") continue;
-      for (const { time, samples } of stretch) {
-        const wanted = samples.filter(({ layout }) => probes.has(layout.probe));
-        if (time >= from && time <= to && wanted.length > 0) yield { time, samples: wanted };
+    if (turnIsOver()) await nextTurn();
+    if (this.isClosed) return;
+    const wanted: Wanted = (layout) => (probes.has(layout.probe) ? everySeries(layout) : undefined);
+    const { chunks, open } = this.reader.snapshot(node, RAW, from, to);
+    const queue = new MomentQueue();
+    const add = (sheet: Sheet | undefined): void => sheet && queue.add(momentsOf(sheet, from, to));
+    for (const part of open) add(this.reader.openSheet(part, wanted, new Space()));
+    for (const chunk of [...chunks, undefined]) {
+      for (const moment of queue.before(chunk?.start ?? Infinity)) {
+        yield moment;
+        if (turnIsOver()) await nextTurn();
       }
+      if (turnIsOver()) await nextTurn();
+      if (chunk && !this.isClosed) this.reader.readSheet(node, chunk, wanted, new Space(), add);
     }
   }
 
-  /** As `samples`, without the cost of a promise for each moment. */
-  async *stretches(
-    node: NodeId,
-    probes: Pick<ReadonlySet<string>, "has">,
-    from: number,
-    to: number,
-  ): AsyncIterable<Stretch> {
-    if (turnIsOver()) await nextTurn();
-    if (this.#closed) return;
-    // Segments are stored and replaced while this waits for its turns, so each is taken where it is first seen.
-    const open = this.#unstored(node);
-    const seen = new Set(open.keys());
-    let after = { end: from, position: -1 };
-    for (let row: ChunkRow | undefined; (row = this.#chunks.next(node, after, to)); after = row) {
-      if (seen.has(keyOf(row))) continue;
-      seen.add(keyOf(row));
-      yield this.#read(node, row, probes);
-      if (turnIsOver()) await nextTurn();
-      if (this.#closed) return;
-    }
-    for (const { bytes, offsetMs } of open.values()) {
-      yield momentsOf(bytes, offsetMs);
-      if (turnIsOver()) await nextTurn();
-    }
+  extent(): Extent {
+    const states = this.#shelves.states();
+    const keptFrom = ({ shelf }: Tier): number => states[shelf]!.keptFrom ?? -Infinity;
+    return {
+      earliest: Math.min(states[FRESH.shelf]!.earliest ?? Infinity, this.#startedAt),
+      keptFrom: { raw: keptFrom(RAW), minutes: keptFrom(MINUTES), hours: keptFrom(HOURS) },
+    };
   }
 
   /** Hands one node's history to the node that replaces it. Call it inside a write. */
   reassign(from: NodeId, to: NodeId): void {
     if (from === to) return;
-    this.#core.database.run("UPDATE OR IGNORE history_chunks SET node = ? WHERE node = ?", to, from);
+    this.#core.database.run("UPDATE history_chunks SET node = ? WHERE node = ?", to, from);
+    this.#ledger.reassign(from, to);
     this.forget(from);
   }
 
   /** Hides a node's history at once and deletes it soon. Call it inside a write. */
   forget(node: NodeId): void {
     this.#core.database.run("INSERT OR IGNORE INTO history_forgotten VALUES (?)", node);
+    this.#ledger.forget(node);
+  }
+
+  /** Takes one small step of merging and of retention, and says whether another should follow at once. */
+  tidy(steady = performance.now()): boolean {
+    const isMerging = this.#merger.step(this.now());
+    // Looking for something to delete costs about as much as a slice of merging, so it is not done after each.
+    if (this.#isRetaining || !isMerging || ++this.#stepsSinceRetention % 64 === 0) {
+      this.#isRetaining = this.#retention.step(this.now(), steady);
+    }
+    return isMerging || this.#isRetaining;
   }
 
   close(): void {
-    this.#closed = true;
+    this.isClosed = true;
     clearTimeout(this.#timer);
   }
 
-  /** Copies of the open segments that hold more than is stored, with the times that storing them would give. */
-  #unstored(node: NodeId): Map<string, ReceivedSegment> {
-    const longest = new Map<string, ReceivedSegment>();
-    for (const segment of this.#options.open(node)) {
-      const known = longest.get(keyOf(segment)) ?? this.#chunks.copyOf(segment);
-      if (known && known.last >= segment.last) continue;
-      const { offsetMs } = known ?? segment;
-      longest.set(keyOf(segment), { ...segment, offsetMs, bytes: Buffer.from(segment.bytes) });
-    }
-    return longest;
-  }
-
-  #read(node: NodeId, row: ChunkRow, probes: Pick<ReadonlySet<string>, "has">): Stretch {
+  /** A segment that can never be stored is dropped, or its node would send it for ever and hold up all others. */
+  #draft({ node, boot }: ReceivedSegment, part: UnstoredPart): Draft | undefined {
     try {
-      return this.#chunks.read(row, probes);
+      if (!Number.isFinite(boot)) throw new RangeError("its boot id is not a number");
+      const sheet = sheetOfSegment(part, everySeries, this.#space.reset());
+      if (sheet.times.length === 0) return undefined;
+      for (const work = draftRawChunk(sheet); ;) {
+        const result = work.next();
+        if (result.done) return result.value;
+      }
     } catch (error) {
-      const [start, end] = [row.start, row.end].map((time) => new Date(time).toISOString());
-      const name = this.#core.fleet.get(node)?.name ?? `node ${node}`;
-      this.#log.error(`the history of ${name} from ${start} to ${end} is damaged and left out: ${messageOf(error)}`);
-      return "damaged";
+      if (!(error instanceof RangeError)) throw error;
+      this.#log.warn(`history drops a segment of node ${node}: ${error.message}`);
+      return undefined;
     }
   }
 
-  #sweepIn(delayMs: number): void {
+  #tidyIn(delayMs: number): void {
     this.#timer = setTimeout(() => {
       let more = false;
       try {
-        more = this.#retention.step(Date.now(), performance.now());
+        more = this.tidy();
       } catch (error) {
-        this.#log.error(`cannot delete old history: ${messageOf(error)}`);
+        this.#log.error(`cannot merge or delete old history: ${messageOf(error)}`);
       }
-      this.#sweepIn(more ? 1 : SWEEP_EVERY_MS);
+      this.#tidyIn(more ? 1 : TIDY_EVERY_MS);
     }, delayMs).unref();
   }
 }

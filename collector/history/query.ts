@@ -1,105 +1,160 @@
-import { instancesOf } from "../../shared/facts/catalogue.ts";
-import type { Fact, FactInstance } from "../../shared/facts/fact.ts";
+import type { Fact } from "../../shared/facts/fact.ts";
 import type { Labels, NodeId } from "../../shared/node.ts";
-import { Refusal } from "../../shared/refusal.ts";
-import type { Layout } from "../../shared/series.ts";
+import { messageOf } from "../../shared/refusal.ts";
+import type { Selectable } from "../../shared/selector.ts";
+import { byName } from "../fleet/name-order.ts";
 import type { History } from "./history.ts";
-import { Points, type Point } from "./points.ts";
-import { nextTurn, turnIsOver } from "./turns.ts";
+import { Group, type Aggregate, type Grid } from "./query/aggregate.ts";
+import { MOST_POINTS, type Allowance } from "./query/allowance.ts";
+import { cellsOf, type Entry, type Shape } from "./query/entry.ts";
+import { Gatherer, type Gathered } from "./query/gather.ts";
+import { planQuery, roundDown, type Layer } from "./query/plan.ts";
+import type { QuerySource, SourceSeries } from "./source.ts";
+import { turnIsOver } from "./turns.ts";
 
-const MOST_POINTS = 2_000_000;
-const POINTS_PER_BATCH = 4096;
+export type { QuerySeries } from "./query/answer-schema.ts";
 
-export interface Query {
+const NODES_PER_REMOTE_READ = 50;
+/** An aggregate reads this far before its range, so that its first steps have the nodes that read just before. */
+const LEAD_MS = 60_000;
+
+type Node = Selectable & { id: NodeId };
+
+export interface Query extends Shape {
   fact: Fact;
-  nodes: readonly { id: NodeId; name: string }[];
-  /** Unix ms, both included. */
+  nodes: readonly Node[];
+  /** Unix ms, both included. They are widened to whole steps. */
   from: number;
   to: number;
-  /** Without it, every reading is a point. */
-  stepMs?: number;
+  /** Without it, every reading is a point. An aggregate needs it. */
+  stepMs?: number | undefined;
   /** Only the instance with this value of the fact's parameter. */
-  param?: string;
+  param?: string | undefined;
+  aggregate?: Aggregate | undefined;
+  /** Each is `node`, `domain`, `param` or `label:NAME`. */
+  by: readonly string[];
 }
 
-export interface QuerySeries {
-  node: string;
-  fact: string;
-  params: Labels;
-  unit: string;
-  /** How many of the node's chunks in the range could not be read, if any. */
-  damaged?: number;
-  points: Point[];
+interface Found extends Gathered {
+  node: Node;
+  incomplete: string | undefined;
 }
 
-interface Gathered {
-  params: Labels;
-  points?: Points;
+export interface Stores {
+  history: History;
+  remote?: QuerySource | undefined;
 }
 
-/** One node's instances of the fact that have readings, sorted by parameter. `count` hears of each new point. */
-async function gather(history: History, query: Query, node: NodeId, count: () => void, signal?: AbortSignal) {
-  const { fact, from, to, stepMs, param } = query;
-  const paramOf = ({ params }: { params: Labels }): string => params[fact.param ?? ""] ?? "";
-  // An instance lives on through changes of layout, such as another filesystem being mounted.
-  const byParams = new Map<string, Gathered>();
-  const bind = (layout: Layout): { instance: FactInstance; series: Gathered }[] =>
-    instancesOf(fact, layout)
-      .filter((instance) => param === undefined || paramOf(instance) === param)
-      .map((instance) => {
-        const key = JSON.stringify(instance.params);
-        if (!byParams.has(key)) byParams.set(key, { params: instance.params });
-        return { instance, series: byParams.get(key)! };
-      });
-
-  const bound = new Map<Layout, ReturnType<typeof bind>>();
-  let damaged = 0;
-  for await (const stretch of history.stretches(node, new Set([fact.probe]), from, to)) {
-    if (signal?.aborted) throw new Refusal("the query was called off");
-    if (stretch === "damaged") {
-      damaged++;
-      continue;
-    }
-    for (const { time, samples } of stretch) {
-      if (time < from || time > to) continue;
-      for (const sample of samples) {
-        if (!bound.has(sample.layout)) bound.set(sample.layout, bind(sample.layout));
-        for (const { instance, series } of bound.get(sample.layout)!) {
-          const value = instance.read(sample);
-          if (value === undefined || (typeof value === "number" && !Number.isFinite(value))) continue;
-          if ((series.points ??= new Points(stepMs)).add(time, value)) count();
-        }
+async function* readNodes({ history, remote }: Stores, query: Query, from: number, allowance: Allowance) {
+  const { fact, nodes, param, stepMs = 1 } = query;
+  const to = roundDown(query.to, stepMs) + stepMs - 1;
+  const { layers, remoteUntil } = planQuery({ from, to, stepMs }, history.extent(), remote !== undefined);
+  const gatherer = new Gatherer(history, allowance, fact, param, query.bands || query.stat !== "mean");
+  let incomplete: string | undefined;
+  for (let first = 0; first < nodes.length; first += NODES_PER_REMOTE_READ) {
+    const some = nodes.slice(first, first + NODES_PER_REMOTE_READ);
+    let older: SourceSeries[] = [];
+    if (remote && from < remoteUntil && incomplete === undefined) {
+      const { signal } = allowance;
+      const range = { from, to: remoteUntil - 1, stepMs: query.stepMs };
+      try {
+        older = await remote.read({ fact, nodes: some, ...range, param, mostPoints: MOST_POINTS, signal });
+      } catch (error) {
+        incomplete = messageOf(error);
       }
     }
+    for (const node of some) {
+      const own = older.filter((series) => series.node === node.id);
+      yield { ...(await gatherer.gather(node.id, layers, own, stepMs)), node, incomplete } satisfies Found;
+    }
   }
-  const found = [...byParams.values()].filter(({ points }) => points);
-  return { damaged, found: found.sort((a, b) => paramOf(a).localeCompare(paramOf(b), "en", { numeric: true })) };
 }
 
-/** The answer, a `QuerySeries[]`, as pieces of JSON: writing a large one at a stroke would hold up the collector. */
-export async function answerQuery(history: History, query: Query, signal?: AbortSignal): Promise<string[]> {
-  let total = 0;
-  const count = (): void => {
-    if (++total <= MOST_POINTS) return;
-    const remedy = `give a ${query.stepMs ? "longer step" : "step, such as --step 5m"}, a shorter time or fewer nodes`;
-    throw new Refusal(`the answer would have over ${MOST_POINTS.toLocaleString("en")} points; ${remedy}`);
+function coarseOf(used: readonly Layer[], stepMs = 1): Entry["head"]["coarse"] {
+  const coarse = used.filter((layer) => layer.stepMs > stepMs);
+  return coarse.length > 0 ? coarse.map((layer) => ({ until: layer.to + 1, stepMs: layer.stepMs })) : undefined;
+}
+
+function headOf({ fact, stepMs }: Query, { node, used, damaged, incomplete }: Found, params: Labels): Entry["head"] {
+  const notes = { coarse: coarseOf(used, stepMs), damaged: damaged || undefined, incomplete };
+  return { node: node.name, fact: fact.name, params, unit: fact.unit, stepMs, ...notes };
+}
+
+/** A node with no readings is left out, unless that may be for a fault. */
+const instancesOf = ({ instances, damaged, incomplete }: Found) =>
+  instances.length === 0 && (damaged > 0 || incomplete !== undefined) ? [undefined] : instances;
+
+async function eachSeries(stores: Stores, query: Query, allowance: Allowance): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for await (const found of readNodes(stores, query, roundDown(query.from, query.stepMs ?? 1), allowance)) {
+    for (const instance of instancesOf(found)) {
+      const cells = instance ? cellsOf(instance.summary, query) : new Float64Array(0);
+      entries.push({ head: headOf(query, found, instance?.params ?? {}), cells });
+    }
+  }
+  return entries;
+}
+
+function groupOf({ by, fact }: Query, node: Node, params: Labels): Labels {
+  const valueOf = (key: string): string => {
+    if (key === "node") return node.name;
+    if (key === "domain") return node.domain;
+    if (key === "param") return params[fact.param!] ?? "";
+    const label = key.slice("label:".length);
+    return Object.hasOwn(node.labels, label) ? node.labels[label]! : "";
   };
-  const { name: fact, unit } = query.fact;
-  const pieces = ["["];
-  for (const { id, name } of query.nodes) {
-    const { damaged, found } = await gather(history, query, id, count, signal);
-    if (damaged > 0 && found.length === 0) found.push({ params: {} });
-    for (const { params, points } of found) {
-      const head: QuerySeries = { node: name, fact, params, unit, damaged: damaged || undefined, points: [] };
-      let text = `${pieces.length > 1 ? "," : ""}${JSON.stringify(head).slice(0, -"]}".length)}`;
-      let separator = "";
-      for (const batch of points?.batches(POINTS_PER_BATCH) ?? []) {
-        pieces.push(`${text}${separator}${JSON.stringify(batch).slice(1, -1)}`);
-        [text, separator] = ["", ","];
-        if (turnIsOver()) await nextTurn();
+  return Object.fromEntries(by.map((key) => [key === "param" ? fact.param! : key, valueOf(key)]));
+}
+
+async function aggregated(stores: Stores, query: Query, aggregate: Aggregate, allowance: Allowance): Promise<Entry[]> {
+  const { fact, by, stepMs = 1 } = query;
+  const from = roundDown(query.from, stepMs);
+  const end = Math.min(roundDown(query.to, stepMs) + stepMs, stores.history.now());
+  const lead = stepMs < LEAD_MS ? roundDown(LEAD_MS, stepMs) : 0;
+  const groups = new Map<string, { head: Entry["head"]; group: Group; from: number }>();
+  for await (const found of readNodes(stores, query, from - lead, allowance)) {
+    const coarse = coarseOf(found.used, stepMs);
+    const grid: Grid = { stepMs, evenFrom: coarse?.at(-1)!.until ?? -Infinity, end };
+    allowance.hold(-found.points);
+    const damagedIn = new Set<Entry["head"]>();
+    for (const instance of instancesOf(found)) {
+      const labels = groupOf(query, found.node, instance?.params ?? {});
+      const key = JSON.stringify(Object.values(labels));
+      if (!groups.has(key)) {
+        const params = by.includes("param") ? { [fact.param!]: labels[fact.param!]! } : {};
+        const unit = aggregate === "count" ? "" : fact.unit;
+        const node = by.includes("node") ? found.node.name : "*";
+        const head = { node, fact: fact.name, params, unit, stepMs, group: labels, series: 0 };
+        groups.set(key, { head, group: new Group(aggregate, query), from });
       }
-      pieces.push(`${text}]}`);
+      const member = groups.get(key)!;
+      const { head, group } = member;
+      if (coarse && coarse.length >= (head.coarse?.length ?? 0)) {
+        head.coarse = coarse;
+        member.from = roundDown(from, coarse[0]!.stepMs);
+      }
+      head.incomplete ??= found.incomplete;
+      if (found.damaged > 0 && !damagedIn.has(head)) head.damaged = (head.damaged ?? 0) + found.damaged;
+      damagedIn.add(head);
+      if (!instance) continue;
+      const before = group.points;
+      group.add(instance, grid);
+      head.series!++;
+      allowance.hold(group.points - before);
+      if (turnIsOver()) await allowance.pause();
     }
   }
-  return [...pieces, "]"];
+  const entries: Entry[] = [];
+  for (const [, member] of [...groups].sort(([a], [b]) => byName.compare(a, b))) {
+    const { head } = member;
+    const cells = member.group.cellsFrom(member.from);
+    if (cells.length > 0 || head.damaged || head.incomplete) entries.push({ head, cells });
+    if (turnIsOver()) await allowance.pause();
+  }
+  return entries;
+}
+
+/** Works in slices of the event loop, and throws a `Refusal` once the allowance is used up. */
+export function answerQuery(stores: Stores, query: Query, allowance: Allowance): Promise<Entry[]> {
+  return query.aggregate ? aggregated(stores, query, query.aggregate, allowance) : eachSeries(stores, query, allowance);
 }

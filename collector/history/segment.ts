@@ -9,3 +9,9 @@ export interface ReceivedSegment extends SegmentSpan {
   /** For `readSegment`. They are known to decode. */
   readonly bytes: Uint8Array;
 }
+
+/** The frames of a segment that are not stored yet. */
+export interface UnstoredPart extends Pick<ReceivedSegment, "bytes" | "offsetMs"> {
+  /** How many frames at its start are. */
+  readonly skipped: number;
+}

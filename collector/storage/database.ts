@@ -32,6 +32,7 @@ export class Database {
       PRAGMA auto_vacuum = INCREMENTAL;
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = FULL;
+      PRAGMA cache_size = -16384;
       PRAGMA journal_size_limit = 16777216;
       CREATE TABLE IF NOT EXISTS formats (subject TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT;
     `);
@@ -70,22 +71,28 @@ export class Database {
 
   /** Commits `changes` now, after all that was waiting, and says whether they are on disk. It does not nest. */
   write(changes: () => void): boolean {
-    try {
-      this.#sqlite.exec("BEGIN IMMEDIATE");
+    const written = this.#transact(() => {
       for (const waiting of this.#waiting.values()) waiting();
       changes();
-      this.#sqlite.exec("COMMIT");
-    } catch (error) {
-      if (this.#sqlite.isTransaction) this.#sqlite.exec("ROLLBACK");
-      if (!isPassing(error)) throw error;
-      if (!this.fault) this.#log.error(`cannot write to the database (${messageOf(error)}); monitoring goes on`);
-      this.fault = messageOf(error);
-      return false;
-    }
+    });
+    if (!written) return false;
     this.#waiting.clear();
     if (this.fault) this.#log.info("the database can be written again");
     this.fault = undefined;
     return true;
+  }
+
+  /**
+   * Commits housekeeping without waiting for the disk. A power cut may undo it, but only whole, and not after a later
+   * `write`.
+   */
+  writeLightly(changes: () => void): boolean {
+    this.#sqlite.exec("PRAGMA synchronous = NORMAL");
+    try {
+      return this.#transact(changes);
+    } finally {
+      this.#sqlite.exec("PRAGMA synchronous = FULL");
+    }
   }
 
   /** `write` for what an operator asked for, who is told if it could not be stored. */
@@ -108,6 +115,21 @@ export class Database {
     // So that a copy of the one file is whole. With a failing disk the log stays beside it, and is read at the next start.
     if (this.flush() && !this.fault) this.#sqlite.exec("PRAGMA wal_checkpoint(TRUNCATE)");
     this.#sqlite.close();
+  }
+
+  #transact(changes: () => void): boolean {
+    try {
+      this.#sqlite.exec("BEGIN IMMEDIATE");
+      changes();
+      this.#sqlite.exec("COMMIT");
+      return true;
+    } catch (error) {
+      if (this.#sqlite.isTransaction) this.#sqlite.exec("ROLLBACK");
+      if (!isPassing(error)) throw error;
+      if (!this.fault) this.#log.error(`cannot write to the database (${messageOf(error)}); monitoring goes on`);
+      this.fault = messageOf(error);
+      return false;
+    }
   }
 
   #flushOnTimer(): void {

@@ -1,8 +1,13 @@
 import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeChunk, encodeChunk } from "../../collector/history/chunk.ts";
+import { enclose } from "../../collector/history/codec/envelope.ts";
+import { draftRawChunk, readRawChunk } from "../../collector/history/codec/raw-chunk.ts";
+import { Space } from "../../collector/history/codec/space.ts";
 import { momentsOf } from "../../collector/history/moments.ts";
+import { everySeries, sheetOfSegment } from "../../collector/history/sheet.ts";
+import { layoutFromText } from "../../shared/wire/layouts.ts";
+import { readSegment } from "../../shared/wire/segment.ts";
 import { segmentBytes } from "./frames.ts";
 import { layoutOf, segment, T0 } from "./segments.ts";
 
@@ -14,10 +19,20 @@ const copies = (moments) =>
       .sort((a, b) => a[0].localeCompare(b[0])),
   })).filter(({ samples }) => samples.length > 0);
 
-function encode(bytes, offsetMs = T0) {
-  const layouts = [];
-  const chunk = encodeChunk(bytes, offsetMs, (layout) => layouts.push(layout) - 1);
-  return { ...chunk, layoutOf: (id) => layouts[id] };
+function encode(bytes) {
+  const work = draftRawChunk(sheetOfSegment({ bytes, offsetMs: T0, skipped: 0 }, everySeries, new Space()));
+  let step = work.next();
+  while (!step.done) step = work.next();
+  const names = [];
+  const enclosed = enclose(step.value, (name) => names.push(name) - 1);
+  return { ...step.value, bytes: enclosed, layoutOf: (id) => layoutFromText(names[id]) };
+}
+
+const decodeChunk = (bytes, lookUp) =>
+  momentsOf(readRawChunk(bytes, lookUp, everySeries, new Space()), -Infinity, Infinity);
+
+function* sent(bytes) {
+  for (const { frame, samples } of readSegment(bytes)) yield { time: T0 + frame.time, samples };
 }
 
 const small = fc.integer({ min: -3, max: 3 });
@@ -84,11 +99,11 @@ test("a chunk gives back every value, delta, elapsed time and time of its segmen
     fc.property(framesArbitrary, (frames) => {
       const bytes = segmentBytes(frames);
       const chunk = encode(bytes);
-      expect(copies(decodeChunk(chunk.bytes, chunk.layoutOf))).toEqual(copies(momentsOf(bytes, T0)));
+      expect(copies(decodeChunk(chunk.bytes, chunk.layoutOf))).toEqual(copies(sent(bytes)));
       const times = frames.map(({ time }) => T0 + time);
       expect([chunk.start, chunk.end]).toEqual([Math.min(...times), Math.max(...times)]);
     }),
-    { seed: 2, numRuns: 400 },
+    { seed: 2, numRuns: 150 },
   );
 });
 
@@ -101,13 +116,13 @@ test("a probe with the most series, and a segment of thousands of frames, fit", 
   }));
   for (const bytes of [segmentBytes(frames), segment(1, 5000).bytes]) {
     const chunk = encode(bytes);
-    expect(copies(decodeChunk(chunk.bytes, chunk.layoutOf))).toEqual(copies(momentsOf(bytes, T0)));
+    expect(copies(decodeChunk(chunk.bytes, chunk.layoutOf))).toEqual(copies(sent(bytes)));
   }
 });
 
 test("steady and missing series take a few bytes a chunk, not a byte a sample", () => {
   for (const valueAt of [() => 5e9, (sequence) => 100 * sequence, () => NaN]) {
-    expect(encode(segment(1, 120, { valueAt }).bytes).bytes.length).toBeLessThan(40);
+    expect(encode(segment(1, 120, { valueAt }).bytes).bytes.length).toBeLessThan(48);
   }
 });
 

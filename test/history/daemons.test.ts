@@ -33,6 +33,10 @@ test("history survives a stop and a kill -9 of the collector, without repeats, a
   expect((await run("memory.usedPercent", "--node", "lab1")).stdout).toMatch(
     /^NODE +TIME +VALUE \(percent\)\nlab1 +\d{4}-\S+Z +[\d.]+\n/,
   );
+  expect((await run("memory.usedPercent", "--aggregate", "max", "--by", "domain", "--bands", "--csv")).stdout).toMatch(
+    /^domain,time,value,min,max\n[^,]+,\d{4}-\S+Z(,[\d.]+){3}\n/,
+  );
+  expect(await run("memory.usedPercent", "--by", "domain")).toMatchObject({ status: 2, stdout: "" });
   expect(await run("memory.used")).toMatchObject({ status: 1, stderr: expect.stringContaining("did you mean") });
   expect(await run("memory.usedPercent", "--since", "10")).toMatchObject({ status: 2, stdout: "" });
   for (const range of ["", "lab[2-1]"]) {

@@ -1,90 +1,130 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { ChunkStore } from "../../collector/history/chunk-store.ts";
 import { historyConfig } from "../../collector/history/config.ts";
-import { sizeLimit } from "../../collector/history/limits.ts";
-import { Retention } from "../../collector/history/retention.ts";
+import { sizeLimit } from "../../collector/history/store/limits.ts";
 import { segmentBytes } from "./frames.ts";
-import { layoutOf, openHistory, run, segment, T0 } from "./segments.ts";
+import { DAY, HOUR, layoutOf, MINUTE, openHistory, run, segment, T0 } from "./segments.ts";
 
-const DAY = 86_400_000;
 const GB = 1e9;
 const noisy = (sequence) => 1e12 * Math.sin(sequence);
+const config = { keep: { raw: "1d", minutes: "3d", hours: "20d" } };
 
-/** Runs retention to its end at a time, and says how many steps that took. */
-function sweeper({ core, path }, config) {
-  const retention = new Retention(core, new ChunkStore(core.database, core.log), config, path);
-  return (wall, steady = 0) => {
-    let steps = 1;
-    while (retention.step(wall, steady)) steps++;
-    return steps;
-  };
-}
-
-const count = (database, table) => database.get(`SELECT count(*) AS rows FROM ${table}`).rows;
-
-test("what is older than `keep` goes, in several steps, and the rest stays whole", async () => {
-  const store = openHistory();
-  store.history.store(Array.from({ length: 500 }, (_, index) => segment(10 * index + 1, 10 * index + 10)));
-  expect(sweeper(store, { keep: DAY })(T0 + DAY + 4_505_000)).toBeGreaterThan(2);
-  expect(await store.read()).toEqual(run(4501, 5000));
+test("each tier expires at its own age, and a query then gets the finest that is left", async () => {
+  const { history, pass, points, ask, read, count } = openHistory({ config });
+  history.store([segment(0, 119)]);
+  pass(DAY);
+  expect(await read()).toEqual(run(0, 119));
+  pass(HOUR);
+  expect(await read()).toEqual([]);
+  expect(await points({ bands: true })).toEqual([
+    [0, 29.5, 0, 59],
+    [60, 89.5, 60, 119],
+  ]);
+  expect((await ask({ step: "10s" }))[0].coarse).toEqual([{ until: T0 + 2 * MINUTE, stepMs: MINUTE }]);
+  expect((await ask({ step: "1m" }))[0].coarse).toBeUndefined();
+  pass(2 * DAY);
+  expect(await points({ bands: true })).toEqual([[0, 59.5, 0, 119]]);
+  pass(17 * DAY);
+  expect(await points()).toEqual([]);
+  expect(["chunks", "passing", "final", "names"].map((table) => count(`history_${table}`))).toEqual([0, 0, 0, 0]);
 });
 
-test("the size limit takes the oldest first, says so once, and shrinks the file", async () => {
-  const store = openHistory();
-  const segments = Array.from({ length: 100 }, (_, at) => segment(4000 * at + 1, 4000 * at + 4000, { valueAt: noisy }));
-  store.history.store(segments);
-  const sweep = sweeper(store, { keep: 30 * DAY, maxSize: 1e6 });
-  for (let round = 0; round < 5; round++) sweep(T0 + 5 * DAY);
-  const kept = await store.read();
-  expect(kept.length).toBeGreaterThan(80_000);
-  expect(kept.map(([second]) => second)).toEqual(run(400_001 - kept.length, 400_000).map(([second]) => second));
-  expect(store.log.lines).toEqual([expect.stringMatching(/reached its limit of 1 MB.*raise history.maxSize/)]);
-  store.database.get("PRAGMA wal_checkpoint");
-  expect(statSync(store.path).size).toBeLessThan(1.6e6);
-});
-
-test("a removed node's bytes are freed without harm to the chunks between them", async () => {
-  const store = openHistory();
-  for (let at = 0; at < 10; at++) {
-    store.history.store([segment(at + 1, at + 1), segment(5000 * at, 5000 * at + 4000, { node: 2, valueAt: noisy })]);
+test("one answer goes from hours over minutes to single readings, with nothing twice", async () => {
+  const { history, pass, points, ask } = openHistory({ config });
+  for (const day of [0, 2, 4]) {
+    history.store([segment(59, 60, { boot: day, offsetMs: T0 + day * DAY })]);
+    pass(day < 4 ? 2 * DAY : HOUR);
   }
-  const before = count(store.database, "history_blocks");
-  store.database.write(() => store.history.forget(2));
-  sweeper(store, { keep: DAY })(T0);
-  store.history.store([segment(11, 12)]);
-  expect(count(store.database, "history_blocks")).toBeLessThan(before / 3);
-  expect(count(store.database, "history_forgotten")).toBe(0);
-  expect([await store.read(1), await store.read(2)]).toEqual([run(1, 12), []]);
+  const [two, four] = [(2 * DAY) / 1000, (4 * DAY) / 1000];
+  expect(await points({ until: "0s" })).toEqual([
+    [0, 59.5],
+    [two, 59],
+    [two + 60, 60],
+    [four + 59, 59],
+    [four + 60, 60],
+  ]);
+  expect((await ask({ until: "0s" }))[0].coarse.map(({ stepMs }) => stepMs)).toEqual([HOUR, MINUTE]);
 });
 
-test("a layout goes with the last chunks that could use it, and one in use stays", async () => {
-  const store = openHistory();
-  const { history, database } = store;
+test("data that comes after its raw tier has expired still reaches the others, once", async () => {
+  const { history, pass, points } = openHistory({ config });
+  pass(2 * DAY);
+  for (let round = 0; round < 2; round++) {
+    history.store([segment(0, 59)]);
+    pass(HOUR);
+    history.store([segment(60 + round, 60 + round, { valueAt: () => 1000 })]);
+  }
+  expect(await points({ step: "1h", bands: true })).toEqual([[0, expect.closeTo(3770 / 62, 1), 0, 1000]]);
+});
+
+test("the size limit takes the oldest raw readings but leaves their peaks, says so once, and shrinks the file", async () => {
+  const store = openHistory({ maxSize: 1e6, now: T0 + 5 * DAY });
+  const segments = Array.from({ length: 100 }, (_, at) => segment(4000 * at, 4000 * at + 3999, { valueAt: noisy }));
+  store.history.store(segments);
+  store.pass(0);
+  const kept = await store.read();
+  expect(kept.length).toBeGreaterThan(50_000);
+  expect(kept.map(([second]) => second)).toEqual(run(400_000 - kept.length, 399_999).map(([second]) => second));
+  expect(store.log.lines).toEqual([expect.stringMatching(/limit of 1 MB, so its tier "raw".*raise history.maxSize/)]);
+  const peaks = await store.points({ step: "1m", stat: "max", until: "0s" });
+  expect(peaks.filter(([, peak]) => peak > 0.98e12)).toHaveLength(Math.ceil(400_000 / 60));
+  store.database.get("PRAGMA wal_checkpoint");
+  expect(statSync(store.path).size).toBeLessThan(2.1e6);
+});
+
+test("a limit that not even the coarse tiers fit in still holds", () => {
+  const { history, pass, count } = openHistory({ maxSize: 1 });
+  history.store([segment(0, 119)]);
+  pass(0);
+  expect(count("history_chunks")).toBe(0);
+});
+
+test("a removed node's chunks leave every tier, without harm to others", async () => {
+  const { history, database, pass, count, read } = openHistory();
+  history.store([segment(1, 10), segment(1, 10, { node: 2 })]);
+  pass(HOUR);
+  history.store([segment(11, 12), segment(11, 12, { node: 2 })]);
+  database.write(() => history.forget(2));
+  pass(0);
+  expect([count("history_chunks"), count("history_passing"), count("history_final")]).toEqual([4, 3, 1]);
+  expect([count("history_forgotten"), count("history_runs WHERE node = 2")]).toEqual([0, 0]);
+  expect([await read(1), await read(2)]).toEqual([run(1, 12), []]);
+});
+
+test("a layout goes with the last chunks that could use it, and comes back with late data", async () => {
+  const { history, pass, count, read } = openHistory({ config });
   const bytes = segmentBytes([
     { time: 0, samples: [{ layout: layoutOf("gone"), values: [], deltas: [], elapsedMs: 0 }] },
   ]);
   history.store([{ ...segment(1, 1), bytes }, segment(2, 3)]);
-  // As if 400 MB had been stored since.
-  database.write(() => database.run("INSERT INTO history_blocks VALUES (100000, x'00')"));
-  history.store([segment(100, 101)]);
-  sweeper(store, { keep: DAY })(T0 + DAY + 50_000);
-  expect(count(database, "history_layouts")).toBe(1);
-  expect(await store.read()).toEqual(run(100, 101));
+  pass(DAY);
+  history.store([segment(86_400, 86_401)]);
+  pass(HOUR);
+  expect(count("history_names WHERE tier = 'raw'")).toBe(1);
+  history.store([{ ...segment(1, 1, { boot: 9 }), bytes }]);
+  expect(count("history_names WHERE tier = 'raw'")).toBe(2);
+  expect(await read()).toEqual(run(86_400, 86_401));
 });
 
 test("a clock that leaps years ahead expires nothing until it has held for a day, also across a restart", async () => {
   const before = openHistory();
   before.history.store([segment(1, 10)]);
-  sweeper(before, { keep: DAY })(T0);
+  before.pass(0);
   before.close();
-  const store = openHistory(before.path);
-  const sweep = sweeper(store, { keep: DAY });
-  sweep(T0 + 9000 * DAY, 0);
-  sweep(T0 + 9000 * DAY, DAY - 1);
-  expect(await store.read()).toEqual(run(1, 10));
-  sweep(T0 + 9001 * DAY, DAY);
-  expect(await store.read()).toEqual([]);
+  const { history, read } = openHistory({ path: before.path, now: T0 + 9000 * DAY });
+  for (const steady of [0, DAY - 1]) while (history.tidy(steady));
+  expect(await read()).toEqual(run(1, 10));
+  while (history.tidy(DAY));
+  expect(await read()).toEqual([]);
+});
+
+test("what was stored while the clock was years ahead is merged once it is right again", () => {
+  const before = openHistory({ now: T0 + 9000 * DAY });
+  before.history.store([segment(1, 10)]);
+  before.close();
+  const { pass, count } = openHistory({ path: before.path });
+  pass(0);
+  expect(count("history_chunks WHERE shelf = 0")).toBe(0);
 });
 
 test.each([
@@ -97,13 +137,20 @@ test.each([
 });
 
 test("the config has defaults, and reads sizes", () => {
-  expect(historyConfig.parse(undefined)).toEqual({ keep: 30 * DAY });
+  expect(historyConfig.parse(undefined)).toEqual({ keep: { raw: 14 * DAY, minutes: 90 * DAY, hours: 730 * DAY } });
   expect(["20GB", "1.5 gb", "1GiB"].map((maxSize) => historyConfig.parse({ maxSize }).maxSize)).toEqual([
     2e10,
     1.5e9,
     2 ** 30,
   ]);
-  for (const wrong of [{ maxSize: "20" }, { maxSize: 20 }, { maxSize: "1MB" }, { keep: "0s" }, { kep: "1d" }]) {
+  for (const wrong of [
+    { maxSize: "20" },
+    { maxSize: 20 },
+    { maxSize: "1MB" },
+    { keep: { raw: "0s" } },
+    { kep: "1d" },
+  ]) {
     expect(historyConfig.safeParse(wrong).success).toBe(false);
   }
+  expect(historyConfig.safeParse({ keep: "30d" }).error.message).toContain("give an age for each tier");
 });

@@ -2,7 +2,9 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { historyConfig } from "../../collector/history/config.ts";
 import { History } from "../../collector/history/history.ts";
-import { openCore, scratch } from "../support/core.ts";
+import { historyRoutes } from "../../collector/history/routes.ts";
+import { fleetNode, openCore, scratch } from "../support/core.ts";
+import { served } from "../support/routes.ts";
 import { segmentBytes } from "./frames.ts";
 
 export const T0 = Date.UTC(2027, 0, 1);
@@ -21,11 +23,36 @@ export function segment(first, last, { node = 1, boot = 7, offsetMs = T0, valueA
   return { node, boot, first, last, offsetMs, bytes: segmentBytes(frames) };
 }
 
-export function openHistory(path = join(scratch(), "collector.db")) {
+export const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+
+/** A store with its own clock, which stands at T0 and moves only by `pass`. */
+export function openHistory({ path = join(scratch(), "collector.db"), config, now = T0, maxSize, remote } = {}) {
   const core = openCore(path);
   const open = [];
-  const config = historyConfig.parse(undefined);
-  const history = new History(core, { config, path, open: (node) => open.filter((each) => each.node === node) });
+  const history = new History(core, {
+    config: { ...historyConfig.parse(config), ...(maxSize && { maxSize }) },
+    path,
+    open: (node) => open.filter((each) => each.node === node),
+    clock: () => now,
+  });
+  for (const id of [10, 2, 1]) core.fleet.add(fleetNode(id));
+  const routes = served(historyRoutes(history, core.fleet, remote));
+  const request = (query, init) => {
+    const search = new URLSearchParams({ fact: "agent.spoolBytes", since: T0, until: T0 + DAY, ...query });
+    return routes.request(`/query?${search.toString()}`, init);
+  };
+  const ask = async (query, init) => (await request(query, init)).json();
+  /** With times in seconds after T0. */
+  const points = async (query) =>
+    (await ask(query)).flatMap((series) => series.points.map(([time, ...values]) => [(time - T0) / 1000, ...values]));
+  /** Lets time pass, a day at a go, with all the merging and deleting that falls due. */
+  const pass = (ms) => {
+    do {
+      now += Math.min(ms, DAY);
+      while (history.tidy());
+    } while ((ms -= DAY) > 0);
+  };
+  const count = (from) => core.database.get(`SELECT count(*) AS rows FROM ${from}`).rows;
   let closed = false;
   const close = () => {
     if (closed) return;
@@ -42,7 +69,7 @@ export function openHistory(path = join(scratch(), "collector.db")) {
     }
     return found;
   };
-  return { ...core, core, path, history, open, read, close };
+  return { ...core, core, path, history, open, read, close, routes, request, ask, points, pass, count };
 }
 
 /** What `read` gives for frames `first` to `last` of `segment`. */

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { segmentBytes } from "./frames.ts";
-import { layoutOf, openHistory, run, segment, T0 } from "./segments.ts";
+import { HOUR, layoutOf, openHistory, run, segment, T0 } from "./segments.ts";
 
 const noisy = (sequence) => Math.floor(1e12 * Math.abs(Math.sin(sequence)));
 const valuesOf = (found) => found.map(([, value]) => value);
@@ -10,7 +10,7 @@ test("stored segments survive a restart, apart by node", async () => {
   const before = openHistory();
   expect(before.history.store([segment(121, 240), segment(1, 120), segment(1, 5, { node: 2 })])).toBe(true);
   before.close();
-  const { read, history } = openHistory(before.path);
+  const { read, history } = openHistory({ path: before.path });
   history.store([segment(241, 250)]);
   expect(await read(1)).toEqual(run(1, 250));
   expect(await read(2)).toEqual(run(1, 5));
@@ -18,7 +18,7 @@ test("stored segments survive a restart, apart by node", async () => {
   expect(await read(1, T0 + 50_000, T0 + 51_000)).toEqual(run(50, 51));
 });
 
-test("a longer copy replaces a shorter one and keeps its times; a repeat or a shorter one changes nothing", async () => {
+test("a longer copy continues a shorter one at its times; a repeat or a shorter one changes nothing", async () => {
   const { history, read } = openHistory();
   history.store([segment(1, 40)]);
   history.store([segment(1, 120, { offsetMs: T0 + 333 })]);
@@ -32,9 +32,9 @@ test("two runs of an agent that use the same sequence numbers both count", async
   expect(await read()).toEqual([...run(1, 2), [10, 1]]);
 });
 
-test("whatever is stored or open, in any order and however often, each sample is read exactly once", async () => {
+test("whatever is stored or open, in any order and however often, each sample is read once and in order", async () => {
   const copy = fc.record({ index: fc.nat(4), length: fc.integer({ min: 1, max: 600 }) });
-  const { history, read, open } = openHistory();
+  const { history, read, open, pass } = openHistory();
   let node = 0;
   await fc.assert(
     fc.asyncProperty(
@@ -43,15 +43,16 @@ test("whatever is stored or open, in any order and however often, each sample is
       async (batches, held) => {
         node++;
         const make = ({ index, length }) => segment(600 * index + 1, 600 * index + length, { node, valueAt: noisy });
-        for (const batch of batches) history.store(batch.map(make));
+        for (const batch of batches) {
+          history.store(batch.map(make));
+          if (batch.length % 2) pass(HOUR / 2);
+        }
         open.push(...held.map(make));
         const sent = [...batches.flat(), ...held].flatMap(({ index, length }) =>
           run(600 * index + 1, 600 * index + length),
         );
         const seconds = [...new Set(valuesOf(sent))].sort((a, b) => a - b);
-        expect((await read(node)).sort((a, b) => a[0] - b[0])).toEqual(
-          seconds.map((second) => [second, noisy(second)]),
-        );
+        expect(await read(node)).toEqual(seconds.map((second) => [second, noisy(second)]));
       },
     ),
     { seed: 3, numRuns: 40 },
@@ -65,8 +66,8 @@ test("an open copy takes the times of the part that is stored", async () => {
   expect(await read()).toEqual(run(1, 30));
 });
 
-test("segments that are stored or replaced during a query are neither lost nor repeated", async () => {
-  const { history, open } = openHistory();
+test("segments that are stored, continued or merged during a read are neither lost nor repeated", async () => {
+  const { history, open, pass } = openHistory();
   history.store(Array.from({ length: 100 }, (_, index) => segment(10 * index + 1, 10 * index + 5)));
   open.push(segment(1001, 1005));
   const seen = [];
@@ -74,6 +75,7 @@ test("segments that are stored or replaced during a query are neither lost nor r
     if (seen.push(samples[0].values[1]) !== 7) continue;
     open.length = 0;
     history.store(Array.from({ length: 101 }, (_, index) => segment(10 * index + 1, 10 * index + 10)));
+    pass(HOUR);
   }
   expect(new Set(seen).size).toBe(seen.length);
   expect(seen.filter((value) => (value - 1) % 10 < 5)).toHaveLength(505);
@@ -92,15 +94,17 @@ test("only the probes that were asked for are given", async () => {
   expect(probes).toEqual(["load", "load"]);
 });
 
-test("a damaged chunk costs only itself, and the log says which", async () => {
-  const { history, read, database, log } = openHistory();
+test("a damaged chunk costs only itself, also in the tiers, and the log says which", async () => {
+  const { history, read, database, log, pass, points } = openHistory();
   history.store([segment(1, 10), segment(11, 20), segment(21, 30)]);
-  const { position } = database.get("SELECT position FROM history_chunks WHERE first = 11");
-  const { bytes } = database.get("SELECT bytes FROM history_blocks");
-  bytes[position + 9] ^= 4;
-  database.write(() => database.run("UPDATE history_blocks SET bytes = ?", bytes));
+  const { bytes } = database.get("SELECT bytes FROM history_passing WHERE id = 2");
+  bytes[9] ^= 4;
+  database.write(() => database.run("UPDATE history_passing SET bytes = ? WHERE id = 2", bytes));
   expect(await read()).toEqual([...run(1, 10), ...run(21, 30)]);
   expect(log.lines).toEqual([expect.stringMatching(/from 2027-01-01T00:00:11.000Z to .*:20.000Z is damaged/)]);
+  pass(HOUR);
+  expect(await read()).toEqual([...run(1, 10), ...run(21, 30)]);
+  expect(await points({ step: "1h" })).toEqual([[0, 15.5]]);
 });
 
 test("a segment with an impossible time is dropped without holding up the others", async () => {
@@ -124,10 +128,33 @@ test("a full disk makes store say no, and the same segments are stored whole onc
 
 test("history follows a reclaimed node, and a removed node's is gone at once", async () => {
   const { history, read, database } = openHistory();
-  history.store([segment(1, 5), segment(6, 9), segment(6, 9, { node: 2 }), segment(1, 3, { node: 3 })]);
+  history.store([segment(1, 5), segment(6, 9, { node: 2, boot: 8 }), segment(1, 3, { node: 3 })]);
   database.write(() => {
     history.reassign(1, 2);
     history.forget(3);
   });
+  history.store([segment(1, 5, { node: 2 })]);
   expect([await read(1), await read(2), await read(3)]).toEqual([[], run(1, 9), []]);
+});
+
+test("listeners hear of the frames that are new, once they are stored", () => {
+  const { history } = openHistory();
+  const heard = [];
+  history.on("stored", (node, start, end) => heard.push([node, start - T0, end - T0]));
+  for (const last of [5, 5, 9]) history.store([segment(1, last)]);
+  expect(heard).toEqual([
+    [1, 1000, 5000],
+    [1, 6000, 9000],
+  ]);
+});
+
+test("the record of what is stored stays small: a row for an unbroken run, and few for an agent that keeps restarting", () => {
+  const { history, count, pass } = openHistory();
+  history.store([segment(1, 5), segment(11, 15), segment(16, 20), segment(6, 10)]);
+  expect(count("history_runs")).toBe(1);
+  for (let round = 0; round < 60; round++) {
+    history.store(Array.from({ length: 10 }, (_, boot) => segment(1, 1, { boot: 100 + 10 * round + boot })));
+    pass(1);
+  }
+  expect(count("history_runs")).toBeLessThan(280);
 });

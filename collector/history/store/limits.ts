@@ -1,4 +1,4 @@
-import type { HistoryConfig } from "./config.ts";
+import type { HistoryConfig } from "../config.ts";
 
 const DAY_MS = 86_400_000;
 /** Below this, deleting history would free nothing worth having. */
@@ -11,7 +11,7 @@ export interface DiskUse {
 }
 
 /** How many bytes the database may have in use. */
-export function sizeLimit({ maxSize }: HistoryConfig, { fileBytes, freeBytes }: DiskUse): number {
+export function sizeLimit({ maxSize }: Pick<HistoryConfig, "maxSize">, { fileBytes, freeBytes }: DiskUse): number {
   const share = (maxSize === undefined ? 0.5 : 0.9) * (fileBytes + freeBytes);
   // When something else fills the disk, history stops growing and reuses its own pages. It does not give way for ever.
   return Math.min(maxSize ?? Infinity, Math.max(share, 0.9 * fileBytes, LEAST_LIMIT));

@@ -1,0 +1,111 @@
+import { unzigzag, zigzag } from "../../../shared/wire/bytes.ts";
+
+const WORD = 2 ** 32;
+/** The most bits that fit a 32-bit word beside a partial byte. */
+export const STRIDE = 24;
+
+/** How many bits a whole number from 0 to 2^53 takes. */
+export function bitLength(value: number): number {
+  return value < WORD ? 32 - Math.clz32(value) : 64 - Math.clz32(value / WORD);
+}
+
+// A table, because `**` is a call into the maths library.
+export const POWERS_OF_TWO = Float64Array.from({ length: 64 }, (_, exponent) => 2 ** exponent);
+
+/** Packs whole numbers into bits, lowest bit first. */
+export class BitWriter {
+  #bytes = new Uint8Array(4096);
+  #view = new DataView(this.#bytes.buffer);
+  #length = 0;
+  #pending = 0;
+  #pendingWidth = 0;
+
+  /** `value` must fit `width` bits. */
+  bits(value: number, width: number): void {
+    for (; width > STRIDE; width -= STRIDE) {
+      this.few(value & 0xffffff, STRIDE);
+      value = Math.floor(value / 0x1000000);
+    }
+    this.few(value, width);
+  }
+
+  /** As `bits`, for at most `STRIDE` of them. */
+  few(value: number, width: number): void {
+    if (this.#length + 4 > this.#bytes.length) this.#grow();
+    const pending = this.#pending | (value << this.#pendingWidth);
+    width += this.#pendingWidth;
+    this.#view.setInt32(this.#length, pending, true);
+    this.#length += width >> 3;
+    this.#pending = pending >> (width & ~7);
+    this.#pendingWidth = width & 7;
+  }
+
+  /** A number of any size behind its length. Zero takes one bit. */
+  sized(value: number): void {
+    const width = bitLength(value);
+    if (width === 0) return this.few(0, 1);
+    if (width <= 4) this.few(1 | ((width - 1) << 2), 4);
+    else this.few(3 | (width << 2), 8);
+    this.bits(value - POWERS_OF_TWO[width - 1]!, width - 1);
+  }
+
+  signed(value: number): void {
+    this.sized(zigzag(value));
+  }
+
+  /** What has been written, valid until the next write, which starts afresh. */
+  take(): Uint8Array {
+    this.few(0, -this.#pendingWidth & 7);
+    const bytes = this.#bytes.subarray(0, this.#length);
+    this.#length = 0;
+    return bytes;
+  }
+
+  #grow(): void {
+    const larger = new Uint8Array(2 * this.#bytes.length);
+    larger.set(this.#bytes);
+    this.#bytes = larger;
+    this.#view = new DataView(larger.buffer);
+  }
+}
+
+/** Reads what `BitWriter` wrote. It loads whole words, so at least four more bytes must follow. */
+export class BitReader {
+  readonly view: DataView;
+  /** In bits. */
+  at = 0;
+
+  constructor(bytes: Uint8Array) {
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  bits(width: number): number {
+    if (width > STRIDE) return this.bits(STRIDE) + 0x1000000 * this.bits(width - STRIDE);
+    const word = this.view.getInt32(this.at >> 3, true) >> (this.at & 7);
+    this.at += width;
+    return word & ((1 << width) - 1);
+  }
+
+  sized(): number {
+    if (this.bits(1) === 0) return 0;
+    const width = this.bits(1) === 0 ? this.bits(2) + 1 : this.bits(6);
+    return POWERS_OF_TWO[width - 1]! + this.bits(width - 1);
+  }
+
+  signed(): number {
+    return unzigzag(this.sized());
+  }
+
+  /** What `ByteWriter.varint` wrote. */
+  varint(): number {
+    let value = 0;
+    for (let weight = 1, byte = 0x80; byte >= 0x80; weight *= 0x80) value += ((byte = this.bits(8)) & 0x7f) * weight;
+    return value;
+  }
+
+  /** Enters what `ByteWriter.delimited` wrote, and gives where it ends. */
+  enter(): number {
+    const length = this.varint();
+    return (this.at + 8 * length) | 0;
+  }
+}

@@ -1,0 +1,158 @@
+// A column of any doubles, turned without loss into columns of whole numbers. Missing readings are taken out first.
+import { endianness } from "node:os";
+import type { BitReader, BitWriter } from "./bits.ts";
+import { INTEGER_LIMIT, readIntegers, writeConstant, writeIntegers } from "./integers.ts";
+import { scratchArray } from "./space.ts";
+
+const WHOLE = 0;
+/** Whole numbers of a decimal unit, and how many doubles each lies beside that: 0.1 + 0.2 is 3 tenths and one. */
+const DECIMAL = 1;
+/** Whole distances from the first number, for large counters. */
+const SHIFTED = 2;
+/** The upper and the lower halves of the doubles. */
+const HALVES = 3;
+
+/** Every one up to 10^22 is exact. */
+const POWERS_OF_TEN = Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+const SAMPLED = 32;
+const WORD = 2 ** 32;
+
+const double = new Float64Array(2);
+const words = new Uint32Array(double.buffer);
+const [LOW, HIGH] = endianness() === "LE" ? [0, 1] : [1, 0];
+const [presentFor, runsFor, wholeFor, restFor] = [scratchArray(), scratchArray(), scratchArray(), scratchArray()];
+
+function join(high: number, low: number): number {
+  words[HIGH] = high;
+  words[LOW] = low;
+  return double[0]!;
+}
+
+/** The decimals that nine in ten of the numbers need, if any will do. */
+function decimalsOf(numbers: Float64Array, count: number): number | undefined {
+  const needs = Array.from({ length: Math.min(count, SAMPLED) }, (_, at) => {
+    const number = Math.abs(numbers[Math.floor((at * count) / Math.min(count, SAMPLED))]!);
+    const decimals = POWERS_OF_TEN.findIndex((power) => {
+      const scaled = number * power;
+      return scaled < INTEGER_LIMIT && Math.abs(scaled - Math.round(scaled)) <= Math.min(0.01, 1e-12 * scaled);
+    });
+    return decimals < 0 ? Infinity : decimals;
+  }).sort((a, b) => a - b);
+  const decimals = needs[Math.floor(0.9 * needs.length)]!;
+  return decimals === Infinity ? undefined : decimals;
+}
+
+function splitDecimals(numbers: Float64Array, count: number, power: number): boolean {
+  const [whole, rest] = [wholeFor(count), restFor(count)];
+  for (let row = 0; row < count; row++) {
+    double[0] = numbers[row]!;
+    double[1] = (whole[row] = Math.round(double[0] * power) + 0) / power;
+    rest[row] = (words[HIGH]! - words[2 + HIGH]!) * WORD + (words[LOW]! - words[2 + LOW]!);
+    if (!(Math.abs(whole[row]!) < INTEGER_LIMIT && Math.abs(rest[row]!) < INTEGER_LIMIT)) return false;
+  }
+  return true;
+}
+
+function splitWhole(numbers: Float64Array, count: number, origin: number): boolean {
+  const whole = wholeFor(count);
+  for (let row = 0; row < count; row++) {
+    const number = numbers[row]!;
+    const distance = (whole[row] = number - origin);
+    if (!(Math.floor(distance) === distance && Math.abs(distance) < INTEGER_LIMIT)) return false;
+    if (origin + distance !== number || (number === 0 && 1 / number < 0)) return false;
+  }
+  return true;
+}
+
+function writePresent(writer: BitWriter, numbers: Float64Array, count: number): void {
+  const [whole, rest] = [wholeFor(count), restFor(count)];
+  if (splitWhole(numbers, count, 0)) {
+    writer.few(WHOLE, 2);
+    return writeIntegers(writer, whole, count);
+  }
+  const decimals = decimalsOf(numbers, count);
+  if (decimals !== undefined && splitDecimals(numbers, count, POWERS_OF_TEN[decimals]!)) {
+    writer.few(DECIMAL, 2);
+    writer.sized(decimals);
+  } else if (splitWhole(numbers, count, numbers[0]!)) {
+    writer.few(SHIFTED, 2);
+    double[0] = numbers[0]!;
+    writer.bits(words[HIGH]!, 32);
+    writer.bits(words[LOW]!, 32);
+    return writeIntegers(writer, whole, count);
+  } else {
+    writer.few(HALVES, 2);
+    for (let row = 0; row < count; row++) {
+      double[0] = numbers[row]!;
+      whole[row] = words[HIGH]!;
+      rest[row] = words[LOW]!;
+    }
+  }
+  writeIntegers(writer, whole, count);
+  writeIntegers(writer, rest, count);
+}
+
+function readPresent(reader: BitReader, numbers: Float64Array, count: number): void {
+  const form = reader.bits(2);
+  const power = form === DECIMAL ? POWERS_OF_TEN[reader.sized()]! : 1;
+  const origin = form === SHIFTED ? join(reader.bits(32), reader.bits(32)) : 0;
+  readIntegers(reader, numbers, count);
+  if (form === SHIFTED) for (let row = 0; row < count; row++) numbers[row]! += origin;
+  if (form === WHOLE || form === SHIFTED) return;
+  const rest = restFor(count);
+  readIntegers(reader, rest, count);
+  for (let row = 0; row < count; row++) {
+    if (form === HALVES) numbers[row] = join(numbers[row]!, rest[row]!);
+    else if (rest[row] === 0) numbers[row]! /= power;
+    else {
+      double[0] = numbers[row]! / power;
+      const low = words[LOW]! + rest[row]!;
+      numbers[row] = join(words[HIGH]! + Math.floor(low / WORD), low);
+    }
+  }
+}
+
+/** Writes the first `count` numbers, of which there is at least one. */
+export function writeNumbers(writer: BitWriter, numbers: Float64Array, count: number): void {
+  const first = numbers[0]!;
+  let row = 0;
+  while (row < count && numbers[row] === first && (first !== 0 || 1 / numbers[row]! > 0)) row++;
+  if (row === count && Number.isInteger(first) && Math.abs(first) < INTEGER_LIMIT) {
+    writer.sized(0);
+    writer.few(WHOLE, 2);
+    return writeConstant(writer, first, count);
+  }
+  while (row < count && !Number.isNaN(numbers[row])) row++;
+  if (row === count) {
+    writer.sized(0);
+    return writePresent(writer, numbers, count);
+  }
+
+  // The runs of present and of missing numbers, in turn.
+  const [present, runs] = [presentFor(count), runsFor(count + 1)];
+  let [kept, run] = [0, 0];
+  runs[0] = 0;
+  for (row = 0; row < count; row++) {
+    const isMissing = Number.isNaN(numbers[row]);
+    if (isMissing !== (run % 2 === 1)) runs[++run] = 0;
+    runs[run]!++;
+    if (!isMissing) present[kept++] = numbers[row]!;
+  }
+  writer.sized(run + 1);
+  writeIntegers(writer, runs, run + 1);
+  if (kept > 0) writePresent(writer, present, kept);
+}
+
+/** Fills the first `count` numbers. */
+export function readNumbers(reader: BitReader, numbers: Float64Array, count: number): void {
+  const runCount = reader.sized();
+  if (runCount === 0) return readPresent(reader, numbers, count);
+  const [present, runs] = [presentFor(count), runsFor(runCount)];
+  readIntegers(reader, runs, runCount);
+  let kept = 0;
+  for (let run = 0; run < runCount; run += 2) kept += runs[run]!;
+  if (kept > 0) readPresent(reader, present, kept);
+  for (let run = 0, row = 0, next = 0; run < runCount; run++) {
+    for (const end = row + runs[run]!; row < end; row++) numbers[row] = run % 2 === 1 ? NaN : present[next++]!;
+  }
+}

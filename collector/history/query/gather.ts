@@ -1,0 +1,174 @@
+import type { Fact } from "../../../shared/facts/fact.ts";
+import type { Labels, NodeId } from "../../../shared/node.ts";
+import { Refusal } from "../../../shared/refusal.ts";
+import type { Layout } from "../../../shared/series.ts";
+import { byName } from "../../fleet/name-order.ts";
+import { Space } from "../codec/space.ts";
+import { Deriver } from "../derive.ts";
+import type { History } from "../history.ts";
+import type { Sheet } from "../sheet.ts";
+import type { SourceSeries } from "../source.ts";
+import type { SeriesName } from "../store/shelves.ts";
+import { Summary, wordNumber } from "../summary.ts";
+import { SHELVES } from "../tiers.ts";
+import { turnIsOver } from "../turns.ts";
+import type { Allowance } from "./allowance.ts";
+import { roundDown, type Layer } from "./plan.ts";
+
+export interface Instance {
+  params: Labels;
+  /** Of its probe; 0 if unknown. */
+  periodMs: number;
+  summary: Summary;
+}
+
+export interface Gathered {
+  /** Those with readings, by parameter. */
+  instances: Instance[];
+  /** How many chunks could not be read. */
+  damaged: number;
+  /** The layers that gave points. */
+  used: Layer[];
+  /** Of all instances. The allowance holds them. */
+  points: number;
+}
+
+/** A sheet is used up before the next pause, so all queries share this. */
+const space = new Space();
+const keys = new WeakMap<Labels, string>();
+
+function keyOf(params: Labels): string {
+  if (!keys.has(params)) keys.set(params, JSON.stringify(Object.entries(params).sort(([a], [b]) => (a < b ? -1 : 1))));
+  return keys.get(params)!;
+}
+
+/** Reads one fact of node after node. An instance lives on through changes of layout and from tier to tier. */
+export class Gatherer {
+  readonly #history: History;
+  readonly #allowance: Allowance;
+  readonly #fact: Fact;
+  readonly #extremes: boolean;
+  readonly #takes: (instance: { params: Labels }) => boolean;
+  readonly #derivers = new WeakMap<Layout, Deriver>();
+  #instances = new Map<string, Instance>();
+  #points = 0;
+
+  constructor(history: History, allowance: Allowance, fact: Fact, param: string | undefined, extremes: boolean) {
+    this.#history = history;
+    this.#allowance = allowance;
+    this.#fact = fact;
+    this.#extremes = extremes;
+    this.#takes = ({ params }) => param === undefined || params[fact.param ?? ""] === param;
+  }
+
+  /** Where the remote store has points, they take the place of layers that are coarser than `stepMs`. */
+  async gather(
+    node: NodeId,
+    layers: readonly Layer[],
+    remote: readonly SourceSeries[],
+    stepMs: number,
+  ): Promise<Gathered> {
+    [this.#instances, this.#points] = [new Map(), 0];
+    const remoteFrom = this.#addRemote(remote);
+    const gathered: Gathered = { instances: [], damaged: 0, used: [], points: 0 };
+    for (let layer of layers) {
+      if (layer.stepMs > stepMs) layer = { ...layer, to: Math.min(layer.to, roundDown(remoteFrom, layer.stepMs) - 1) };
+      const before = this.#points;
+      if (layer.from <= layer.to) gathered.damaged += await this.#read(node, layer);
+      if (this.#points > before) gathered.used.push(layer);
+    }
+    const paramOf = ({ params }: Instance): string => Object.values(params).join(" ");
+    gathered.instances = [...this.#instances.values()].filter(({ summary }) => summary.times.length > 0);
+    gathered.instances.sort((a, b) => byName.compare(paramOf(a), paramOf(b)));
+    gathered.points = this.#points;
+    return gathered;
+  }
+
+  /** Gives the time of the first point. */
+  #addRemote(remote: readonly SourceSeries[]): number {
+    let first = Infinity;
+    for (const { params, points } of remote) {
+      const summary = this.#summaryOf(params, 0);
+      for (const [time, value, min, max] of points) {
+        const mean = typeof value === "string" ? wordNumber(this.#fact, value, time) : value;
+        if (!Number.isFinite(mean)) continue;
+        summary.add(time, 1, mean, min ?? mean, max ?? mean);
+        first = Math.min(first, time);
+      }
+    }
+    this.#count();
+    return first;
+  }
+
+  async #read(node: NodeId, layer: Layer): Promise<number> {
+    const { reader } = this.#history;
+    if (turnIsOver()) await this.#pause();
+    const { chunks, open } = reader.snapshot(node, layer.tier, layer.from, layer.to);
+    const gathering = { ...layer, extremes: this.#extremes };
+    const take = (sheet: Sheet | undefined): void => sheet && this.#addSheet(sheet, layer);
+    let damaged = 0;
+    for (const chunk of chunks) {
+      const isWhole =
+        SHELVES[chunk.shelf]!.name === "raw"
+          ? reader.readSheet(node, chunk, this.#wanted, space.reset(), take)
+          : reader.readSummaries(node, chunk, gathering, this.#summaryNamed);
+      if (!isWhole) damaged++;
+      this.#count();
+      if (turnIsOver()) await this.#pause();
+    }
+    for (const part of open) {
+      take(reader.openSheet(part, this.#wanted, space.reset()));
+      this.#count();
+      if (turnIsOver()) await this.#pause();
+    }
+    return damaged;
+  }
+
+  async #pause(): Promise<void> {
+    await this.#allowance.pause();
+    if (this.#history.isClosed) throw new Refusal("the collector is stopping");
+  }
+
+  readonly #wanted = (layout: Layout): readonly number[] | undefined => {
+    if (layout.probe !== this.#fact.probe) return undefined;
+    if (!this.#derivers.has(layout)) this.#derivers.set(layout, new Deriver(layout, [this.#fact], this.#takes));
+    const { derived, places } = this.#derivers.get(layout)!;
+    return derived.length > 0 ? places : undefined;
+  };
+
+  readonly #summaryNamed = (name: SeriesName): Summary | undefined => {
+    if (name[0] !== this.#fact.name) return undefined;
+    const [, params, periodMs] = name;
+    return this.#takes({ params }) ? this.#summaryOf(params, periodMs) : undefined;
+  };
+
+  #addSheet({ times, tables }: Sheet, layer: Layer): void {
+    for (const table of tables) {
+      const deriver = this.#derivers.get(table.layout)!;
+      deriver.run(table, times, layer, (index, at, readings) => {
+        const summary = this.#summaryOf(deriver.derived[index]!.instance.params, table.layout.periodMs);
+        summary.addReadings(at, readings, layer.stepMs);
+      });
+    }
+  }
+
+  #summaryOf(params: Labels, periodMs: number): Summary {
+    const key = keyOf(params);
+    let instance = this.#instances.get(key);
+    if (!instance) {
+      this.#instances.set(key, (instance = { params, periodMs, summary: new Summary(this.#fact.type === "string") }));
+    }
+    instance.periodMs = periodMs;
+    return instance.summary;
+  }
+
+  #count(): void {
+    let points = 0;
+    for (const { summary } of this.#instances.values()) {
+      summary.settle();
+      points += summary.times.length;
+    }
+    this.#allowance.hold(points - this.#points);
+    this.#points = points;
+  }
+}

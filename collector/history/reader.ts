@@ -1,0 +1,101 @@
+import type { Log } from "../../shared/log.ts";
+import type { NodeId } from "../../shared/node.ts";
+import { messageOf } from "../../shared/refusal.ts";
+import type { Fleet } from "../fleet/fleet.ts";
+import { readRawChunk } from "./codec/raw-chunk.ts";
+import type { Space } from "./codec/space.ts";
+import { readTierChunk, type Gathering } from "./codec/tier-chunk.ts";
+import type { ReceivedSegment, UnstoredPart } from "./segment.ts";
+import { sheetOfSegment, type Sheet, type Wanted } from "./sheet.ts";
+import type { Ledger } from "./store/ledger.ts";
+import type { Listed, SeriesName, Shelves } from "./store/shelves.ts";
+import type { Summary } from "./summary.ts";
+import { SHELVES, type Tier } from "./tiers.ts";
+
+/** What held a node's readings at one moment, each exactly once. Later stores and merges do not change it. */
+export interface Snapshot {
+  /** From the earliest. */
+  chunks: Listed[];
+  open: UnstoredPart[];
+}
+
+interface Parts {
+  shelves: Shelves;
+  ledger: Ledger;
+  fleet: Fleet;
+  log: Log;
+  open(node: NodeId): readonly ReceivedSegment[];
+}
+
+/** Finds and decodes what is stored or still open. Damage costs only the chunk that has it. */
+export class Reader {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** A tier's chunks, with the readings that are not folded into it yet. */
+  snapshot(node: NodeId, tier: Tier, from: number, to: number): Snapshot {
+    const longest = new Map<string, ReceivedSegment>();
+    for (const segment of this.#parts.open(node)) {
+      const key = `${segment.boot} ${segment.first}`;
+      const known = longest.get(key);
+      if (!known || known.last < segment.last) longest.set(key, { ...segment, offsetMs: (known ?? segment).offsetMs });
+    }
+    // An open segment only grows at its end, so these bytes stay as they are.
+    const open = [...longest.values()].flatMap((segment) => this.#parts.ledger.unstored(segment) ?? []);
+    return { chunks: this.#parts.shelves.list(node, tier, from, to), open };
+  }
+
+  /** `undefined` if its times are impossible, for which storing it will drop it. */
+  openSheet(part: UnstoredPart, wanted: Wanted, space: Space): Sheet | undefined {
+    try {
+      return sheetOfSegment(part, wanted, space);
+    } catch (error) {
+      if (error instanceof RangeError) return undefined;
+      throw error;
+    }
+  }
+
+  /** Hands a raw chunk's sheet to `take`, unless it has expired. Says whether it was whole. */
+  readSheet(node: NodeId, chunk: Listed, wanted: Wanted, space: Space, take: (sheet: Sheet) => void): boolean {
+    const { raw } = this.#parts.shelves.names;
+    let sheet: Sheet | undefined;
+    const isWhole = this.#decode(
+      node,
+      chunk,
+      (bytes) => (sheet = readRawChunk(bytes, (id) => raw.get(id), wanted, space)),
+    );
+    if (sheet) take(sheet);
+    return isWhole;
+  }
+
+  /** Adds the series of a chunk of minutes or hours to the summaries that `summaryOf` gives. Says whether it was whole. */
+  readSummaries(
+    node: NodeId,
+    chunk: Listed,
+    gathering: Gathering,
+    summaryOf: (name: SeriesName) => Summary | undefined,
+  ): boolean {
+    const tier = SHELVES[chunk.shelf]!;
+    const names = this.#parts.shelves.names[tier.name];
+    return this.#decode(node, chunk, (bytes) =>
+      readTierChunk(bytes, tier.stepMs, gathering, (id) => summaryOf(names.get(id) as SeriesName)),
+    );
+  }
+
+  #decode(node: NodeId, chunk: Listed, decode: (bytes: Uint8Array) => void): boolean {
+    const { shelves, fleet, log } = this.#parts;
+    try {
+      const bytes = chunk.bytes ?? shelves.bytesOf(chunk);
+      if (bytes) decode(bytes);
+      return true;
+    } catch (error) {
+      const [start, end] = [chunk.start, chunk.end].map((time) => new Date(time).toISOString());
+      const name = fleet.get(node)?.name ?? `node ${node}`;
+      log.error(`the history of ${name} from ${start} to ${end} is damaged and left out: ${messageOf(error)}`);
+      return false;
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import { createHash } from "node:crypto";
+import type { Database } from "../../storage/database.ts";
+import type { Tier } from "../tiers.ts";
+
+/** A name's row promises to outlive every chunk that ends by a time. Promising this far ahead saves most updates. */
+const LEASE_MS = 3_600_000;
+const MOST_REMEMBERED_CHARACTERS = 8 * 1024 * 1024;
+
+const digestOf = (text: string): Buffer => createHash("sha256").update(text).digest().subarray(0, 16);
+
+/** The names in one tier's chunks, each stored once for all the chunks and nodes that have it. */
+export class Names<Named> {
+  readonly #database: Database;
+  readonly #tier: Tier["name"];
+  readonly #parse: (text: string) => Named;
+  readonly #leases = new Map<string, { id: number; until: number }>();
+  readonly #byId = new Map<number, Named>();
+  #characters = 0;
+
+  constructor(database: Database, tier: Tier["name"], parse: (text: string) => Named) {
+    this.#database = database;
+    this.#tier = tier;
+    this.#parse = parse;
+  }
+
+  /** The id of a name for a chunk that ends at `end`. Call it inside a write. */
+  idOf(text: string, end: number): number {
+    let lease = this.#leases.get(text);
+    if (lease && end <= lease.until) return lease.id;
+    if (!lease) this.#remember(text);
+    lease = this.#database.get<{ id: number; until: number }>(
+      `INSERT INTO history_names (tier, digest, until, text) VALUES (?, ?, ?, ?)
+       ON CONFLICT DO UPDATE SET until = max(until, excluded.until), text = excluded.text RETURNING id, until`,
+      this.#tier,
+      digestOf(text),
+      end + LEASE_MS,
+      text,
+    )!;
+    this.#leases.set(text, lease);
+    return lease.id;
+  }
+
+  /** It throws at damage. */
+  get(id: number): Named {
+    let named = this.#byId.get(id);
+    if (named) return named;
+    const sql = "SELECT digest, text FROM history_names WHERE id = ?";
+    const row = this.#database.get<{ digest: Uint8Array; text: string }>(sql, id);
+    if (!row || !digestOf(row.text).equals(row.digest)) throw new RangeError("its list of series is lost");
+    this.#remember(row.text);
+    this.#byId.set(id, (named = this.#parse(row.text)));
+    return named;
+  }
+
+  /** Drops some names that only chunks which ended before `time` used, and says how many. Call it inside a write. */
+  prune(time: number, most: number): number {
+    const sql =
+      "DELETE FROM history_names WHERE id IN (SELECT id FROM history_names WHERE tier = ? AND until < ? LIMIT ?)";
+    const { changes } = this.#database.run(sql, this.#tier, time, most);
+    if (changes > 0) this.#leases.clear();
+    return changes;
+  }
+
+  /** Call it after a write that failed, whose ids were never stored. */
+  forget(): void {
+    this.#leases.clear();
+    this.#byId.clear();
+    this.#characters = 0;
+  }
+
+  #remember(text: string): void {
+    if (this.#characters > MOST_REMEMBERED_CHARACTERS) this.forget();
+    this.#characters += text.length;
+  }
+}
