@@ -29,8 +29,15 @@ export class Authority {
   readonly fingerprint: string;
   /** Also signs commands and appointments. */
   readonly key: KeyObject;
+  readonly #issuer: Issuer;
+  readonly #extensions = [
+    new x509.BasicConstraintsExtension(false, undefined, true),
+    new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+    new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth, x509.ExtendedKeyUsage.clientAuth]),
+  ];
 
-  private constructor(key: KeyObject, certificate: string) {
+  private constructor(key: KeyObject, certificate: string, issuer: Issuer) {
+    this.#issuer = issuer;
     this.key = key;
     this.certificate = certificate;
     this.fingerprint = fingerprintOf(certificate);
@@ -39,14 +46,16 @@ export class Authority {
   static async open(database: Database): Promise<Authority> {
     database.migrate("authority", ["CREATE TABLE authority (key TEXT NOT NULL, certificate TEXT NOT NULL) STRICT"]);
     const stored = database.get<{ key: string; certificate: string }>("SELECT key, certificate FROM authority");
-    if (stored) return new Authority(createPrivateKey(stored.key), stored.certificate);
+    const key = stored ? createPrivateKey(stored.key) : newKey();
+    const name = stored
+      ? new x509.X509Certificate(stored.certificate).subject
+      : `CN=Wakeherd CA ${webcrypto.randomUUID().slice(0, 8)}`;
+    const issuer = await issuerOf(key, name);
+    if (stored) return new Authority(key, stored.certificate, issuer);
 
-    const key = newKey();
-    const name = `CN=Wakeherd CA ${webcrypto.randomUUID().slice(0, 8)}`;
-    const certificate = await sign(key, {
+    const certificate = await sign(issuer, {
       ...ALWAYS,
       subject: name,
-      issuer: name,
       publicKey: publicPart(key),
       extensions: [
         new x509.BasicConstraintsExtension(true, 0, true),
@@ -54,7 +63,7 @@ export class Authority {
       ],
     });
     database.writeOrRefuse(() => database.run("INSERT INTO authority VALUES (?, ?)", pem(key), certificate));
-    return new Authority(key, certificate);
+    return new Authority(key, certificate, issuer);
   }
 
   /** Only the key is the applicant's. The name comes from the id that the collector chose. */
@@ -78,16 +87,15 @@ export class Authority {
   }
 
   #certify(hosts: string[], publicKey: Buffer, validity: typeof ALWAYS): Promise<string> {
-    return sign(this.key, {
+    return sign(this.#issuer, {
       ...validity,
       subject: [{ CN: [hosts[0]!.slice(0, 64)] }],
-      issuer: new x509.X509Certificate(this.certificate).subject,
       publicKey,
       extensions: [
-        new x509.BasicConstraintsExtension(false, undefined, true),
-        new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-        new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth, x509.ExtendedKeyUsage.clientAuth]),
-        new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? "ip" : "dns", value }))),
+        ...this.#extensions,
+        new x509.SubjectAlternativeNameExtension(
+          hosts.map((value) => ({ type: isIP(value) ? ("ip" as const) : ("dns" as const), value })),
+        ),
       ],
     });
   }
@@ -95,22 +103,31 @@ export class Authority {
 
 interface Contents {
   subject: x509.X509CertificateCreateParamsName;
-  issuer: string;
   publicKey: Buffer;
   notBefore: Date;
   notAfter: Date;
   extensions: x509.Extension[];
 }
 
-async function sign(key: KeyObject, contents: Contents): Promise<string> {
+/** What every certificate of one CA has in common. Making it takes as long as the rest of a certificate. */
+interface Issuer {
+  name: x509.Name;
+  signingKey: webcrypto.CryptoKey;
+  identifier: x509.Extension;
+}
+
+async function issuerOf(key: KeyObject, name: string): Promise<Issuer> {
   const der = key.export({ type: "pkcs8", format: "der" });
-  const signingKey = await webcrypto.subtle.importKey("pkcs8", der, ALGORITHM, false, ["sign"]);
+  return {
+    name: new x509.Name(name),
+    signingKey: await webcrypto.subtle.importKey("pkcs8", der, ALGORITHM, false, ["sign"]),
+    identifier: await x509.AuthorityKeyIdentifierExtension.create(new x509.PublicKey(new Uint8Array(publicPart(key)))),
+  };
+}
+
+async function sign({ name: issuer, signingKey, identifier }: Issuer, contents: Contents): Promise<string> {
   const publicKey = new x509.PublicKey(new Uint8Array(contents.publicKey));
-  const identifiers = [
-    await x509.SubjectKeyIdentifierExtension.create(publicKey),
-    await x509.AuthorityKeyIdentifierExtension.create(new x509.PublicKey(new Uint8Array(publicPart(key)))),
-  ];
-  const extensions = [...contents.extensions, ...identifiers];
-  const parameters = { ...contents, publicKey, extensions, signingKey, signingAlgorithm: ALGORITHM };
+  const extensions = [...contents.extensions, await x509.SubjectKeyIdentifierExtension.create(publicKey), identifier];
+  const parameters = { ...contents, issuer, publicKey, extensions, signingKey, signingAlgorithm: ALGORITHM };
   return (await x509.X509CertificateGenerator.create(parameters)).toString("pem");
 }

@@ -19,7 +19,7 @@ export interface InputContext {
   compileTest(conditions: ConditionSpec, at: JsonPath): Test;
 }
 
-function paramsOf(name: string): string[] {
+export function paramsOf(name: string): string[] {
   if (name === UNTIL_FULL.name) return [UNTIL_FULL.param, "over"];
   if (groupFacts.has(name)) {
     return [

@@ -25,7 +25,14 @@ const PROBES: [string, Labels, Record<string, number>][] = [
   [
     "disk",
     { device: "sda" },
-    { ...transfers("read", 4000), ...transfers("write", 9000), busy_ms: 300, weighted_ms: 400 },
+    {
+      ...transfers("read", 4000),
+      ...transfers("write", 9000),
+      busy_ms: 300,
+      weighted_ms: 400,
+      flushes: 20,
+      flush_ms: 15,
+    },
   ],
   ["network", { device: "eth0" }, { ...way("receive"), ...way("transmit") }],
   [

@@ -60,7 +60,7 @@ test("hosts join by token, find the first one by multicast, and appear on the pa
 
 test("a killed nginx is restarted", async () => {
   await expect.poll(() => valuesOf("check.up", web2)).toContain(1);
-  await view.show("/actions");
+  await view.show("/timeline");
   const killed = await nginxPid(web2);
   await web2.signalUnit("nginx", "KILL");
 
