@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import type { EventJson } from "../../collector/fleet/event-json.ts";
 import type { NodeJson } from "../../collector/fleet/node-json.ts";
+import { readRawChunk } from "../../collector/history/codec/raw-chunk.ts";
+import { Space } from "../../collector/history/codec/space.ts";
 import type { QuerySeries } from "../../collector/history/query.ts";
 import type { DomainJson } from "../../collector/tree/routes.ts";
 import { CHECKOUT } from "./daemon.ts";
@@ -83,19 +85,31 @@ export async function replayed(hosts: readonly Host[]): Promise<void> {
   for (const host of hosts) await until(`${host.name} has replayed`, async () => (await spoolOf(host)).length === 0);
 }
 
-interface Chunk {
+interface Run {
   name: string;
   boot: number;
   first: number;
   last: number;
 }
 
-const READ_CHUNKS = `
+const READ_HISTORY = `
   const database = new (require("@photostructure/sqlite").DatabaseSync)(process.argv[1]);
-  const chunks = database.prepare(
-    "SELECT record ->> 'name' AS name, boot, first, last FROM history_chunks JOIN nodes ON nodes.id = node ORDER BY 1, 2, 3",
-  );
-  console.log(JSON.stringify({ chunks: chunks.all(), integrity: database.prepare("PRAGMA integrity_check").get().integrity_check }));`;
+  const all = (columns, from) =>
+    database.prepare("SELECT record ->> 'name' AS name, " + columns + " FROM nodes JOIN " + from).all();
+  console.log(JSON.stringify({
+    runs: all("boot, first, last", "history_runs ON nodes.id = node ORDER BY 1, 2, 3"),
+    chunks: all(
+      "hex(coalesce(final.bytes, passing.bytes)) AS hex",
+      "history_chunks AS chunk ON nodes.id = node AND shelf < 2 LEFT JOIN history_final AS final ON final.id = chunk.id " +
+        "LEFT JOIN history_passing AS passing ON passing.id = -chunk.id",
+    ),
+    integrity: database.prepare("PRAGMA integrity_check").get().integrity_check,
+  }));`;
+
+function framesIn(hex: string): number {
+  const anyLayout = () => ({ probe: "", periodMs: 1, series: [] });
+  return readRawChunk(Buffer.from(hex, "hex"), anyLayout, () => undefined, new Space()).times.length;
+}
 
 /**
  * Waits for the hosts' replays, stops the collector, and reads its database. Each run of an agent numbers its frames
@@ -104,17 +118,26 @@ const READ_CHUNKS = `
 export async function audit(fleet: Fleet, hosts: readonly Host[]) {
   await replayed(hosts);
   await fleet.host.collector.stop();
-  const read = ["env", "-C", CHECKOUT, "node", "-e", READ_CHUNKS, `${fleet.host.collector.data}/wakeherd.db`];
-  const { chunks, integrity } = JSON.parse(await fleet.host.exec(read)) as { chunks: Chunk[]; integrity: string };
+  const read = ["env", "-C", CHECKOUT, "node", "-e", READ_HISTORY, `${fleet.host.collector.data}/wakeherd.db`];
+  const { runs, chunks, integrity } = JSON.parse(await fleet.host.exec(read)) as {
+    runs: Run[];
+    chunks: { name: string; hex: string }[];
+    integrity: string;
+  };
   const lost: Record<string, number> = {};
   const doubled: Record<string, number> = {};
-  for (const [index, { name, boot, first }] of chunks.entries()) {
-    const before = chunks[index - 1];
+  const surplus = new Map<string, number>();
+  for (const { name, hex } of chunks) surplus.set(name, (surplus.get(name) ?? 0) + framesIn(hex));
+  for (const [index, { name, boot, first, last }] of runs.entries()) {
+    surplus.set(name, (surplus.get(name) ?? 0) - (last - first + 1));
+    const before = runs[index - 1];
     const skipped = first - 1 - (before?.boot === boot ? before.last : 0);
-    const tally = skipped > 0 ? lost : doubled;
     // What a node that stayed dead had spooled was never replayed.
-    const owed = skipped < 0 || hosts.some((host) => host.name === name);
-    if (skipped !== 0 && owed) tally[name] = (tally[name] ?? 0) + Math.abs(skipped);
+    if (skipped > 0 && hosts.some((host) => host.name === name)) lost[name] = (lost[name] ?? 0) + skipped;
+  }
+  for (const [name, frames] of surplus) {
+    if (frames > 0) doubled[name] = frames;
+    if (frames < 0) lost[name] = (lost[name] ?? 0) - frames;
   }
   const unrecorded = hosts.map(({ name }) => name).filter((name) => !chunks.some((chunk) => chunk.name === name));
   return { integrity, lost, doubled, unrecorded };
