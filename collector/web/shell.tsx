@@ -19,7 +19,7 @@ function Count({ of }: { of: "alerts" | "proposals" }): JSX.Element | null {
   return (
     <span class={`count ${of}`} title={`${count} ${of === "alerts" ? "firing" : "to approve"}`}>
       {formatNumber(count)}
-      {of === "proposals" && " to approve"}
+      {of === "proposals" && <span> to approve</span>}
     </span>
   );
 }

@@ -10,7 +10,7 @@ import { openDialog } from "../parts/confirm.tsx";
 import { may } from "../session.ts";
 import { useList } from "../subscriptions.ts";
 import { ActionEntry } from "../timeline/entry.tsx";
-import { deedOf } from "../timeline/wording.ts";
+import { deedOf, reasonOf } from "../timeline/wording.ts";
 
 const MOST_SHOWN = 50;
 
@@ -31,7 +31,7 @@ function Decision({ proposals }: { proposals: readonly ActionJson[] }): JSX.Elem
       >
         {only && (
           <p>
-            Rule {only.rule} {only.reason}
+            The rule {only.rule} proposes it: {reasonOf(only)}
           </p>
         )}
       </GateDialog>

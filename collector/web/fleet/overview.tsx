@@ -45,7 +45,7 @@ function Lines({ lines, whenEmpty }: { lines: LineProps[] | undefined; whenEmpty
 
 function Attention(): JSX.Element {
   const causes = useList("causes", { each: 1, limit: LINES });
-  const { proposals = 0, alerts = 0 } = summary.value ?? {};
+  const { proposals = 0, alerts = 0, nodes } = summary.value ?? {};
   const unwell = figures.value?.attention ?? 0;
   const lines = (causes?.rows ?? []).flatMap(({ rule, count, alerts: [alert] }): LineProps[] => {
     const { level, firedAt, node, message, explains } = alert!;
@@ -63,6 +63,14 @@ function Attention(): JSX.Element {
       },
     ];
   });
+  // A node is out of reach some time before a rule says so, and there need be no such rule.
+  const isTold = (state: string): boolean =>
+    !!causes?.rows.some(({ alerts: [alert] }) => alert!.firedAt && alert!.evidence.some(({ fact, value }) => fact === "node.state" && value === state));
+  for (const state of ["silent", "down"] as const) {
+    const count = nodes?.[state];
+    if (!count || isTold(state)) continue;
+    lines.unshift({ to: href([], { state }), word: state, tone: "bad", text: `${counted(count, "node")} ${count === 1 ? "is" : "are"} ${state}` });
+  }
   if (lines.length === 0 && unwell > 0) {
     lines.push({
       to: href([], { state: "attention" }),
@@ -126,7 +134,7 @@ function Usage(): JSX.Element {
                 <path
                   d={bins
                     .map((count, at) =>
-                      count ? `M${at + 0.1} 1v${-0.12 - (0.88 * count) / Math.max(...bins)}h.8V1` : "",
+                      count ? `M${at + 0.1} 1v${-0.12 - (0.88 * count) / Math.max(3, ...bins)}h.8V1` : "",
                     )
                     .join("")}
                 />

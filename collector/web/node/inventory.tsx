@@ -3,6 +3,11 @@ import type { NodeDetailJson } from "../../fleet/node-json.ts";
 import { counted, formatBytes } from "../format.ts";
 import { Card } from "../parts/card.tsx";
 
+function prefixLength(mask: string): number {
+  const parts = mask.split(/[.:]/).map((part) => Number.parseInt(part || "0", mask.includes(":") ? 16 : 10));
+  return parts.map((part) => part.toString(2)).join("").replaceAll("0", "").length;
+}
+
 function entries({ inventory, addresses, offer }: NodeDetailJson): [term: string, text: string][] {
   const commands = [...(offer.reboot ? ["reboot"] : []), ...offer.commands.map(({ name }) => name)];
   const known: [string, string][] = [
@@ -20,7 +25,7 @@ function entries({ inventory, addresses, offer }: NodeDetailJson): [term: string
     ...known,
     ...interfaces.map(({ name, mac, addresses }): [string, string] => [
       name,
-      [...addresses.map(({ address, mask }) => `${address} / ${mask}`), mac].join("\n"),
+      [...addresses.map(({ address, mask }) => `${address}/${prefixLength(mask)}`), mac].join("\n"),
     ]),
   ];
 }

@@ -70,8 +70,9 @@ export function newPlot(element: HTMLElement, spec: ChartSpec, hooks: PlotHooks)
     axes: [
       {
         ...axis,
-        size: 26,
-        space: (_, _axis, _min, _max, width) => Math.min(110, Math.max(44, width / 7)),
+        size: 28,
+        gap: 10,
+        space: (_, _axis, _min, _max, width) => Math.min(110, Math.max(66, width / 6)),
         grid: { show: false },
         values: timeLabels,
       },

@@ -6,12 +6,18 @@ export function deedOf({ action, target }: ActionJson): string {
   return target ? `${action} ${target}` : action;
 }
 
-export function reasonOf({ reason, why }: ActionJson): string {
-  return why && !reason.includes(why) ? `${reason} (${why})` : reason;
+/** The gate's reason, less what the entry's outcome and node already say. */
+export function reasonOf({ reason, node }: ActionJson): string {
+  const rest = reason.replace(/^waits for approval: /, "");
+  return rest.startsWith(`${node}: `) ? rest.slice(node.length + 2) : rest;
 }
 
+/** In one line there is room for why it was asked for, or for why it did not work. */
 export function sentenceOf({ action, message }: TimelineEntry): string {
-  return action ? `${deedOf(action)} on ${action.node} by ${action.by}: ${reasonOf(action)}` : message;
+  if (!action) return message;
+  const { outcome, node, why, by } = action;
+  const cause = outcome === "succeeded" || outcome === "pending" ? (why ?? `asked by ${by}`) : reasonOf(action);
+  return `${deedOf(action)} on ${node}: ${cause}`;
 }
 
 export function labelOf({ kind, detail, action }: TimelineEntry): { word: string; tone: Tone } {

@@ -82,6 +82,8 @@ export function paintCell(pen: CanvasRenderingContext2D, picture: Picture, band:
 
   if (isLarge) pen.clearRect(x, y, width, height);
   box(fill, x, y, width, height);
+  // A hollow cell is not taken for a low reading.
+  if (isBlank) box(palette.of.card, x + 2, y + 2, width - 4, height - 4);
   if (isLarge) {
     const isHuge = height > 60;
     write(
