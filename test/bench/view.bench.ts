@@ -1,84 +1,202 @@
-import { EventEmitter, once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+// A whole collector with its shipped rules, a generated fleet and Chromium. VIEW_NODES sets the size of the fleet.
 import { setTimeout as sleep } from "node:timers/promises";
-import { gzipSync } from "node:zlib";
-import { WebSocket } from "ws";
-import { viewConfig } from "../../collector/api/config.ts";
-import type { LiveMessage } from "../../collector/api/live/protocol.ts";
-import { startApi } from "../../collector/api/start.ts";
-import type { Fleet } from "../../collector/fleet/fleet.ts";
-import { fleetNode, openCore } from "../support/core.ts";
+import { USUAL_FACTS } from "../../collector/api/live/fact-spec.ts";
+import { openView, type View } from "../lab/browser.ts";
+import { LoopbackFleet, until } from "../support/daemons.ts";
+import { inClosedNetwork, inOwnProcess } from "./apart.ts";
+import { enrolGenerated, runGenerated } from "./generated-fleet.ts";
+import type { RunningNode } from "./generated-node.ts";
 import { row, type Row } from "./row.ts";
+import { percentile } from "./statistics.ts";
+import { cpuMs } from "./usage.ts";
+import type { crowd } from "./view-crowd.ts";
+import { SCRIPT_BYTES, scroll, STAMP_FACT, STAMP_MODULUS, timeStamps, WATCH_FIRST_PAINT } from "./view-in-page.ts";
 
-const NODES = 10_000;
+const NODES = Number(process.env.VIEW_NODES ?? 10_000);
+const DOMAIN_SIZE = 250;
 const VIEWERS = 100;
-const SLICE_MS = 20;
-const FACT = "uptime.seconds";
-const layout = { probe: "uptime", periodMs: 1000, series: [{ name: "seconds" }] };
+const TIMING_MS = 10_000;
+const SETTLE_MS = 3000;
+const TOURS = 6;
+const OF_FLEET = `${NODES.toLocaleString("en")} nodes`;
+const views = [
+  { name: "table", path: "/", shown: "[data-node] .cpu .bar" },
+  { name: "heat map", path: "/?view=map&group=domain", shown: ".map canvas" },
+];
+const nodePage = { path: "/nodes/generated1", shown: '[data-fact="cpu.busyPercent"]:has-text("%")' };
+const stampLayout = { probe: "power", periodMs: 1000, series: [{ name: "users" }] };
 
-/** Every node reports once a second. A reading's value is the moment it was taken in, so a viewer can time it. */
-function report(fleet: Fleet): NodeJS.Timeout {
-  const slices = 1000 / SLICE_MS;
-  let turn = 0;
-  return setInterval(() => {
-    for (let id = (turn++ % slices) + 1; id <= NODES; id += slices) {
-      const now = performance.now();
-      const sample = { layout, values: Float64Array.of(now), deltas: Float64Array.of(NaN), elapsedMs: 1000 };
-      fleet.receive(fleet.get(id)!, [sample], Date.now(), now);
+function addStamps({ machine }: RunningNode): void {
+  const stamp = { layout: stampLayout, values: Float64Array.of(0), deltas: Float64Array.of(NaN), elapsedMs: 1000 };
+  const [step, samples] = [machine.step.bind(machine), [...machine.samples, stamp]];
+  machine.step = () => {
+    step();
+    const now = Date.now() % STAMP_MODULUS;
+    [stamp.deltas[0], stamp.values[0]] = [now - stamp.values[0]!, now];
+    return samples;
+  };
+}
+
+async function open({ page, show }: View, { path, shown }: { path: string; shown: string }): Promise<void> {
+  await show(path);
+  await page.locator(shown).first().waitFor();
+}
+
+async function firstPaints(view: View): Promise<Row[]> {
+  const { page } = view;
+  const browser = await page.context().newCDPSession(page);
+  await page.addInitScript(WATCH_FIRST_PAINT);
+  const rows: Row[] = [];
+  for (const each of views) {
+    await open(view, each);
+    const trials: number[] = [];
+    while (trials.length < 5) {
+      await browser.send("Network.clearBrowserCache");
+      await page.reload();
+      trials.push(await page.evaluate<number>("usefulAt"));
     }
-  }, SLICE_MS);
-}
-
-/** The viewers share the collector's process, so their own work counts against it. */
-async function delays(): Promise<number[]> {
-  const dataDir = mkdtempSync(join(tmpdir(), "wakeherd-"));
-  const core = openCore();
-  for (let id = 1; id <= NODES; id++) core.fleet.add(fleetNode(id) as Parameters<Fleet["add"]>[0]);
-  const api = await startApi(core, {
-    config: viewConfig(dataDir).parse({ listen: "127.0.0.1:0" }),
-    dataDir,
-    routes: [],
-    actions: Object.assign(new EventEmitter(), { recent: () => [] }),
-    issueCertificate: () => Promise.reject(new Error("loopback needs no certificate")),
-  });
-  const found: number[] = [];
-  for (let viewer = 0; viewer < VIEWERS; viewer++) {
-    const socket = new WebSocket(`ws+unix://${dataDir}/api.sock:/api/live`);
-    socket.on("message", (data: Buffer) => {
-      const message = JSON.parse(data.toString()) as LiveMessage;
-      for (const each of "rows" in message ? Object.values(message.rows) : []) {
-        if ("note" in each && each.facts[FACT]) found.push(performance.now() - Number(each.facts[FACT].value));
-      }
-    });
-    await once(socket, "open");
-    socket.send(JSON.stringify({ fleet: { facts: [FACT], offset: viewer * 75, limit: 150 } }));
+    const quantity = `First useful paint of the ${each.name}, empty cache, ${OF_FLEET}`;
+    rows.push(row({ quantity, unit: "ms", ours: trials, target: { atMost: 1000 } }));
   }
-  const reporting = report(core.fleet);
-  await sleep(8000);
-  clearInterval(reporting);
-  await api.close();
-  core.database.close();
-  rmSync(dataDir, { recursive: true });
-  return found.sort((a, b) => a - b);
+  return rows;
 }
 
-export async function run(): Promise<Row[]> {
-  const found = await delays();
-  const script = readdirSync("dist/web").find((name) => name.endsWith(".js"))!;
+/** The page's own work is reported too, since a frame also waits for whatever else this machine is doing. */
+async function frames(view: View): Promise<Row[]> {
+  const browser = await view.page.context().newCDPSession(view.page);
+  await browser.send("Performance.enable", { timeDomain: "threadTicks" });
+  const workMs = async (): Promise<number> =>
+    1000 * (await browser.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")!.value;
+  const rows: Row[] = [];
+  for (const each of views) {
+    await open(view, each);
+    await sleep(500);
+    const before = await workMs();
+    const lengths = await view.page.evaluate<number[]>(scroll(300));
+    const work = ((await workMs()) - before) / lengths.length;
+    const what = `while scrolling the ${each.name}, ${OF_FLEET}`;
+    rows.push(
+      row({ quantity: `Longest frame ${what}`, unit: "ms", ours: Math.max(...lengths), target: { atMost: 50 } }),
+    );
+    rows.push(row({ quantity: `The page's CPU time a frame ${what}`, unit: "ms", ours: work }));
+    await view.page.evaluate("scrollTo(0, 0)");
+  }
+  await browser.detach();
+  return rows;
+}
+
+/** The first tours fill caches and compile code. What the later ones add, the page would go on adding all day. */
+async function memory(view: View): Promise<Row[]> {
+  const browser = await view.page.context().newCDPSession(view.page);
+  const heapAfter = async (tours: number): Promise<number> => {
+    for (let tour = 0; tour < tours; tour++) {
+      for (const each of [...views, nodePage]) {
+        await open(view, each);
+        await view.page.evaluate(scroll(30));
+      }
+    }
+    await browser.send("HeapProfiler.collectGarbage");
+    const { usedSize, embedderHeapUsedSize } = await browser.send("Runtime.getHeapUsage");
+    return (usedSize + embedderHeapUsedSize) / 2 ** 20;
+  };
+  const [before, after] = [await heapAfter(TOURS / 2), await heapAfter(TOURS)];
+  const growth = `Its growth over ${TOURS} more tours of table, heat map and node`;
   return [
+    row({ quantity: `The page's heap, script and DOM, ${OF_FLEET}`, unit: "MiB", ours: before }),
+    row({ quantity: growth, unit: "MiB", ours: after - before, target: { atMost: 1 } }),
+  ];
+}
+
+async function delays(view: View, fleet: LoopbackFleet): Promise<Row[]> {
+  const columns = [STAMP_FACT, ...Object.values(USUAL_FACTS)].join();
+  await open(view, { path: `/?sort=name&columns=${columns}`, shown: '.other:has-text(",")' });
+  await view.page.evaluate("scrollTo(0, 1000)");
+  const { token } = await fleet.api("/api-tokens", { body: { name: "crowd" } });
+  const url = new URL("api/live", view.page.url()).href.replace("http", "ws");
+  const terms = { url, token, viewers: VIEWERS - 1, nodes: NODES, settleMs: SETTLE_MS, forMs: TIMING_MS + SETTLE_MS };
+  const percentOfCore = async (): Promise<number> => {
+    const [usedMs, startedAt] = [cpuMs(fleet.collector.pid), performance.now()];
+    await sleep(TIMING_MS / 2);
+    return (100 * (cpuMs(fleet.collector.pid) - usedMs)) / (performance.now() - startedAt);
+  };
+  const alone = await percentOfCore();
+  const watching = inOwnProcess<Awaited<ReturnType<typeof crowd>>>(
+    import.meta.resolve("./view-crowd.ts"),
+    "crowd",
+    terms,
+  );
+  await sleep(1.5 * SETTLE_MS);
+  const [onScreen, crowded] = await Promise.all([view.page.evaluate<number[]>(timeStamps(TIMING_MS)), percentOfCore()]);
+  const others = await watching;
+  const [target, load] = [{ atMost: 250 }, `${VIEWERS} viewers of ${OF_FLEET}`];
+  return [
+    row({ quantity: "Viewers served at once", unit: "viewers", ours: others.lasted + 1, target: { atLeast: VIEWERS } }),
+    row({ quantity: `Sample on a node to screen, p99, ${load}`, unit: "ms", ours: percentile(onScreen, 99), target }),
     row({
-      quantity: `Sample taken in to WebSocket message, p99, ${VIEWERS} viewers of 10,000 nodes`,
+      quantity: "The same to the other viewers' sockets",
       unit: "ms",
-      ours: found[Math.floor(found.length * 0.99)] ?? NaN,
-      target: { atMost: 250 },
+      ours: percentile(others.delays, 99),
+      target,
     }),
+    row({ quantity: `Collector's CPU, one viewer of ${OF_FLEET}`, unit: "% of a core", ours: alone }),
+    row({ quantity: `Collector's CPU, ${load}`, unit: "% of a core", ours: crowded }),
+  ];
+}
+
+async function script(view: View): Promise<Row[]> {
+  const { page } = view;
+  await view.show("/");
+  await (await page.context().newCDPSession(page)).send("Network.clearBrowserCache");
+  await page.reload();
+  await page.evaluate("performance.setResourceTimingBufferSize(10000)");
+  await open(view, views[0]!);
+  const first = await page.evaluate<number>(SCRIPT_BYTES);
+  await open(view, nodePage);
+  for (const tab of await page.getByRole("navigation", { name: "Pages" }).getByRole("link").all()) {
+    const title = /^[A-Z][a-z]+/.exec((await tab.textContent())!)![0];
+    await tab.click();
+    await page.getByRole("heading", { level: 1, name: title === "Fleet" ? /nodes/ : title }).waitFor();
+  }
+  const all = await page.evaluate<number>(SCRIPT_BYTES);
+  return [
+    row({ quantity: "Script for the fleet page, gzipped", unit: "kB", ours: first / 1000 }),
     row({
-      quantity: "The live view's script, gzipped",
+      quantity: "Script of all pages before the editor loads, gzipped",
       unit: "kB",
-      ours: gzipSync(readFileSync(join("dist/web", script))).length / 1000,
+      ours: all / 1000,
       target: { atMost: 100 },
     }),
   ];
+}
+
+export async function measure(): Promise<Row[]> {
+  const fleet = await LoopbackFleet.start();
+  const { token, folder } = fleet;
+  let view: View | undefined;
+  try {
+    const domainOf = (index: number): string => `hall${Math.floor(index / DOMAIN_SIZE)}`;
+    const generated = await runGenerated(
+      await enrolGenerated({ token, folder, count: NODES, domainOf, mayAggregate: true }),
+    );
+    generated.nodes.forEach(addStamps);
+    const reporting = async (): Promise<boolean> => {
+      await sleep(1000);
+      return (await fleet.api("/matches", { query: { state: "up", search: `${STAMP_FACT}>0` } })).length === NODES;
+    };
+    await until("every node reports", reporting, 300_000);
+    await sleep(Math.min(10_000, NODES));
+    view = await openView((await fleet.cli("login")).url);
+    const rows: Row[] = [];
+    for (const part of [firstPaints, frames, memory, delays, script]) rows.push(...(await part(view, fleet)));
+    if (view.errors.length > 0) throw new Error(`the page had errors: ${view.errors.join("\n")}`);
+    if (!(await reporting())) throw new Error("nodes stopped reporting while the view was measured");
+    return rows;
+  } finally {
+    await view?.close();
+    await fleet.end();
+  }
+}
+
+export function run(): Promise<Row[]> {
+  return inClosedNetwork<Row[]>(import.meta.url, "measure");
 }

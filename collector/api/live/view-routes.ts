@@ -2,12 +2,14 @@ import * as z from "zod";
 import { parsedBy } from "../../../shared/config/fields.ts";
 import { probeFacts } from "../../../shared/facts/catalogue.ts";
 import { parseTimeOrAge } from "../../../shared/time-text.ts";
+import { shownTo } from "../../actions/action-routes.ts";
 import type { ActionJson } from "../../actions/record.ts";
 import type { Core } from "../../core.ts";
 import type { FleetEvent } from "../../events.ts";
 import { eventJson, type EventJson } from "../../fleet/event-json.ts";
 import type { ElectionDetail } from "../../tree/appointments.ts";
 import { route, type Route } from "../routes.ts";
+import { actionShape, eventShape } from "../shapes.ts";
 import { FleetOrder } from "./fleet-order.ts";
 import { nodeFilter } from "./protocol.ts";
 import { Scene, type ActionSource } from "./scene.ts";
@@ -56,7 +58,7 @@ export function viewRoutes(core: Core, actions: ActionSource): Route[] {
       scope: "read",
       summary: "Search the events, newest first, each action with its present outcome",
       query: timelineQuery,
-      answer: z.array(z.looseObject({ id: z.number(), time: z.string(), kind: z.string(), message: z.string() })),
+      answer: z.array(eventShape.extend({ action: actionShape.optional() })),
       async handle({ query, request, may }) {
         const node = query.node === undefined ? undefined : (fleet.named(query.node)?.id ?? -1);
         const events = await searchTimeline(
@@ -65,8 +67,7 @@ export function viewRoutes(core: Core, actions: ActionSource): Route[] {
           request.signal,
         );
         const ids = events.flatMap((event) => actionIdOf(event) ?? []);
-        const shown = (action: ActionJson): ActionJson => (may("operate") ? action : { ...action, output: undefined });
-        const logged = new Map(actions.recent(ids.length, { ids }).map((action) => [action.id, shown(action)]));
+        const logged = new Map(shownTo(may, actions.recent(ids.length, { ids })).map((action) => [action.id, action]));
         return events.map((event) => ({ ...eventJson(excerpt(event), fleet), action: logged.get(actionIdOf(event)!) }));
       },
     }),

@@ -8,7 +8,7 @@ import { counted, formatNumber } from "../format.ts";
 import { Badge, toneOf } from "../parts/badge.tsx";
 import { Button } from "../parts/button.tsx";
 import { FilterChip, Search } from "../parts/search.tsx";
-import { hrefWith, param } from "../route.ts";
+import { href, hrefWith, param } from "../route.ts";
 import { may } from "../session.ts";
 import { useList } from "../subscriptions.ts";
 import { acknowledge, AlertEntry } from "./alert-entry.tsx";
@@ -23,8 +23,14 @@ function Cause({ cause: { rule, count, unacknowledged, alerts } }: { cause: Caus
     <section class="card" aria-label={`Alerts of ${rule}`} data-cause={rule}>
       <header>
         <h2>
-          {rule} <span class={`pill ${toneOf(level)}`}>{level}</span>{" "}
-          {count > 1 && <small>{counted(count, "alert")}</small>}
+          {rule.startsWith("wakeherd.") ? (
+            rule
+          ) : (
+            <a href={href(["rules"], { search: rule })} title="Show the rule">
+              {rule}
+            </a>
+          )}{" "}
+          <span class={`pill ${toneOf(level)}`}>{level}</span> {count > 1 && <small>{counted(count, "alert")}</small>}
         </h2>
         {isWhole && (
           <span class="buttons">

@@ -65,11 +65,19 @@ function Attention(): JSX.Element {
   });
   // A node is out of reach some time before a rule says so, and there need be no such rule.
   const isTold = (state: string): boolean =>
-    !!causes?.rows.some(({ alerts: [alert] }) => alert!.firedAt && alert!.evidence.some(({ fact, value }) => fact === "node.state" && value === state));
+    !!causes?.rows.some(
+      ({ alerts: [alert] }) =>
+        alert!.firedAt && alert!.evidence.some(({ fact, value }) => fact === "node.state" && value === state),
+    );
   for (const state of ["silent", "down"] as const) {
     const count = nodes?.[state];
     if (!count || isTold(state)) continue;
-    lines.unshift({ to: href([], { state }), word: state, tone: "bad", text: `${counted(count, "node")} ${count === 1 ? "is" : "are"} ${state}` });
+    lines.unshift({
+      to: href([], { state }),
+      word: state,
+      tone: "bad",
+      text: `${counted(count, "node")} ${count === 1 ? "is" : "are"} ${state}`,
+    });
   }
   if (lines.length === 0 && unwell > 0) {
     lines.push({

@@ -5,7 +5,10 @@ import { Card } from "../parts/card.tsx";
 
 function prefixLength(mask: string): number {
   const parts = mask.split(/[.:]/).map((part) => Number.parseInt(part || "0", mask.includes(":") ? 16 : 10));
-  return parts.map((part) => part.toString(2)).join("").replaceAll("0", "").length;
+  return parts
+    .map((part) => part.toString(2))
+    .join("")
+    .replaceAll("0", "").length;
 }
 
 function entries({ inventory, addresses, offer }: NodeDetailJson): [term: string, text: string][] {

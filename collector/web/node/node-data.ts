@@ -7,7 +7,7 @@ import type { QuerySeries } from "../../history/query.ts";
 import { api, faultOf } from "../api.ts";
 import { collectorTime, now } from "../connection.ts";
 import type { Range } from "./range.ts";
-import { GAP_PERIODS, Timeline, type Coarse, type Point } from "./timeline.ts";
+import { GAP_PERIODS, Timeline, type Point } from "./timeline.ts";
 
 interface FactData {
   latest?: { readings: Reading[]; time: number; freshUntil: number };
@@ -87,7 +87,7 @@ export class NodeData {
     const time = end === undefined ? { since: `${spanMs}ms` } : { since: end - spanMs, until: end };
     const query = { fact, nodes: this.#name, ...time, ...(stepMs > 0 && { step: `${stepMs}ms`, bands: true }) };
     try {
-      const all = await api<(QuerySeries & { coarse?: Coarse[]; incomplete?: string })[]>("/query", { query, signal });
+      const all = await api<QuerySeries[]>("/query", { query, signal });
       for (const { params, points, coarse } of all) lineOf(data.value, params).seed(points as Point[], coarse);
       const lack =
         all.find(({ incomplete }) => incomplete)?.incomplete ??

@@ -37,7 +37,7 @@ export function ActionEntry({
           <span>
             asked by <strong>{by}</strong>
             {rule && !by.includes(rule) && ` for rule ${rule}`}
-{action.why && `: ${action.why}`}
+            {action.why && `: ${action.why}`}
           </span>
           <EvidenceList facts={action.facts} />
         </p>
