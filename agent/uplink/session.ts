@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { Hello, Order, Report, Up, Welcome, type Down } from "../../shared/wire/generated/wire.js";
-import { macOf, NONCE_BYTES, SessionKeys } from "../../shared/wire/session-keys.ts";
+import { NONCE_BYTES, SessionKeys } from "../../shared/wire/session-keys.ts";
 import { WELCOME } from "../../shared/wire/protocol.ts";
 import type { Link } from "./dial.ts";
 
@@ -43,7 +43,7 @@ export class Session {
   }
 
   sendFrame(frame: Uint8Array, urgent: boolean): void {
-    if (this.#keys) this.#link.send(Up.encode({ frame, mac: macOf(this.#keys.frameKey, frame), urgent }).finish());
+    if (this.#keys) this.#link.send(Up.encode({ frame, mac: this.#keys.frameKey.macOf(frame), urgent }).finish());
   }
 
   report(report: Report.$Properties): void {

@@ -16,7 +16,7 @@ import {
 } from "../../shared/wire/generated/wire.js";
 import { COLLECTOR, GOODBYES, HEARTBEAT_MS, MOST_REPLAYED_SEGMENTS, WELCOME } from "../../shared/wire/protocol.ts";
 import { ReadingsDecoder } from "../../shared/wire/readings.ts";
-import { hasMac, NONCE_BYTES, SessionKeys } from "../../shared/wire/session-keys.ts";
+import { NONCE_BYTES, SessionKeys } from "../../shared/wire/session-keys.ts";
 import { signCommand } from "../../shared/wire/signed.ts";
 import type { CommandChannel, Core, NoteChannel } from "../core.ts";
 import { descriptionSchema, parseFromAgent } from "../fleet/description.ts";
@@ -137,11 +137,11 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
 
   #frame(path: Path, { frame: bytes, mac }: Up, now: number): void {
     const { core, roster, tree, intake } = this.#parts;
-    const offered = path.offer && hasMac(path.offer.session.keys.frameKey, bytes, mac) ? path.offer : undefined;
+    const offered = path.offer && path.offer.session.keys.frameKey.matches(bytes, mac) ? path.offer : undefined;
     if (offered) this.#begin(offered.session, now - offered.madeAt < 2 * OFFER_MS, now);
     const { session } = path;
     if (!session) return path.send({ reset: true });
-    if (!offered && !hasMac(session.keys.frameKey, bytes, mac)) throw new Error("a frame does not carry its MAC");
+    if (!offered && !session.keys.frameKey.matches(bytes, mac)) throw new Error("a frame does not carry its MAC");
 
     const { record, node, timeline } = session;
     try {

@@ -1,6 +1,7 @@
 import { Datagram, Ping } from "./generated/wire.js";
 import { PROTOCOL_VERSION } from "./protocol.ts";
-import { deriveKey, hasMac, macOf } from "./session-keys.ts";
+import { MacKey } from "./mac.ts";
+import { deriveKey } from "./session-keys.ts";
 
 /** Writes and reads the UDP messages of one fleet. Several fleets can share a network, and so the multicast group. */
 export class Datagrams {
@@ -29,16 +30,16 @@ export class Datagrams {
 
   ping(nodeKey: Uint8Array, fields: Ping.$Properties): Uint8Array {
     const ping = Ping.encode(fields).finish();
-    return this.encode({ ping, mac: macOf(deriveKey(nodeKey, "ping"), ping) });
+    return this.encode({ ping, mac: new MacKey(deriveKey(nodeKey, "ping")).macOf(ping) });
   }
 
   /** The answer to a ping, if the collector made it for the holder of this key. */
   pong(nodeKey: Uint8Array, { ping, mac }: Datagram): Uint8Array | undefined {
-    if (!hasMac(deriveKey(nodeKey, "ping"), ping, mac)) return undefined;
-    return this.encode({ pong: ping, mac: macOf(deriveKey(nodeKey, "pong"), ping) });
+    if (!new MacKey(deriveKey(nodeKey, "ping")).matches(ping, mac)) return undefined;
+    return this.encode({ pong: ping, mac: new MacKey(deriveKey(nodeKey, "pong")).macOf(ping) });
   }
 
   isPongOf(nodeKey: Uint8Array, { pong, mac }: Datagram): boolean {
-    return hasMac(deriveKey(nodeKey, "pong"), pong, mac);
+    return new MacKey(deriveKey(nodeKey, "pong")).matches(pong, mac);
   }
 }

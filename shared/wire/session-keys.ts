@@ -1,25 +1,9 @@
-import {
-  createCipheriv,
-  createDecipheriv,
-  createHmac,
-  createSecretKey,
-  hkdfSync,
-  timingSafeEqual,
-  type KeyObject,
-} from "node:crypto";
+import { createCipheriv, createDecipheriv, hkdfSync } from "node:crypto";
+import { MacKey } from "./mac.ts";
 
 export const NONCE_BYTES = 16;
-const MAC_BYTES = 16;
 const COUNTER_BYTES = 6;
 const TAG_BYTES = 16;
-
-export function macOf(key: Uint8Array | KeyObject, bytes: Uint8Array): Buffer {
-  return createHmac("sha256", key).update(bytes).digest().subarray(0, MAC_BYTES);
-}
-
-export function hasMac(key: Uint8Array | KeyObject, bytes: Uint8Array, mac: Uint8Array): boolean {
-  return mac.length === MAC_BYTES && timingSafeEqual(mac, macOf(key, bytes));
-}
 
 export function deriveKey(nodeKey: Uint8Array, purpose: string, salt: Uint8Array = new Uint8Array()): Buffer {
   return Buffer.from(hkdfSync("sha256", nodeKey, salt, `wakeherd ${purpose}`, 32));
@@ -36,7 +20,7 @@ function ivOf(counter: number): Buffer {
  * and a nonce from each side, so nothing recorded in one session is valid in another.
  */
 export class SessionKeys {
-  readonly frameKey: KeyObject;
+  readonly frameKey: MacKey;
   readonly #sendKey: Buffer;
   readonly #receiveKey: Buffer;
   #sent = 0;
@@ -45,7 +29,7 @@ export class SessionKeys {
   constructor(side: "agent" | "collector", nodeKey: Uint8Array, ...nonces: Uint8Array[]) {
     if (nonces.some((nonce) => nonce.length !== NONCE_BYTES)) throw new RangeError("a nonce has the wrong length");
     const salt = Buffer.concat(nonces);
-    this.frameKey = createSecretKey(deriveKey(nodeKey, "frames", salt));
+    this.frameKey = new MacKey(deriveKey(nodeKey, "frames", salt));
     this.#sendKey = deriveKey(nodeKey, side === "agent" ? "up" : "down", salt);
     this.#receiveKey = deriveKey(nodeKey, side === "agent" ? "down" : "up", salt);
   }

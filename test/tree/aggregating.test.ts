@@ -9,7 +9,7 @@ import { Session } from "../../agent/uplink/session.ts";
 import { createLinkServer } from "../../shared/net/link-server.ts";
 import { Down, Hello, Order, Parcels, Up, Welcome } from "../../shared/wire/generated/wire.js";
 import { AGENT_PORT, COLLECTOR } from "../../shared/wire/protocol.ts";
-import { macOf, SessionKeys } from "../../shared/wire/session-keys.ts";
+import { SessionKeys } from "../../shared/wire/session-keys.ts";
 import { memoryLog } from "../support/core.ts";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 
@@ -91,7 +91,7 @@ test("an aggregator's own keys do not let it speak as a member", async () => {
   const { frame } = new Recorder().record({ samples: [], health: [], time: Date.now(), epoch: 0 });
   const forged = [
     { nonce, sealed: keys.seal(Hello.encode({ boot: 1, time: Date.now(), description: about("b") }).finish()) },
-    { frame, mac: macOf(keys.frameKey, frame) },
+    { frame, mac: keys.frameKey.macOf(frame) },
   ].map((up) => ({ slot: 1, node: 2, message: Up.encode(up).finish() }));
   await until("the forgery is refused", async () => {
     const epoch = (await fleet.api("/domains"))[0].epoch ?? 0;

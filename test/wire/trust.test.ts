@@ -1,6 +1,6 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
-import { hasMac, macOf, SessionKeys } from "../../shared/wire/session-keys.ts";
+import { SessionKeys } from "../../shared/wire/session-keys.ts";
 import { signCommand, signSuccession, verifyCommand, verifySuccession } from "../../shared/wire/signed.ts";
 import { formatToken, parseToken } from "../../shared/wire/token.ts";
 
@@ -21,10 +21,10 @@ test("a sealed message opens once, at the other end of its own session only", ()
 
 test("a frame's MAC holds in its own session only", () => {
   const [agent, collector] = pair();
-  const mac = macOf(agent.frameKey, secret);
-  expect(hasMac(collector.frameKey, secret, mac)).toBe(true);
-  expect(hasMac(collector.frameKey, secret, mac.subarray(0, 4))).toBe(false);
-  expect(hasMac(pair(randomBytes(16))[1].frameKey, secret, mac)).toBe(false);
+  const mac = agent.frameKey.macOf(secret);
+  expect(collector.frameKey.matches(secret, mac)).toBe(true);
+  expect(collector.frameKey.matches(secret, mac.subarray(0, 4))).toBe(false);
+  expect(pair(randomBytes(16))[1].frameKey.matches(secret, mac)).toBe(false);
 });
 
 test("commands and appointments need the collector's signature, and one cannot pass for the other", () => {
