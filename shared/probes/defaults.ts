@@ -27,5 +27,5 @@ export const defaultProbesConfig: ProbesConfig = {
   containers: { include: [], exclude: [] },
   sensors: { include: [], exclude: [] },
   processGroups: {},
-  maxSeries: 10_000,
+  maxSeries: 20_000,
 };

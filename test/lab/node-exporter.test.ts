@@ -1,10 +1,11 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { installPath } from "../../shared/install.ts";
 import { writeTree } from "../probes/machine.ts";
+import * as trees from "../probes/trees.ts";
 import { scratch } from "../support/core.ts";
 
 const wakeherd = [process.execPath, installPath("bin/wakeherd.js")];
@@ -28,14 +29,14 @@ async function freePort() {
   return port;
 }
 
-async function scrapeNodeExporter(procfs) {
+async function scrapeNodeExporter(procfs, collectors, ...flags) {
   const address = `127.0.0.1:${await freePort()}`;
-  const collectors = ["cpu", "stat", "meminfo", "loadavg", "diskstats", "netdev", "filesystem"];
   const exporter = spawn("prometheus-node-exporter", [
     `--web.listen-address=${address}`,
     `--path.procfs=${procfs}`,
     "--collector.disable-defaults",
     ...collectors.map((name) => `--collector.${name}`),
+    ...flags,
     "--no-collector.netdev.netlink",
     "--collector.netdev.device-exclude=^$",
     "--collector.filesystem.mount-points-exclude=^$",
@@ -43,7 +44,7 @@ async function scrapeNodeExporter(procfs) {
   onTestFinished(() => void exporter.kill());
   await once(exporter, "spawn");
   const scrape = async () => (await fetch(`http://${address}/metrics`)).text();
-  await expect.poll(scrape).toContain("node_load1");
+  await expect.poll(scrape).toContain("node_scrape_collector_success");
   return scrape();
 }
 
@@ -63,8 +64,16 @@ test("every series equals node_exporter's on a snapshot of /proc", async () => {
     "1/mountinfo": ownLine("mountinfo"),
   });
 
-  const theirText = await scrapeNodeExporter(procfs);
-  const [node, ...args] = [...wakeherd, "probe", "--procfs", procfs, "--format", "prometheus"];
+  const theirText = await scrapeNodeExporter(procfs, [
+    "cpu",
+    "stat",
+    "meminfo",
+    "loadavg",
+    "diskstats",
+    "netdev",
+    "filesystem",
+  ]);
+  const [node, ...args] = [...wakeherd, "probe", "--procfs", procfs, "--sysfs", scratch(), "--format", "prometheus"];
   const ourText = spawnSync(node, args, { encoding: "utf8" }).stdout;
   const [ours, theirs] = [parse(ourText), parse(theirText)];
   expect(ours).toEqual(new Map([...ours.keys()].map((series) => [series, theirs.get(series)])));
@@ -76,6 +85,40 @@ test("every series equals node_exporter's on a snapshot of /proc", async () => {
   );
   const types = (text) => text.split("\n").filter((line) => line.startsWith("# TYPE node_"));
   expect(types(theirText)).toEqual(expect.arrayContaining(types(ourText)));
+});
+
+test("the series of the kernel's counters and of hardware equal node_exporter's, and promtool accepts them", async () => {
+  const { pressure, tcp, counters, mdstat, sensors, thermalZone, rapl, ecc, infiniband } = trees;
+  const root = writeTree(scratch(), {
+    ...Object.assign(pressure(), tcp(), counters, mdstat, sensors, thermalZone, rapl(), ecc, infiniband()),
+    "proc/net/snmp6": "",
+    "proc/1/stat": readFileSync("/proc/self/stat"),
+    "proc/1/task/1/stat": readFileSync("/proc/self/stat"),
+    "proc/sys/kernel/threads-max": "100",
+    "proc/sys/kernel/pid_max": "100",
+    "sys/fs/cgroup/a.service/cpu.stat": "usage_usec 1500000\n",
+  });
+  for (const [place, target] of Object.entries(trees.sensorLinks)) symlinkSync(target, `${root}/${place}`);
+  const collectors = "pressure netstat sockstat vmstat filefd processes mdadm hwmon thermal_zone rapl edac infiniband";
+  const theirs = parse(await scrapeNodeExporter(`${root}/proc`, collectors.split(" "), `--path.sysfs=${root}/sys`));
+  const [node, ...args] = [...wakeherd, "probe", "--procfs", `${root}/proc`, "--sysfs", `${root}/sys`];
+  const text = spawnSync(node, [...args, "--format", "prometheus"], { encoding: "utf8" }).stdout;
+  const ours = parse(text);
+  // node_exporter leaves out a state that no process is in.
+  theirs.set('node_processes_state{state="Z"}', 0);
+  expect(ours).toEqual(new Map([...ours.keys()].map((series) => [series, theirs.get(series)])));
+  const subjects = new Set([...ours.keys()].map((series) => series.split("_")[1]));
+  expect([...subjects].join(" ")).toBe(
+    "edac filefd hwmon infiniband md netstat pressure processes rapl sockstat thermal vmstat",
+  );
+
+  expect(text).toContain('wakeherd_unit_cpu_seconds_total{unit="a.service"} 1.5');
+  const { stdout, stderr } = spawnSync("promtool", ["check", "metrics"], { input: text, encoding: "utf8" });
+  const complaints = `${stdout}${stderr}`.trim().split("\n");
+  // It says the same of node_exporter, whose names these are.
+  expect(new Set(complaints.map((line) => line.replace(/^node_netstat_\w+ /, "")))).toEqual(
+    new Set(["metric names should be written in 'snake_case' not 'camelCase'"]),
+  );
 });
 
 test("no interface is lost from a /proc/net/dev of many pages", () => {

@@ -1,8 +1,10 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { defaultProbesConfig } from "../../shared/probes/defaults.ts";
+import { Baseline } from "../../agent/probes/baseline.ts";
 import { machineProbes } from "../../agent/probes/list.ts";
+import { NOTHING } from "../../agent/probes/probe.ts";
 import { ProbeRunner } from "../../agent/probes/runner.ts";
 import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";
 import { memoryLog, scratch } from "../support/core.ts";
@@ -70,4 +72,49 @@ export function mountinfo(mounts, process = "self") {
       ),
   );
   return { [`${process}/mountinfo`]: lines.join("") };
+}
+
+/**
+ * One probe over a folder that holds a `proc` and a `sys`. Each `step` writes files, lets `stepMs` pass and waits for
+ * the reading, which is none where the machine lacks the probe's subject.
+ */
+export function oneProbe(name, config = {}, { stepMs = 1000, ...roots } = {}) {
+  const root = scratch();
+  const where = { procfs: join(root, "proc"), sysfs: join(root, "sys"), ...roots };
+  mkdirSync(join(root, "proc"));
+  const probes = machineProbes({ ...defaultProbesConfig, periods: { [name]: stepMs }, ...config }, where);
+  const probe = probes.find((each) => each.name === name);
+  onTestFinished(() => probe.close());
+  const baseline = new Baseline();
+  let now = 0;
+  return {
+    root,
+    probe,
+    async step(files = {}) {
+      writeTree(root, files);
+      const reading = await probe.read();
+      this.failure = reading.failure;
+      this.sample = reading === NOTHING ? undefined : baseline.advance(reading, (now += stepMs));
+      return this;
+    },
+    fact(fact) {
+      return factOf([this.sample], fact);
+    },
+    remove: (path) => rmSync(join(root, path), { recursive: true }),
+  };
+}
+
+/** The files of one folder, for `step`. */
+export function under(folder, files) {
+  return Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, `${text}\n`]));
+}
+
+/** Puts a shell script first on the PATH for this test, and gives its folder. */
+export function standIn(program, script) {
+  const folder = scratch();
+  writeFileSync(join(folder, program), `#!/bin/sh\ncd ${folder}\n${script}\n`, { mode: 0o755 });
+  const { PATH } = process.env;
+  process.env.PATH = `${folder}:${PATH}`;
+  onTestFinished(() => void (process.env.PATH = PATH));
+  return folder;
 }

@@ -1,28 +1,36 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { NOTHING } from "../probe.ts";
 import { ProcFile } from "../proc-file.ts";
 import { plainReading, type ProbeSetting, type Reader } from "../readings.ts";
 
-const RESOURCES = ["cpu", "memory", "io"];
-/** Microseconds. For a whole machine, the kernel's `full` line of the CPU is always zero. */
-const SERIES = ["cpu_some", "memory_some", "memory_full", "io_some", "io_full"];
-const SOME = /^some .*total=(\d+)/m;
-const FULL = /^full .*total=(\d+)/m;
+const LINES = { some: /^some .*total=(\d+)/m, full: /^full .*total=(\d+)/m };
 
+/** For a whole machine, the CPU's `full` line is always zero. Only some kernels count interrupts. */
+const RESOURCES: Record<string, (keyof typeof LINES)[]> = {
+  cpu: ["some"],
+  memory: ["some", "full"],
+  io: ["some", "full"],
+  irq: ["full"],
+};
+
+/** The microseconds in which tasks were stalled. */
 export function probe(setting: ProbeSetting): Reader {
-  const files = RESOURCES.map((resource) => new ProcFile(join(setting.procfs, "pressure", resource)));
-  const reading = plainReading(setting, SERIES);
+  const sources = Object.entries(RESOURCES)
+    .map(([resource, lines]) => ({ resource, lines, file: new ProcFile(join(setting.procfs, "pressure", resource)) }))
+    .filter(({ resource, file }) => resource !== "irq" || existsSync(file.path));
+  const names = sources.flatMap(({ resource, lines }) => lines.map((line) => `${resource}_${line}`));
+  const reading = plainReading(setting, names);
   return {
     read() {
       let at = 0;
-      for (const file of files) {
+      for (const { file, lines } of sources) {
         // A kernel that was booted with psi=0 has the files, and refuses to read them.
         const text = file.tryRead() ? file.text("latin1") : "";
-        reading.values[at++] = Number(SOME.exec(text)?.[1]);
-        if (file !== files[0]) reading.values[at++] = Number(FULL.exec(text)?.[1]);
+        for (const line of lines) reading.values[at++] = Number(LINES[line].exec(text)?.[1]);
       }
       return reading.values.some(Number.isFinite) ? reading : NOTHING;
     },
-    close: () => files.forEach((file) => file.close()),
+    close: () => sources.forEach(({ file }) => file.close()),
   };
 }

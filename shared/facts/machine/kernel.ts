@@ -14,6 +14,7 @@ export const kernelFacts = [
     ["pressure.memoryFullPercent", "percent", "Time in which all work waited for memory", stalled("memory_full")],
     ["pressure.ioPercent", "percent", "Time in which some task waited for I/O", stalled("io_some")],
     ["pressure.ioFullPercent", "percent", "Time in which all work waited for I/O", stalled("io_full")],
+    ["pressure.irqPercent", "percent", "Time that interrupts took from work, on some kernels", stalled("irq_full")],
   ]),
   ...factsOf("vmstat", undefined, [
     ["memory.oomKills", "", "Processes killed for lack of memory since boot, in any cgroup", level("oom_kill")],
