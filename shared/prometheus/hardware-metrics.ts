@@ -63,6 +63,7 @@ export const hardwareMetrics: Record<string, Metric> = {
   "gpu uncorrected_errors": ["wakeherd_gpu_uncorrected_errors_total", "Uncorrected ECC errors."],
   "gpu hardware_slowdown": slowed("hardware"),
   "gpu software_slowdown": slowed("software"),
+  "gpu unreadable": ["wakeherd_gpu_unreadable", "1 if nvidia-smi fails or hangs."],
   "gpu lost": ["wakeherd_gpu_lost", "1 if it has fallen off the bus or needs a reset."],
 };
 

@@ -29,7 +29,11 @@ export const systemMetrics: Record<string, Metric> = {
     "Time that all work waited for I/O.",
     fromMicroseconds,
   ],
-  "pressure irq_full": ["node_pressure_irq_stalled_seconds_total", "Time that interrupts took from work.", fromMicroseconds],
+  "pressure irq_full": [
+    "node_pressure_irq_stalled_seconds_total",
+    "Time that interrupts took from work.",
+    fromMicroseconds,
+  ],
   "vmstat oom_kill": ["node_vmstat_oom_kill", "Processes killed for lack of memory."],
   "vmstat pgmajfault": ["node_vmstat_pgmajfault", "Pages that a program waited for from disk."],
   "vmstat pswpin": ["node_vmstat_pswpin", "Pages read from swap."],

@@ -24,12 +24,12 @@ test("one process serves every run, and fields without a number are missing", as
   const { folder, say, host } = await withGpus();
   const facts = ["busyPercent", "watts", "uncorrectedErrors", "slowedByHeat"].map((name) => host.fact(`gpu.${name}`));
   expect(facts).toEqual([{ 0: 93 }, { 0: 215.37 }, { 1: 3 }, { 0: true, 1: false }]);
-  expect([host.fact("gpu.memoryUsedPercent")[0], host.sample.layout.series.at(-1).labels.model]).toEqual([
+  expect([host.fact("gpu.memoryUsedPercent")[0], host.sample.layout.series.at(-2).labels.model]).toEqual([
     25,
     "Tesla, K80",
   ]);
   await say(FIRST.replace("93", "7") + SECOND);
-  const busy = async () => (await host.step().catch(() => host)).fact("gpu.busyPercent")[0];
+  const busy = async () => (await host.step()).fact("gpu.busyPercent")[0];
   await expect.poll(busy, { interval: 500 }).toBe(7);
   expect(starts(folder)).toEqual([expect.stringMatching(/ --format=csv,noheader,nounits --loop-ms=1000$/)]);
   host.probe.close();
@@ -49,12 +49,13 @@ test.each([
   expect([host.fact("gpu.celsius"), host.failure]).toEqual([{ 0: 71 }, "no answer from GPU 1"]);
 });
 
-test("an nvidia-smi that hangs gives an error and not old figures, and is replaced", async () => {
+test("an nvidia-smi that hangs gives no old figures, and is replaced", async () => {
   const { folder, say, host } = await withGpus();
   await (await host.step()).step();
-  await expect(host.step()).rejects.toThrow("nvidia-smi gives no figures");
+  await host.step();
+  expect(["unreadable", "celsius", "lost"].map((name) => host.fact(`gpu.${name}`))).toEqual([true, {}, {}]);
   const restarted = () => {
-    host.step().catch(() => {});
+    void host.step();
     return starts(folder).length;
   };
   await expect.poll(restarted, { interval: 10 }).toBeGreaterThan(1);
@@ -65,7 +66,7 @@ test("an nvidia-smi that hangs gives an error and not old figures, and is replac
   await expect.poll(temperatures).toEqual({ 0: 71, 1: 42 });
 });
 
-test("without a driver it is silent and seldom tried; with one, the program's complaint is the error", async () => {
+test("without a driver it is silent and seldom tried; with one, the program's complaint is reported", async () => {
   const folder = standIn(
     "nvidia-smi",
     "echo >>starts .; echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18",
@@ -73,5 +74,6 @@ test("without a driver it is silent and seldom tried; with one, the program's co
   const host = oneProbe("gpu");
   for (let run = 0; run < 60; run++) expect((await host.step()).sample).toBeUndefined();
   expect(starts(folder).length).toBe(6);
-  await expect(host.step({ "proc/driver/nvidia/version": "" })).rejects.toThrow("version mismatch");
+  await host.step({ "proc/driver/nvidia/version": "" });
+  expect([host.fact("gpu.unreadable"), host.failure]).toEqual([true, expect.stringContaining("version mismatch")]);
 });

@@ -106,7 +106,7 @@ export function oneProbe(name, config = {}, { stepMs = 1000, ...roots } = {}) {
 
 /** The files of one folder, for `step`. */
 export function under(folder, files) {
-  return Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, `${text}\n`]));
+  return Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, `${String(text)}\n`]));
 }
 
 /** Puts a shell script first on the PATH for this test, and gives its folder. */

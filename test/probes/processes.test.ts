@@ -17,7 +17,7 @@ function stat(pid, name, { state = "S", ticks = 0, pages = 0, threads = 1, start
 
 test("a name ends at the last bracket, whatever it holds", async () => {
   const root = scratch();
-  const names = fc.string({ unit: fc.constantFrom(..."() Ra1\né"), minLength: 1, maxLength: 15 });
+  const names = fc.string({ unit: fc.constantFrom(..."() Ra1\né".split("")), minLength: 1, maxLength: 15 });
   const property = fc.asyncProperty(names, async (name) => {
     writeTree(root, stat(1020, name, { pages: 3 }));
     expect(await new ProcessTable(`${root}/proc`).scan()).toMatchObject([{ name, memoryKb: (3 * PAGE) / 1024 }]);

@@ -27,7 +27,7 @@ function withDisks(reports) {
     writeTree(folder, Object.fromEntries(Object.entries(more).map(([name, each]) => [name, JSON.stringify(each)])));
   report(reports);
   const calls = () => readFileSync(join(folder, "calls"), "utf8").trim().split("\n");
-  return { host: oneProbe("smart"), report, calls };
+  return { host: oneProbe("smart", {}, { stepMs: 60_000 }), report, calls };
 }
 
 async function nextRound(host, files) {

@@ -15,7 +15,7 @@ const MOST_RUNS_BETWEEN_STARTS = 360;
 /** NVIDIA's GPUs. */
 export function probe(setting: ProbeSetting): Reader {
   const series = Object.keys(GPU_FIELDS);
-  const instances = new InstanceReading(setting, [...series, "lost"]);
+  const instances = new InstanceReading(setting, [...series, "lost"], ["unreadable"]);
   const gpus = new Map<string, GpuLine & { run: number }>();
   let child: ChildProcess | undefined;
   let trouble = "";
@@ -43,11 +43,9 @@ export function probe(setting: ProbeSetting): Reader {
   }
 
   function report(): Reading {
-    if (runs - heardAt >= RUNS_UNTIL_STALE) {
-      // An image for many kinds of machine has the program on those without a GPU too.
-      if (gpus.size === 0 && !existsSync(join(setting.procfs, "driver/nvidia"))) return NOTHING;
-      throw new Error(`nvidia-smi gives no figures${trouble && `: ${trouble}`}`);
-    }
+    const isSilent = runs - heardAt >= RUNS_UNTIL_STALE;
+    // An image for many kinds of machine has the program on those without a GPU too.
+    if (isSilent && gpus.size === 0 && !existsSync(join(setting.procfs, "driver/nvidia"))) return NOTHING;
     // One that has fallen off the bus is left out of the lines, while the others go on.
     const rows = [...gpus.values()]
       .map((gpu) => ({ ...gpu, isLost: gpu.isLost || heardAt - gpu.run >= RUNS_UNTIL_STALE }))
@@ -55,11 +53,14 @@ export function probe(setting: ProbeSetting): Reader {
     const reading = instances.fill(
       rows.map(({ index, model, values, isLost }) => [
         { gpu: index, model },
-        [...(isLost ? series.map(() => NaN) : values), Number(isLost)],
+        [...(isLost || isSilent ? series.map(() => NaN) : values), isSilent ? NaN : Number(isLost)],
       ]),
+      [Number(isSilent)],
     );
     const lost = rows.filter(({ isLost }) => isLost).map(({ index }) => index);
-    reading.failure = failureOf(lost, "no answer from GPU");
+    reading.failure = isSilent
+      ? `nvidia-smi gives no figures${trouble && `: ${trouble}`}`
+      : failureOf(lost, "no answer from GPU");
     return reading;
   }
 

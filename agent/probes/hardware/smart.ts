@@ -12,7 +12,7 @@ import { numberedIn } from "./attributes.ts";
 import { DISK_NAME, gentleOptions, spins } from "./disks.ts";
 
 /** Between rounds the probe repeats what it knows, so that a collector that restarts need not wait for the next. */
-const RUNS_BETWEEN_ROUNDS = 30;
+const ROUND_MS = 30 * 60_000;
 /** A day. */
 const ROUNDS_BETWEEN_LOOKS_AT_IDLE = 48;
 const FIRST_ROUND_MS = 9000;
@@ -87,7 +87,7 @@ export function probe(setting: ProbeSetting): Reader {
 
   return {
     read() {
-      if (runs++ % RUNS_BETWEEN_ROUNDS === 0) {
+      if (runs++ % Math.ceil(ROUND_MS / setting.periodMs) === 0) {
         underWay ??= round()
           .catch((error: unknown) => void (trouble = messageOf(error)))
           .finally(() => (underWay = undefined));

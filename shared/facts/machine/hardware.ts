@@ -88,6 +88,7 @@ export const hardwareFacts = [
     ["infiniband.errorsPerSecond", "1/s", "Symbol errors, damaged packets and link recoveries", portErrors],
     ["infiniband.linkDowns", "", "Times that the link has failed", level("link_downed")],
   ]),
+  ...factsOf("gpu", undefined, [["gpu.unreadable", "boolean", "nvidia-smi fails or hangs", level("unreadable")]]),
   ...factsOf("gpu", "gpu", [
     ["gpu.busyPercent", "percent", "Time in which the GPU ran a kernel; missing under MIG", level("busy_percent")],
     ["gpu.memoryUsedPercent", "percent", "Its memory in use", gpuMemory],
