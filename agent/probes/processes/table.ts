@@ -1,6 +1,7 @@
 import { closeSync, openSync, readdirSync, readSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
+import { codeOf } from "../../../shared/refusal.ts";
 import { textOf } from "../../power/files.ts";
 import { isKernelFolder } from "../proc-file.ts";
 
@@ -87,8 +88,9 @@ export class ProcessTable {
       const line = this.#buffer.toString("utf8", 0, readSync(descriptor, this.#buffer, 0, this.#buffer.length, 0));
       if (line === old?.line) (known = old).recentTicks = 0;
       else known = this.#parse(pid, line, old);
-    } catch {
-      // It ended after the folder was listed.
+    } catch (error) {
+      // It has ended or is hidden, unless the agent cannot open files. A count would then be too low.
+      if (descriptor < 0 && /^E(MFILE|NFILE|NOMEM)$/.test(codeOf(error) ?? "")) throw error;
     }
     if (known) known.scan = this.#scans;
     if (wasOpen && !known) {
