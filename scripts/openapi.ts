@@ -10,18 +10,22 @@ const idle: unknown = new Proxy(() => {}, {
 });
 
 /**
- * Writes the OpenAPI file without starting a collector, from each `…Routes` function in a `…routes.ts` file.
+ * Writes the OpenAPI file without starting a collector, from each `…Route(s)` function in a `…route(s).ts` file.
  * A test holds it to the one that a real collector serves.
  */
 export async function writeOpenApi(folder = "schemas"): Promise<void> {
   const routes: Route[] = [];
   const files = readdirSync("collector", { recursive: true, encoding: "utf8" }).filter((file) =>
-    file.endsWith("routes.ts"),
+    /^(?!web\/).*routes?\.ts$/.test(file),
   );
   for (const file of files) {
-    const exported = (await import(resolve("collector", file))) as Record<string, (...parts: unknown[]) => Route[]>;
+    const exported = (await import(resolve("collector", file))) as Record<
+      string,
+      (...parts: unknown[]) => Route | Route[]
+    >;
     for (const [name, declare] of Object.entries(exported)) {
-      if (name.endsWith("Routes")) routes.push(...declare(...Array.from({ length: declare.length }, () => idle)));
+      if (/Routes?$/.test(name))
+        routes.push(...[declare(...Array.from({ length: declare.length }, () => idle))].flat());
     }
   }
   writeFileSync(join(folder, "openapi.json"), `${JSON.stringify(openApi(routes), null, 2)}\n`);

@@ -4,9 +4,8 @@ import { HTTPException } from "hono/http-exception";
 import type { Log } from "../../shared/log.ts";
 import { codeOf, messageOf, Refusal } from "../../shared/refusal.ts";
 import { TooMany } from "./allowance.ts";
-import type { ApiEnvironment } from "./routes.ts";
 
-export type App = Hono<ApiEnvironment & { Bindings: HttpBindings }>;
+export type App = Hono<{ Bindings: HttpBindings }>;
 
 /** An app that answers every fault as `{ "error": sentence }`. */
 export function newApp(log: Log): App {

@@ -10,9 +10,9 @@ import type { Scope } from "./roles.ts";
 import type { Caller } from "./routes.ts";
 
 /** The page's half of a session's secret. A browser sets no header on a WebSocket but its list of subprotocols. */
-function sessionKey({ headers, url }: IncomingMessage): string {
+function sessionKey({ headers }: IncomingMessage): string {
   const offered = /(?:^|[ ,])key\.([\w-]+)/.exec(headers["sec-websocket-protocol"] ?? "")?.[1];
-  return String(headers["wakeherd-key"] ?? offered ?? /[?&]key=([\w-]+)/.exec(url ?? "")?.[1]);
+  return String(headers["wakeherd-key"] ?? offered);
 }
 
 /** Finds out who is at the view's listener, for requests and WebSockets alike. */

@@ -1,10 +1,12 @@
 import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
+import * as z from "zod";
+import { Refusal } from "../../shared/refusal.ts";
 import type { App } from "./app.ts";
 import { STRANGER } from "./credentials.ts";
 import { SCOPES, type Scope } from "./roles.ts";
-import { bodyOf, checked, fullPath, type Caller, type Route } from "./routes.ts";
+import { fullPath, type Caller, type Route } from "./routes.ts";
 
 function stranger(): HTTPException {
   const message = "log in, or send an API token; one that is wrong, expired or revoked counts as none";
@@ -24,10 +26,23 @@ export function demand(
   throw new HTTPException(403, { message: `${actor} may not do that: it takes ${need} to ${allows}` });
 }
 
+function checked<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const faults = result.error.issues.map(({ path, message }) =>
+    [z.core.toDotPath(path), message].filter(Boolean).join(": "),
+  );
+  throw new Refusal(faults.slice(0, 10).join("; "));
+}
+
+function notJson(): never {
+  throw new Refusal("the request's body is not JSON");
+}
+
 async function answer(route: Route, caller: Caller, context: Context): Promise<Response> {
   const params = route.params && checked(route.params, context.req.param());
   const query = route.query && checked(route.query, context.req.query());
-  const body = route.body && (await bodyOf(context, route.body));
+  const body = route.body && checked(route.body, await context.req.json().catch(notJson));
   // A body can take a minute to arrive, in which its sender may have lost the right.
   demand(caller, route.scope);
   const result = await route.handle({ ...caller, params, query, body, request: context.req.raw });

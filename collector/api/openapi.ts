@@ -25,12 +25,19 @@ function operationId({ method, path }: Route): string {
   return method.toLowerCase() + words.map((word) => word[0]!.toUpperCase() + word.slice(1)).join("");
 }
 
+/** Leaves out the bounds of JavaScript's own integers, and gives a query's switches their real type. */
+function override({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: Schema }): void {
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (zodSchema instanceof z.ZodPipe && zodSchema.out instanceof z.ZodBoolean) jsonSchema.type = "boolean";
+}
+
 /** zod refers to named and recursive parts from the schema's own root, so those move to `shared`. */
 function convert(schema: z.ZodType, io: "input" | "output", name: string, shared: Record<string, Schema>): Schema {
   const sharedName = (part: string): string =>
     part.startsWith("__") ? `${name}${part.replace(/^__schema/, "Part")}` : part;
   let isRecursive = false;
-  const moved = JSON.stringify(z.toJSONSchema(schema, { io }), (key, value: unknown) => {
+  const moved = JSON.stringify(z.toJSONSchema(schema, { io, override }), (key, value: unknown) => {
     if (key !== "$ref" || typeof value !== "string") return value;
     isRecursive ||= value === "#";
     return `#/components/schemas/${value === "#" ? name : sharedName(value.replace("#/$defs/", ""))}`;

@@ -17,7 +17,7 @@ import { LoginLimits } from "./login-limits.ts";
 import { demand, mount } from "./mount.ts";
 import { openApiRoutes } from "./openapi-routes.ts";
 import { Passwords } from "./passwords.ts";
-import { newRoutes, type Route, type Routes } from "./routes.ts";
+import type { Route } from "./routes.ts";
 import { sessionRoutes } from "./session-routes.ts";
 import { siteApp } from "./site.ts";
 import { userRoutes } from "./user-routes.ts";
@@ -28,7 +28,7 @@ export interface ApiOptions {
   config: ViewConfig;
   /** The caller holds its lock. */
   dataDir: string;
-  routes: (Route[] | Routes)[];
+  routes: Route[][];
   actions: ActionSource;
   issueCertificate: IssueCertificate;
   /** scrypt's N, which tests lower. */
@@ -39,26 +39,6 @@ export interface Api {
   /** What to print at a start, if the view has a port: a one-time link until there is an admin, then the plain address. */
   loginLink(): string | undefined;
   close(): Promise<void>;
-}
-
-/** Routes that are not declared yet are for admins only. */
-function declared(routes: Route[] | Routes): Route[] {
-  if (Array.isArray(routes)) return routes;
-  return routes.routes.map(({ method, path }) => ({
-    method: method as Route["method"],
-    path,
-    scope: "access",
-    summary: path,
-    answer: "application/json",
-    handle: ({ actor, request }) =>
-      newRoutes()
-        .use((context, next) => (context.set("actor", actor), next()))
-        .route("/api", routes)
-        .onError((error) => {
-          throw error;
-        })
-        .fetch(request),
-  }));
 }
 
 function serve(server: Server, app: App): Server {
@@ -87,7 +67,7 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
     ...sessionRoutes(access),
     ...userRoutes(access),
     ...apiTokenRoutes(access),
-    ...options.routes.flatMap(declared),
+    ...options.routes.flat(),
     ...openApiRoutes(() => routes),
   ];
 

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import type { Scope } from "../api/roles.ts";
 import type { SessionJson } from "../api/session-routes.ts";
-import { messageOf as faultOf } from "../../shared/refusal.ts";
+import { api, faultOf } from "./api.ts";
 import { keepSessionKey, sessionKey } from "./session-key.ts";
 
 export const session = signal<"unknown" | "in" | "out">("unknown");
@@ -19,11 +19,6 @@ export function may(scope: Scope): boolean {
 export const loginFault = signal("");
 /** Why the login page is shown, if the user's own change ended their session. */
 export const loginNote = signal("");
-
-/** A GET, or a POST if there is a body. */
-export function call<Result>(route: string, body?: unknown, signal?: AbortSignal): Promise<Result> {
-  return api(route, { body, signal });
-}
 
 /** Throws if the collector does not answer, which says nothing about the session. */
 export async function hasSession(): Promise<boolean> {
@@ -58,22 +53,4 @@ export async function logOut(): Promise<void> {
   keepSessionKey(undefined);
   me.value = undefined;
   session.value = "out";
-}
-
-export { sessionKey };
-
-async function api<Result>(
-  route: string,
-  { method, body, signal }: { method?: string; body?: unknown; signal?: AbortSignal },
-): Promise<Result> {
-  const response = await fetch(`api${route}`, {
-    method: method ?? (body === undefined ? "GET" : "POST"),
-    headers: { "wakeherd-key": sessionKey(), "content-type": "application/json" },
-    body: JSON.stringify(body),
-    signal,
-  });
-  if (response.ok) return (await response.json()) as Result;
-  throw new Error(
-    ((await response.json().catch(() => ({}))) as { error?: string }).error ?? `the server answered ${response.status}`,
-  );
 }
