@@ -6,12 +6,12 @@ import { fingerprintOf, parseToken, type JoinToken } from "../shared/wire/token.
 import { readConfigApart } from "./config-apart.ts";
 import type { AgentConfig } from "./config.ts";
 import { defaultAgentConfig } from "./defaults.ts";
+import { Duties, NO_OFFER } from "./duties.ts";
 import { shutdownIntent } from "./effectors/shutdown-intent.ts";
 import { enrol } from "./enrol.ts";
 import { isOtherMachine, networkCards, readIdentity, saveIdentity, type Identity } from "./identity.ts";
-import { Membership, type Duties } from "./membership.ts";
+import { Membership } from "./membership.ts";
 import { claimDataFolder, openPorts } from "./ports.ts";
-import { machineProbes } from "./probes/list.ts";
 import { describeSelf } from "./self-description.ts";
 
 export interface AgentOptions {
@@ -24,26 +24,6 @@ export interface AgentOptions {
   config?: string;
   procfs: string;
   sysfs: string;
-}
-
-const NO_OFFER = { services: [], checks: [], commands: [], reboot: false };
-
-async function startDuties(options: AgentOptions, config: AgentConfig, log: Log): Promise<Duties> {
-  const probes = machineProbes(config, options);
-  const { services: named, checks, commands, allowReboot } = config;
-  if (!allowReboot && Object.keys({ ...named, ...checks, ...commands }).length === 0) {
-    const reason = "this node's config names no service or command, so it allows no actions";
-    const execute: Duties["execute"] = ({ key }, _, reply) => reply({ key, status: "refused", reason, output: "" });
-    return { probes, offer: NO_OFFER, execute, close() {} };
-  }
-  const { startServices } = await import("./services/start.ts");
-  const services = startServices(config, {
-    dataDir: options.data,
-    intervalMs: config.interval,
-    log,
-  });
-  const wanted = services.probes.filter(({ name }) => config.probes?.some((listed) => listed === name) ?? true);
-  return { ...services, probes: [...probes, ...wanted] };
 }
 
 function joinToken({ data, token }: AgentOptions): JoinToken {
@@ -107,7 +87,8 @@ export async function runAgent(
     if (JSON.stringify(updated) !== JSON.stringify(identity)) saveIdentity(dataDir, (identity = updated));
 
     const copy = new AbortController();
-    const duties = await startDuties(options, config, fullLog);
+    const duties = new Duties(options, fullLog);
+    await duties.configure(config);
     const foundToBeCopy = (): void => copy.abort();
     membership = new Membership({
       identity: reachable(identity),

@@ -1,3 +1,4 @@
+import { reviveChecks } from "../shared/checks/check.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
 import type { AgentConfig } from "./config.ts";
 import { askSideTask } from "./run-side-task.ts";
@@ -19,7 +20,6 @@ export async function checkConfigFile(file: string): Promise<Answer> {
 export async function readConfigApart(file: string): Promise<AgentConfig> {
   const answer = await askSideTask<Answer>(["config", file], 60_000);
   if ("refusal" in answer) throw new Refusal(answer.refusal);
-  // JSON turned these into text.
-  for (const { target } of Object.values(answer.config.checks)) if ("url" in target) target.url = new URL(target.url);
+  reviveChecks(answer.config.checks);
   return answer.config;
 }

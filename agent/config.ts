@@ -7,6 +7,7 @@ import { validate } from "../shared/config/validate.ts";
 import { formatDuration } from "../shared/duration.ts";
 import { defaultAgentConfig } from "./defaults.ts";
 import { probesConfig, type ProbesConfig } from "../shared/probes/config.ts";
+import { allowanceConfig, type Allowance } from "./pushed/config.ts";
 import { checkServiceNames, servicesConfig, type ServicesConfig } from "./services/config.ts";
 
 export interface AgentConfig extends ProbesConfig, ServicesConfig {
@@ -14,6 +15,7 @@ export interface AgentConfig extends ProbesConfig, ServicesConfig {
   aggregator: boolean;
   collector?: string | undefined;
   spool: { keep: number; megabytes: number };
+  allowPushed: Allowance;
 }
 
 /** `folder` is the file's own, against which its paths are resolved. */
@@ -33,6 +35,7 @@ export function agentConfigSchema(folder: string): z.ZodType<AgentConfig> {
         .prefault({}),
       ...probesConfig,
       ...servicesConfig(folder),
+      allowPushed: allowanceConfig(folder),
     })
     .superRefine(checkServiceNames);
 }

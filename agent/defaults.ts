@@ -11,4 +11,5 @@ export const defaultAgentConfig: AgentConfig = {
   checks: {},
   commands: {},
   allowReboot: false,
+  allowPushed: { settings: true, checks: true, plugins: [], files: [], modules: false },
 };

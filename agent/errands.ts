@@ -1,24 +1,31 @@
+import { PUSHED_TOPIC } from "../shared/checks/pushed.ts";
 import type { Log } from "../shared/log.ts";
 import { POWER_TOPIC } from "../shared/power/notes.ts";
 import { messageOf } from "../shared/refusal.ts";
 import { LOCAL_RULES_TOPIC } from "../shared/rules/local.ts";
 import type { Sample } from "../shared/series.ts";
 import type { AgentConfig } from "./config.ts";
+import type { Duties } from "./duties.ts";
 import { LocalRules } from "./local-rules/errand.ts";
-import type { Duties } from "./membership.ts";
 import { PowerErrand } from "./power/errand.ts";
+import { Pushed } from "./pushed/errand.ts";
 
 export interface ErrandContext {
   dataDir: string;
   address: string | undefined;
   sysfs: string;
+  /** The node's own, without what the collector has pushed. */
   config: AgentConfig;
+  /** The collector's certificate. */
+  ca: string;
   duties: Duties;
   log: Log;
   /** Sends a note under the errand's topic, and says whether there was a session to take it. */
   tell(message: unknown): boolean;
   /** Unix ms by the collector's clock, or by this machine's until the collector has been heard in this run. */
   collectorTime(): number;
+  /** Changes the running probes and checks to those of this config. */
+  adopt(config: AgentConfig): Promise<void>;
 }
 
 /** Work that the agent does for one part of the collector, and may go on with while the collector is away. */
@@ -36,6 +43,7 @@ export interface Errand {
 const ERRANDS: Record<string, (context: ErrandContext) => Errand> = {
   [LOCAL_RULES_TOPIC]: (context) => new LocalRules(context),
   [POWER_TOPIC]: (context) => new PowerErrand(context),
+  [PUSHED_TOPIC]: (context) => new Pushed(context),
 };
 
 /** Runs the errands so that a fault in one costs only itself. */

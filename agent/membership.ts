@@ -1,37 +1,28 @@
 import { join } from "node:path";
-import type { Command, CommandResult } from "../shared/action.ts";
 import type { Log } from "../shared/log.ts";
 import { localAddresses, type LocalAddress } from "../shared/net/interfaces.ts";
 import type { Unicast } from "../shared/net/unicast.ts";
-import type { Inventory, Offer } from "../shared/node.ts";
+import type { Inventory } from "../shared/node.ts";
 import { messageOf } from "../shared/refusal.ts";
 import type { Description } from "../shared/wire/description.ts";
 import { HEARTBEAT_MS, type Goodbye } from "../shared/wire/protocol.ts";
 import { CompilerThrift } from "./compiler-thrift.ts";
 import type { AgentConfig } from "./config.ts";
+import type { Duties } from "./duties.ts";
 import { Errands } from "./errands.ts";
 import type { Identity } from "./identity.ts";
 import { readInventory } from "./inventory.ts";
-import type { Probe } from "./probes/probe.ts";
 import { ProbeRunner } from "./probes/runner.ts";
 import { selfProbe } from "./probes/self.ts";
 import { describeSelf } from "./self-description.ts";
 import { SteadyClock } from "./steady-clock.ts";
 import { Dialer } from "./uplink/dial.ts";
 import { DiskSpool } from "./uplink/disk-spool.ts";
-import { Outbox } from "./uplink/outbox.ts";
+import { Outbox, type OutboxLimits } from "./uplink/outbox.ts";
 import { Uplink } from "./uplink/uplink.ts";
 
 /** Listing interfaces is not free, so a connected agent seldom looks; one that is cut off looks at each heartbeat. */
 const ADDRESS_CHECK_MS = 30_000;
-
-/** What a node watches, and what it lets the collector do. */
-export interface Duties {
-  probes: Probe[];
-  offer: Offer;
-  execute(command: Command, expired: boolean, reply: (result: CommandResult) => void): void;
-  close(): void;
-}
 
 export interface MembershipOptions {
   identity: Identity;
@@ -53,7 +44,8 @@ export class Membership {
   readonly #thrift = new CompilerThrift(performance.now());
   readonly #runner: ProbeRunner;
   readonly #errands: Errands;
-  readonly #tickMs: number;
+  readonly #spoolLimits: OutboxLimits;
+  #tickMs = HEARTBEAT_MS;
   #addresses: LocalAddress[];
   #inventory: Inventory | undefined;
   #description: Description;
@@ -66,10 +58,9 @@ export class Membership {
   constructor(options: MembershipOptions) {
     const { identity, config, dataDir, address, unicast, duties, log, foundToBeCopy } = (this.#options = options);
     const clock = this.#clock;
-    // Ticks divide the probes' interval evenly, and are never further apart than heartbeats.
-    this.#tickMs = config.interval / Math.ceil(config.interval / HEARTBEAT_MS);
-    const limits = { frames: config.spool.keep / this.#tickMs, bytes: config.spool.megabytes * 1e6 };
-    const outbox = new Outbox(new DiskSpool(join(dataDir, "spool"), log), limits);
+    this.#spoolLimits = { frames: Infinity, bytes: config.spool.megabytes * 1e6 };
+    this.#pace(config);
+    const outbox = new Outbox(new DiskSpool(join(dataDir, "spool"), log), this.#spoolLimits);
     this.#addresses = localAddresses(address);
     this.#description = this.#describe();
     this.uplink = new Uplink({
@@ -101,7 +92,18 @@ export class Membership {
     this.#runner = new ProbeRunner([...duties.probes, self], log, () => this.#read(performance.now(), true));
     this.#runner.budget.setLimit(config.maxSeries);
     const collectorTime = (): number => clock.now() + (this.uplink.offsetMs || 0);
-    const context = { dataDir, address, sysfs: options.sysfs, config, duties, log, collectorTime };
+    const adopt = (changed: AgentConfig): Promise<void> => this.#adopt(changed);
+    const context = {
+      dataDir,
+      address,
+      sysfs: options.sysfs,
+      config,
+      ca: identity.ca,
+      duties,
+      log,
+      collectorTime,
+      adopt,
+    };
     this.#errands = new Errands(context, (topic, message) => this.uplink.tell(topic, message));
     this.uplink.restart(this.#addresses);
     this.#takeInventory();
@@ -114,6 +116,24 @@ export class Membership {
     this.#runner.close();
     this.#options.duties.close();
     await this.uplink.close(goodbye);
+  }
+
+  async #adopt(config: AgentConfig): Promise<void> {
+    const { duties } = this.#options;
+    const before = duties.probes.map(({ name }) => name);
+    await duties.configure(config);
+    this.#pace(config);
+    this.#runner.budget.setLimit(config.maxSeries);
+    this.#runner.remove(before.filter((name) => !duties.probes.some((probe) => probe.name === name)));
+    this.#runner.put(duties.probes);
+    this.#description = this.#describe();
+    this.uplink.describeAgain();
+  }
+
+  /** Ticks divide the probes' interval evenly, and are never further apart than heartbeats. */
+  #pace({ interval, spool }: AgentConfig): void {
+    this.#tickMs = interval / Math.ceil(interval / HEARTBEAT_MS);
+    this.#spoolLimits.frames = spool.keep / this.#tickMs;
   }
 
   readonly #tick = (): void => {

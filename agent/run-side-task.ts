@@ -5,12 +5,18 @@ import { installPath } from "../shared/install.ts";
  * Runs one of side-tasks.ts in a short-lived child and gives the JSON that it prints. Neither the memory of the
  * libraries that it loads nor a tool that hangs stays with the agent.
  */
-export async function askSideTask<Answer>(task: string[], timeoutMs: number, env?: NodeJS.ProcessEnv): Promise<Answer> {
+export async function askSideTask<Answer>(
+  task: string[],
+  timeoutMs: number,
+  env?: NodeJS.ProcessEnv,
+  input = "",
+): Promise<Answer> {
   const child = spawn(process.execPath, [installPath("dist/agent.js"), "side-task", ...task], {
     detached: true,
-    stdio: ["ignore", "pipe", "pipe"],
     env: { ...process.env, ...env },
   });
+  // A child that ends before it has read this says why by itself.
+  child.stdin.on("error", () => {}).end(input);
   const printed = await new Promise<string>((resolve, reject) => {
     const timer = setTimeout(() => {
       reject(new Error(`the ${task[0]} task took longer than ${timeoutMs} ms`));

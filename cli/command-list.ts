@@ -33,6 +33,7 @@ export const commands = {
   gate: "show what is holding actions back",
   notify: "test receivers and list waiting notices",
   rules: "list, edit, check, test, replay and explain rules",
+  pushed: "show what each node made of the pushed settings and checks",
   login: "print a one-time link to the live view",
   user: "add, list and remove users, and set their roles and passwords",
   "api-token": "create, list and revoke API tokens",

@@ -34,6 +34,7 @@ import { startLocalRules } from "./local-rules/start.ts";
 import { startNotify } from "./notify/start.ts";
 import { startPools } from "./pools/start.ts";
 import { startPower } from "./power/start.ts";
+import { startPushing } from "./pushed/start.ts";
 import { claimDataFolder } from "./storage/data-folder.ts";
 import { Database } from "./storage/database.ts";
 import { treeRoutes } from "./tree/routes.ts";
@@ -96,6 +97,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     foresee: (wishes) => actions.foresee(wishes),
   });
   const localRules = startLocalRules(core, { notes: tree.sessions, actions, rules, config });
+  const pushing = startPushing(core, { notes: tree.sessions, key: authority.key, places: options });
 
   const peerLog = withoutRepeats(log);
   const enrolment = new Enrolment(authority, tokens, roster, peerLog);
@@ -144,6 +146,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       power.routes,
       pools.routes,
       notify.routes,
+      pushing.routes,
     ],
   });
 
@@ -152,6 +155,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     async close() {
       server.close().closeAllConnections();
       localRules.close();
+      pushing.close();
       rules.close();
       pools.close();
       power.close();

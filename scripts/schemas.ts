@@ -4,6 +4,7 @@ import * as z from "zod";
 import { agentConfigSchema } from "../agent/config.ts";
 import { ruleTestSchema } from "../cli/rules/test-schema.ts";
 import { collectorConfigSchema } from "../collector/config.ts";
+import { pushFileSchema } from "../collector/pushed/file.ts";
 import { definitionsSchema, ruleSchema } from "../shared/rules/schema.ts";
 
 const files = {
@@ -11,6 +12,7 @@ const files = {
   "rule-test": ["Wakeherd rule tests", ruleTestSchema],
   agent: ["Wakeherd agent config", agentConfigSchema(".")],
   collector: ["Wakeherd collector config", collectorConfigSchema(".")],
+  push: ["Wakeherd pushed settings and checks", pushFileSchema],
 } as const;
 
 /** Writes the JSON Schemas by which editors complete Wakeherd's files. */

@@ -69,7 +69,7 @@ install_package() {
   rm -rf "$package.new" "$package.old"
   mkdir "$package.new"
   sqlite=node_modules/@photostructure/sqlite
-  for part in package.json LICENSE bin dist docs rules schemas systemd node_modules/node-gyp-build \
+  for part in package.json LICENSE bin dist docs examples rules schemas systemd node_modules/node-gyp-build \
     $sqlite/package.json $sqlite/LICENSE $sqlite/dist "$sqlite/prebuilds/linux-$(node -p process.arch)"; do
     [ ! -e "$source/$part" ] || (cd "$source" && cp -RL --parents "$part" "$package.new")
   done
@@ -93,7 +93,7 @@ install_units() {
   systemd-sysusers "$name.conf"
   for unit in "$package"/systemd/*.service "$package"/systemd/*.socket; do
     case $daemon:${unit##*/} in
-    *:"$name.service" | agent:wakeherd-effector*) ;;
+    *:"$name.service" | agent:wakeherd-effector* | agent:wakeherd-module*) ;;
     *) [ -e "/usr/lib/systemd/system/${unit##*/}" ] || continue ;;
     esac
     cp "$unit" /usr/lib/systemd/system/

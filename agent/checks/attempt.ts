@@ -1,90 +1,45 @@
-import { readFileSync } from "node:fs";
-import { request as plainRequest } from "node:http";
-import { request as tlsRequest } from "node:https";
-import { connect } from "node:net";
+import type { CheckConfig, Target } from "../../shared/checks/check.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { codeOf, messageOf } from "../../shared/refusal.ts";
-import type { CheckConfig, HttpTarget, TcpTarget } from "./config.ts";
+import { OwnFault, type Attempt, type Source } from "./source.ts";
 
-export interface Attempt {
-  /** Why it did not pass. */
-  problem?: string;
-  /** The fault was the agent's own, so the attempt says nothing about the target. */
-  inconclusive?: boolean;
-  latencyMs?: number;
-  status?: number;
-}
-
-interface Exchange {
-  answered(answer: Attempt): void;
-  failed(error: unknown): void;
-}
-
-const MOST_BODY_BYTES = 1024 * 1024;
 const OUT_OF_RESOURCES = new Set(["EMFILE", "ENFILE", "ENOMEM", "ENOBUFS"]);
-
-function askTcp(target: TcpTarget, exchange: Exchange): { destroy(): void } {
-  return connect(target, () => exchange.answered({})).on("error", (error) => exchange.failed(error));
-}
-
-function askHttp(target: HttpTarget, exchange: Exchange): { destroy(): void } {
-  const options = {
-    // A connection kept from the last attempt would hide a server that accepts no new ones.
-    agent: false,
-    headers: { "user-agent": "wakeherd", ...target.headers },
-    ca: target.caFile && readFileSync(target.caFile),
-    rejectUnauthorized: target.verifyCertificate ?? true,
-  };
-  const request = (target.url.protocol === "https:" ? tlsRequest : plainRequest)(target.url, options, (response) => {
-    const status = response.statusCode ?? 0;
-    const answer = (problem?: string): void => exchange.answered({ status, problem });
-    response.on("error", () => answer("the body was cut short"));
-    if (!(target.status?.includes(status) ?? (status >= 200 && status < 400))) return answer(`status ${status}`);
-    if (target.body === undefined) return answer();
-
-    const wanted = Buffer.from(target.body);
-    let tail = Buffer.alloc(0);
-    let room = MOST_BODY_BYTES;
-    response.on("data", (chunk: Buffer) => {
-      const window = Buffer.concat([tail, chunk.subarray(0, Math.max(0, room))]);
-      room -= chunk.length;
-      tail = window.subarray(-wanted.length);
-      if (window.includes(wanted)) answer();
-      else if (room <= 0) answer("the first MiB of the body lacks the expected text");
-    });
-    response.on("end", () => answer("the body lacks the expected text"));
-  });
-  return request.on("error", (error) => exchange.failed(error)).end();
-}
+/** These ask no service, so their silence is no sign that one is unwell. */
+const SELF_CONTAINED: readonly Target["kind"][] = ["certificate", "textfile", "module"];
 
 /** Tries a check once, and calls `done` once unless it is cancelled through the returned function. */
-export function attempt({ target, timeoutMs, maxLatencyMs }: CheckConfig, done: (result: Attempt) => void): () => void {
-  const began = performance.now();
-  let connection: { destroy(): void } | undefined;
-  let over = false;
+export function attempt(
+  { target, timeoutMs, maxLatencyMs = Infinity }: CheckConfig,
+  source: Promise<Source>,
+  done: (result: Attempt) => void,
+): () => void {
+  const over = new AbortController();
+  const isSelfContained = SELF_CONTAINED.includes(target.kind);
+  let timer: NodeJS.Timeout | undefined;
   const cancel = (): void => {
-    over = true;
     clearTimeout(timer);
-    connection?.destroy();
+    over.abort();
   };
   const finish = (result: Attempt): void => {
-    if (over) return;
+    if (over.signal.aborted) return;
     cancel();
     done(result);
   };
-  const timer = setTimeout(() => finish({ problem: `no answer within ${formatDuration(timeoutMs)}` }), timeoutMs);
-  const exchange: Exchange = {
-    answered(answer) {
+  const ask = async (loaded: Source): Promise<void> => {
+    if (over.signal.aborted) return;
+    const began = performance.now();
+    const silence = { problem: `no answer within ${formatDuration(timeoutMs)}`, inconclusive: isSelfContained };
+    timer = setTimeout(() => finish(silence), timeoutMs);
+    try {
+      const answer = await loaded.ask(over.signal);
       const latencyMs = performance.now() - began;
-      const slow = latencyMs > (maxLatencyMs ?? Infinity) ? `the answer took ${formatDuration(latencyMs)}` : undefined;
+      const slow = latencyMs > maxLatencyMs ? `the answer took ${formatDuration(latencyMs)}` : undefined;
       finish({ ...answer, latencyMs, problem: answer.problem ?? slow });
-    },
-    failed: (error) => finish({ problem: messageOf(error), inconclusive: OUT_OF_RESOURCES.has(codeOf(error) ?? "") }),
+    } catch (error) {
+      const inconclusive = isSelfContained || error instanceof OwnFault || OUT_OF_RESOURCES.has(codeOf(error) ?? "");
+      finish({ problem: messageOf(error), inconclusive });
+    }
   };
-  try {
-    connection = "url" in target ? askHttp(target, exchange) : askTcp(target, exchange);
-  } catch (error) {
-    queueMicrotask(() => finish({ problem: messageOf(error), inconclusive: true }));
-  }
+  source.then(ask, (error: unknown) => finish({ problem: messageOf(error), inconclusive: true }));
   return cancel;
 }

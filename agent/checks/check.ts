@@ -1,6 +1,9 @@
+import type { CheckConfig } from "../../shared/checks/check.ts";
+import type { CheckState } from "../../shared/facts/services.ts";
 import { monotonicMs } from "../services/status.ts";
-import { attempt, type Attempt } from "./attempt.ts";
-import type { CheckConfig } from "./config.ts";
+import { attempt } from "./attempt.ts";
+import { MetricTable } from "./metric-table.ts";
+import { sourceOf, type Attempt, type Source } from "./source.ts";
 
 /** The pace of a check that has not passed since its service started, so that a repair shows soon. */
 const HURRIED_MS = 500;
@@ -9,61 +12,90 @@ const HURRIED_MS = 500;
 export class Check {
   readonly name: string;
   readonly config: CheckConfig;
+  readonly metrics: MetricTable;
   /** `undefined` until it has passed or failed often enough. */
   up: boolean | undefined;
-  last: Attempt = {};
+  last: Omit<Attempt, "metrics"> | undefined;
   /** When the last attempt that passed was begun, by `monotonicMs`. */
   passedAt = -Infinity;
-  readonly #changed: () => void;
+  /** Resolves once it has been tried. */
+  readonly tried: Promise<void>;
+  readonly #attempted: (verdictChanged: boolean) => void;
+  readonly #source: Promise<Source>;
+  #markTried: (() => void) | undefined;
   #failures = 0;
   #countedAt = -Infinity;
   #hurryUntil = -Infinity;
+  #doubtUntil = -Infinity;
   #cancel: (() => void) | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  #timer: NodeJS.Timeout;
 
-  constructor(name: string, config: CheckConfig, changed: () => void) {
+  constructor(name: string, config: CheckConfig, delayMs: number, attempted: (verdictChanged: boolean) => void) {
     this.name = name;
     this.config = config;
-    this.#changed = changed;
+    this.metrics = new MetricTable(name);
+    this.tried = new Promise((resolve) => (this.#markTried = resolve));
+    this.#attempted = attempted;
+    this.#source = sourceOf(config.target, config.everyMs);
+    // Each attempt reports it.
+    this.#source.catch(() => {});
+    this.#timer = setTimeout(() => this.#try(), delayMs);
   }
 
-  /** Does nothing if it has begun already. */
-  begin(): void {
-    if (!this.#cancel) this.#try();
+  get state(): CheckState | undefined {
+    if (!this.last) return undefined;
+    const { inconclusive, problem, warning } = this.last;
+    return inconclusive ? "unknown" : problem !== undefined ? "critical" : warning !== undefined ? "warning" : "ok";
+  }
+
+  /**
+   * A service that it may depend on is being restarted. A hung process is woken to be stopped and may answer once more,
+   * which is no cure. So no pass counts until the service has started, or for this long.
+   */
+  doubtPasses(forMs: number): void {
+    this.#doubtUntil = monotonicMs() + forMs;
   }
 
   /** A service that it may depend on has started, and needs up to `startTimeMs` to answer. */
   serviceStarted(startTimeMs: number): void {
-    if (!this.#cancel) return;
     // That the last process answered says nothing of this one, and a rolling restart would move on too soon.
     if (this.up) {
       this.up = undefined;
-      this.#changed();
+      this.#attempted(true);
     }
+    this.#doubtUntil = -Infinity;
     this.#hurryUntil = monotonicMs() + startTimeMs;
-    this.close();
+    this.#stop();
     this.#try();
   }
 
   close(): void {
+    this.#stop();
+    this.#source.then((source) => source.close?.()).catch(() => {});
+  }
+
+  #stop(): void {
     clearTimeout(this.#timer);
     this.#cancel?.();
   }
 
   #try(): void {
     const began = monotonicMs();
-    this.#cancel = attempt(this.config, (result) => {
+    this.#cancel = attempt(this.config, this.#source, ({ metrics, ...result }) => {
       const before = this.up;
       this.#judge(result, began);
+      this.metrics.update(metrics, began);
       const hurried = this.up !== true && began < this.#hurryUntil;
       const pause = Math.min(this.config.everyMs, hurried ? HURRIED_MS : Infinity);
       this.#timer = setTimeout(() => this.#try(), Math.max(1, began + pause - monotonicMs()));
-      if (this.up !== before) this.#changed();
+      this.#attempted(this.up !== before);
+      this.#markTried?.();
     });
   }
 
   #judge(result: Attempt, began: number): void {
     this.last = result;
+    if (result.problem === undefined && monotonicMs() < this.#doubtUntil) return;
     // Hurrying is for seeing a pass sooner, and must not bring a false verdict forward.
     const isExtra = began < this.#hurryUntil && began < this.#countedAt + this.config.everyMs;
     if (result.inconclusive) this.up = undefined;

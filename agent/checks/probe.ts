@@ -1,51 +1,59 @@
-import { CHECK_SERIES } from "../../shared/facts/services.ts";
+import { CHECK_STATES, type CheckSeries } from "../../shared/facts/services.ts";
 import type { Layout } from "../../shared/series.ts";
 import type { Probe, Reading } from "../probes/probe.ts";
-import { Check } from "./check.ts";
-import type { CheckConfig } from "./config.ts";
+import type { Check } from "./check.ts";
+
+const readers: Record<CheckSeries, (check: Check) => number | undefined> = {
+  check_up: ({ up }) => Number(up),
+  check_state: ({ state }) => state && CHECK_STATES.indexOf(state),
+  check_latency_us: ({ last }) => Math.round((last?.latencyMs ?? NaN) * 1000),
+  check_status: ({ last }) => last?.status,
+  check_certificate_s: ({ last }) => last?.certificateLeftS,
+};
+
+function seriesOf({ config: { target } }: Check): CheckSeries[] {
+  const series: CheckSeries[] = ["check_up", "check_state", "check_latency_us"];
+  if ("url" in target) series.push("check_status");
+  const isHttps = target.kind === "http" && target.url.protocol === "https:";
+  if (isHttps || target.kind === "tls" || target.kind === "certificate") series.push("check_certificate_s");
+  return series;
+}
+
+function complaintOf({ name, up, last }: Check): string[] {
+  const complaint = up === false || last?.inconclusive ? last?.problem : last?.warning;
+  return complaint === undefined ? [] : [`${name}: ${complaint}`];
+}
 
 /** Reports each check's latest result on every tick, and between ticks as soon as a verdict changes. */
 export class ChecksProbe implements Probe {
   readonly name = "checks";
   readonly periodMs: number;
   readonly #checks: readonly Check[];
+  readonly #cells: { check: Check; name: CheckSeries }[];
   readonly #layout: Layout;
   readonly #values: Float64Array;
   #push: (() => void) | undefined;
 
-  constructor(checks: Record<string, CheckConfig>, periodMs: number) {
+  constructor(checks: readonly Check[], periodMs: number) {
     this.periodMs = periodMs;
-    this.#checks = Object.entries(checks).map(([name, config]) => new Check(name, config, () => this.#push?.()));
-    const series = this.#checks.flatMap((check) =>
-      CHECK_SERIES.map((name) => ({ name, labels: { name: check.name } })),
-    );
+    this.#checks = checks;
+    this.#cells = checks.flatMap((check) => seriesOf(check).map((name) => ({ check, name })));
+    const series = this.#cells.map(({ check, name }) => ({ name, labels: { name: check.name } }));
     this.#layout = { probe: this.name, periodMs, series };
     this.#values = new Float64Array(series.length);
   }
 
   read(): Reading {
-    const problems: string[] = [];
-    this.#checks.forEach((check, at) => {
-      // A probe that the config leaves out is never read, and so sends no requests.
-      check.begin();
-      const { name, up, last } = check;
-      const latencyUs = Math.round((last.latencyMs ?? NaN) * 1000);
-      this.#values.set([Number(up), latencyUs, last.status ?? NaN], at * CHECK_SERIES.length);
-      if (up === false || last.inconclusive) problems.push(`${name}: ${last.problem}`);
-    });
-    return { layout: this.#layout, values: this.#values, failure: problems.slice(0, 5).join("; ") || undefined };
+    this.#cells.forEach(({ check, name }, at) => (this.#values[at] = readers[name](check) ?? NaN));
+    const failure = this.#checks.flatMap(complaintOf).slice(0, 5).join("; ") || undefined;
+    return { layout: this.#layout, values: this.#values, failure };
   }
 
   watch(changed: () => void): void {
     this.#push = changed;
   }
 
-  /** The checks that name the service, and those that name none: any of them may be about it. */
-  concerning(service: string): Check[] {
-    return this.#checks.filter(({ config }) => (config.service ?? service) === service);
-  }
-
-  close(): void {
-    for (const check of this.#checks) check.close();
+  verdictChanged(): void {
+    this.#push?.();
   }
 }

@@ -1,7 +1,7 @@
 import type { Action, Command } from "../../shared/action.ts";
-import type { ChecksProbe } from "../checks/probe.ts";
+import type { CheckSet } from "../checks/check-set.ts";
 import type { ServicesConfig } from "../services/config.ts";
-import { startTimeOf } from "../services/entries.ts";
+import { startTimeOf, STOP_TIME_MS } from "../services/entries.ts";
 import type { ServiceWatch } from "../services/service-watch.ts";
 import { monotonicMs } from "../services/status.ts";
 import { forbidden } from "./allow-list.ts";
@@ -16,7 +16,7 @@ function subjectOf(action: Action): string {
 export function performer(
   config: ServicesConfig,
   services: ServiceWatch,
-  checks: ChecksProbe,
+  checks: CheckSet,
   effect: (order: Order) => Promise<Outcome>,
 ): (command: Command) => Promise<Outcome> {
   const underWay = new Map<string, Action>();
@@ -41,7 +41,12 @@ export function performer(
     if ("pidFile" in service && verb === "start" && (status.state === "running" || status.state === "starting")) {
       return outcome("done", `${name} is already ${status.state}.`);
     }
-    return services.during(name, verb, automatic, () => effect({ ...order, resumes: status.stop?.automatic === true }));
+    const doubting = verb === "restart" ? checks.concerning(name) : [];
+    for (const check of doubting) check.doubtPasses(STOP_TIME_MS + startTimeMs);
+    const resumes = status.stop?.automatic === true;
+    const result = await services.during(name, verb, automatic, () => effect({ ...order, resumes }));
+    if (result.status !== "done") for (const check of doubting) check.doubtPasses(0);
+    return result;
   }
 
   return async (command) => {

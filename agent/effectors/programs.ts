@@ -2,6 +2,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { formatDuration } from "../../shared/duration.ts";
+import { killGroup } from "../checks/process-group.ts";
 import type { NamedCommand, PidService } from "../services/config.ts";
 import { startTimeOf } from "../services/entries.ts";
 import { liveProcess, readPidFile } from "../services/pid-file.ts";
@@ -26,14 +27,6 @@ async function failureOf(child: ChildProcess): Promise<string | undefined> {
   await once(child, "exit");
   if (child.signalCode) return `was killed by ${child.signalCode}`;
   return child.exitCode === 0 ? undefined : `exited with status ${child.exitCode}`;
-}
-
-function killGroup({ pid }: ChildProcess): void {
-  try {
-    if (pid !== undefined) process.kill(-pid, "SIGKILL");
-  } catch {
-    // Nothing is left of it.
-  }
 }
 
 /** Runs a named command to its end, its timeout or `abort`, and leaves none of its processes behind. */

@@ -4,7 +4,7 @@ import { messageOf } from "../../shared/refusal.ts";
 import { MOST_REPORTS_A_NOTE, type Mandate, type NoteToAgent, type NoteToCollector } from "../../shared/rules/local.ts";
 import type { Sample } from "../../shared/series.ts";
 import type { Errand, ErrandContext } from "../errands.ts";
-import type { Duties } from "../membership.ts";
+import type { Duties } from "../duties.ts";
 import { Logbook } from "./logbook.ts";
 import type { Mender } from "./mender.ts";
 import { patienceFor } from "./objection.ts";

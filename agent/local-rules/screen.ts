@@ -1,5 +1,5 @@
 import type { Command, CommandResult } from "../../shared/action.ts";
-import type { Duties } from "../membership.ts";
+import type { Duties } from "../duties.ts";
 import type { Logbook, Try } from "./logbook.ts";
 
 export interface ScreenParts {

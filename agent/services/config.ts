@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import * as z from "zod";
+import type { CheckConfig } from "../../shared/checks/check.ts";
+import { checkConfig } from "../../shared/checks/config.ts";
+import { argv, byName, faultAt, timeSpan } from "../../shared/config/entries.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { checkConfig, type CheckConfig } from "../checks/config.ts";
-import { byName, faultAt, timeSpan } from "./config-fields.ts";
 
 /** A command line that the node's own config allows. */
 export interface Program {
@@ -46,12 +47,6 @@ const unitName = z
   .max(240)
   .regex(/^\w[\w:.\\-]*(@[\w:\\-][\w:.@\\-]*)?$/, 'must be the name of one unit, such as "nginx.service"')
   .transform((name) => (UNIT_TYPES.test(name) ? name : `${name}.service`));
-
-const argv = z
-  .array(z.string().regex(/^[^\0]*$/, "cannot hold a NUL"), {
-    error: 'must be a list of a program and its arguments, such as ["/opt/app/start", "--quiet"]; no shell reads it',
-  })
-  .refine((words) => Boolean(words[0]), "must name a program first");
 
 const account = z.string().regex(/^\w[\w.@-]*$/, "must be the name of an account");
 

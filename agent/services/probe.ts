@@ -6,10 +6,10 @@ import type { ServiceWatch } from "./service-watch.ts";
 /** Reports each service's state on every tick, and between ticks as soon as one changes. */
 export class ServicesProbe implements Probe {
   readonly name = "services";
-  readonly periodMs: number;
+  periodMs: number;
   readonly #names: readonly string[];
   readonly #services: ServiceWatch;
-  readonly #layout: Layout;
+  #layout: Layout;
   readonly #runs = new Map<string, string>();
   readonly #started: (service: string) => void;
   #ready: Promise<void> | undefined;
@@ -35,6 +35,11 @@ export class ServicesProbe implements Probe {
     const reading = this.#look();
     this.#sent = reading.values;
     return reading;
+  }
+
+  setPeriod(periodMs: number): void {
+    if (periodMs !== this.periodMs) this.#layout = { ...this.#layout, periodMs };
+    this.periodMs = periodMs;
   }
 
   watch(changed: () => void): void {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Command, CommandResult } from "../../shared/action.ts";
 import type { Log } from "../../shared/log.ts";
 import type { Offer } from "../../shared/node.ts";
-import { ChecksProbe } from "../checks/probe.ts";
+import { CheckSet } from "../checks/check-set.ts";
 import { act } from "../effectors/act.ts";
 import { Executor } from "../effectors/executor.ts";
 import { asSelf } from "../effectors/launcher.ts";
@@ -24,8 +24,10 @@ export interface ServicesContext {
 }
 
 export interface Services {
-  probes: Probe[];
-  offer: Offer;
+  readonly probes: Probe[];
+  readonly offer: Offer;
+  /** Changes the checks and the pace of the probes. What may be restarted or run never changes. */
+  retune(checks: ServicesConfig["checks"], intervalMs: number): void;
   /** `reply` may be called with `running` before it is called with the result. */
   execute(command: Command, expired: boolean, reply: (result: CommandResult) => void): void;
   close(): void;
@@ -46,11 +48,12 @@ function offerOf({ services, checks, commands, allowReboot }: ServicesConfig): O
 
 /** Starts watching the services and running the checks of a config, and carries out the commands that it allows. */
 export function startServices(config: ServicesConfig, { dataDir, intervalMs, log }: ServicesContext): Services {
-  const offer = offerOf(config);
+  let offer = offerOf(config);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const notes = new ServiceNotes(join(dataDir, "services.json"), log);
-  const checks = new ChecksProbe(config.checks, intervalMs);
+  const checks = new CheckSet();
+  checks.set(config.checks, intervalMs);
   const watch = new ServiceWatch(config.services, notes, () => closing.signal.aborted || probe.pushChanges());
   const probe: ServicesProbe = new ServicesProbe(Object.keys(config.services), watch, intervalMs, (name) => {
     const startTimeMs = startTimeOf(config.services[name]!);
@@ -66,8 +69,17 @@ export function startServices(config: ServicesConfig, { dataDir, intervalMs, log
   if (offer.services.length > 0 || offer.commands.length > 0 || offer.reboot) executor.prepare();
 
   return {
-    probes: [...(offer.services.length > 0 ? [probe] : []), ...(offer.checks.length > 0 ? [checks] : [])],
-    offer,
+    get probes() {
+      return [...(offer.services.length > 0 ? [probe] : []), ...checks.probes];
+    },
+    get offer() {
+      return offer;
+    },
+    retune(wanted, periodMs) {
+      offer = offerOf({ ...config, checks: wanted });
+      checks.set(wanted, periodMs);
+      probe.setPeriod(periodMs);
+    },
     execute: (command, expired, reply) => executor.execute(command, expired, reply),
     close() {
       closing.abort();

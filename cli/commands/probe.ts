@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Option, type Command } from "commander";
+import { readChecksOnce } from "../../agent/checks/once.ts";
 import { readAgentConfig } from "../../agent/config.ts";
 import { Baseline } from "../../agent/probes/baseline.ts";
 import { defaultProbesConfig } from "../../shared/probes/defaults.ts";
@@ -15,7 +16,7 @@ import { prometheusText, type MetricFamily } from "../../shared/prometheus/text.
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { Sample } from "../../shared/series.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printTable } from "../output.ts";
+import { printJson, printLine, printTable } from "../output.ts";
 
 interface Options {
   procfs: string;
@@ -84,7 +85,7 @@ function readable({ value, unit }: FactRow): string | boolean | null {
   return `${(value / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${prefix}${unit.replace("bytes", "B")}`;
 }
 
-function print(results: Result[], options: Options): void {
+function print(results: Result[], texts: Record<string, string>, options: Options): void {
   const samples = results.flatMap(({ sample }) => sample ?? []);
   const health = results.map((result) => result.health);
   if (options.format === "prometheus") {
@@ -97,9 +98,11 @@ function print(results: Result[], options: Options): void {
     return;
   }
   const facts = samples.flatMap(factRows);
-  if (options.json) return printJson({ time: new Date().toISOString(), facts, health });
+  if (options.json) return printJson({ time: new Date().toISOString(), facts, health, texts });
   const columns = { FACT: (row: FactRow) => row.fact, OF: (row: FactRow) => Object.values(row.params).join() };
   printTable(facts, { ...columns, VALUE: readable }, "No probe could read.");
+  for (const [check, text] of Object.entries(texts))
+    for (const line of text.split("\n")) printLine(`${check}: ${line}`);
 }
 
 export function define(command: Command): void {
@@ -110,7 +113,10 @@ export function define(command: Command): void {
   })
     .option("--procfs <dir>", "where /proc is", "/proc")
     .option("--sysfs <dir>", "where /sys is", "/sys")
-    .option("--config <file>", "an agent's config, for its choice of probes and devices, and its process groups")
+    .option(
+      "--config <file>",
+      "an agent's config, for its choice of probes and devices, its process groups and its checks",
+    )
     .addOption(
       new Option("--format <format>", "facts in a table, or raw series under node_exporter's names")
         .choices(["table", "prometheus"])
@@ -127,11 +133,13 @@ export function define(command: Command): void {
       const config = options.config === undefined ? undefined : readAgentConfig(options.config);
       const probes = machineProbes(config ?? { ...defaultProbesConfig, ...(isRaw && everything) }, options);
       const results = (await Promise.all(probes.map((probe) => run(probe, !isRaw)))).flat();
+      const checked = await readChecksOnce(config && (config.probes?.includes("checks") ?? true) ? config.checks : {});
+      for (const probe of checked.probes) results.push(...(await run(probe, false)));
       for (const probe of probes) probe.close?.();
       for (const { probe, status, detail } of results.map(({ health }) => health)) {
         if (status !== "ok") process.stderr.write(`${probe}: ${printable(detail)}\n`);
       }
-      print(results, options);
+      print(results, checked.texts, options);
       if (results.every(({ sample }) => !sample?.values.some(Number.isFinite))) process.exitCode = 1;
     });
 }

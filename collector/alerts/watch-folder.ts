@@ -13,27 +13,27 @@ function attempt(look: () => string): string {
   }
 }
 
-function stateOf(folder: string): string {
+function stateOf(files: () => string[]): string {
   const stateOfFile = (file: string): string => {
     const { ino, size, mtimeMs, ctimeMs } = statSync(file);
     return `${file} ${ino} ${size} ${mtimeMs} ${ctimeMs}`;
   };
   return attempt(() =>
-    jsonFilesIn(folder)
+    files()
       .map((file) => attempt(() => stateOfFile(file)))
       .join("\n"),
   );
 }
 
 /**
- * Calls `onChange` once a folder's JSON files have changed and then lain still, so never in the middle of an editor's
+ * Calls `onChange` once some files have changed and then lain still, so never in the middle of an editor's
  * save. It looks instead of using inotify, which misses swapped links and network filesystems. Returns how to stop.
  */
-export function watchFolder(folder: string, onChange: () => void): () => void {
-  let reported = stateOf(folder);
+export function watchFiles(files: () => string[], onChange: () => void): () => void {
+  let reported = stateOf(files);
   let last = reported;
   const look = (): void => {
-    const state = stateOf(folder);
+    const state = stateOf(files);
     const isStill = state === last;
     last = state;
     timer = setTimeout(look, isStill ? LOOK_EVERY_MS : SETTLE_MS).unref();
@@ -43,4 +43,8 @@ export function watchFolder(folder: string, onChange: () => void): () => void {
   };
   let timer = setTimeout(look, LOOK_EVERY_MS).unref();
   return () => clearTimeout(timer);
+}
+
+export function watchFolder(folder: string, onChange: () => void): () => void {
+  return watchFiles(() => jsonFilesIn(folder), onChange);
 }

@@ -18,12 +18,16 @@ export type ServiceState = (typeof SERVICE_STATES)[number];
 export const UP_IN_STATE: Partial<Record<ServiceState, boolean>> = { running: true, failed: false, exited: false };
 
 export const SERVICE_SERIES = "service_state";
-/** The series of each check, in order. */
-export const CHECK_SERIES = ["check_up", "check_latency_us", "check_status"] as const;
+
+/** In the order of a Nagios plugin's exit statuses. */
+export const CHECK_STATES = ["ok", "warning", "critical", "unknown"] as const;
+export type CheckState = (typeof CHECK_STATES)[number];
+
+export type CheckSeries = "check_up" | "check_state" | "check_latency_us" | "check_status" | "check_certificate_s";
 
 function namedFact(
   probe: string,
-  series: typeof SERVICE_SERIES | (typeof CHECK_SERIES)[number],
+  series: typeof SERVICE_SERIES | CheckSeries,
   derive: (value: number) => FactValue | undefined,
   about: FactDescription,
 ): Fact {
@@ -36,6 +40,7 @@ function namedFact(
         if (name !== series || labels?.name === undefined) return [];
         return {
           params: { name: labels.name },
+          places: [index],
           read: ({ values }) => (Number.isNaN(values[index]) ? undefined : derive(values[index]!)),
         };
       }),
@@ -66,6 +71,19 @@ export const serviceFacts: readonly Fact[] = [
     type: "boolean",
     unit: "",
     description: "True once the check passes, false after several failures in a row",
+  }),
+  namedFact("checks", "check_state", (code) => CHECK_STATES[code], {
+    name: "check.state",
+    type: "string",
+    unit: "",
+    description: "How the check's last attempt went; unknown if the check itself is broken",
+    values: CHECK_STATES,
+  }),
+  namedFact("checks", "check_certificate_s", (value) => value / 86_400, {
+    name: "check.certificateDaysLeft",
+    type: "number",
+    unit: "",
+    description: "Days until the first certificate of the chain expires; negative once it has",
   }),
   namedFact("checks", "check_latency_us", (value) => value / 1e6, {
     name: "check.latencySeconds",

@@ -1,6 +1,7 @@
 import type { JsonPath } from "../config/json-file.ts";
 import { formatDuration } from "../duration.ts";
 import { probeFacts } from "../facts/catalogue.ts";
+import { canonicalSeries, METRICS_PROBE } from "../facts/metrics.ts";
 import type { Selector } from "../selector.ts";
 import { likelyWord } from "../suggest.ts";
 import { groupFacts, nodeFacts, ruleFacts, UNTIL_FULL } from "./facts.ts";
@@ -30,11 +31,22 @@ export function paramsOf(name: string): string[] {
     ];
   }
   const fact = probeFacts.get(name);
-  return [...(fact?.param ? [fact.param] : []), ...(fact?.type === "number" ? WINDOW_KINDS : [])];
+  const ofMetrics = fact?.probe === METRICS_PROBE ? ["metric"] : [];
+  return [...(fact?.param ? [fact.param] : []), ...ofMetrics, ...(fact?.type === "number" ? WINDOW_KINDS : [])];
 }
 
 /** An instance as probes name it. Another spelling would match nothing, and its rule would be quiet for ever. */
 function instanceNamed(param: string, text: string, at: JsonPath, context: InputContext): string {
+  if (param === "series" && text !== EVERY_INSTANCE) {
+    // A label's value may hold a *.
+    if (!/^[^/{*]+\/[^{*]+(\{|$)/.test(text)) {
+      context.fault(
+        at,
+        `"${text}" is not one series; write check/metric{label=value}, or give "metric" for an alert on each`,
+      );
+    }
+    return canonicalSeries(text);
+  }
   if (text !== EVERY_INSTANCE && text.includes("*")) {
     context.fault(at, `"${text}" is a pattern; name one ${param}, or leave the param out for an alert on each`);
   }
@@ -58,11 +70,14 @@ function probeInput({ fact, params = {} }: FactSpec, at: JsonPath, context: Inpu
   }
   const named = param ? (params[param] as string | number | undefined)?.toString() : "";
   const instance = param && named ? instanceNamed(param, named, [...at, "params", param], context) : named;
+  const metric = params.metric as string | undefined;
+  const quantity = metric === undefined ? reads : `${reads} ${JSON.stringify(metric)}`;
   return {
     kind: "probe",
     fact,
     params: {
       ...(param && instance !== undefined && { [param]: instance }),
+      ...(metric !== undefined && { metric }),
       ...(window && { [windowKey]: formatDuration(window.ms) }),
     },
     unit: ruleFacts.get(fact)!.unit,
@@ -70,8 +85,9 @@ function probeInput({ fact, params = {} }: FactSpec, at: JsonPath, context: Inpu
     probe,
     param,
     instance,
+    metric,
     window,
-    signal: window ? `${reads} ${window.kind} ${window.ms}` : reads,
+    signal: window ? `${quantity} ${window.kind} ${window.ms}` : quantity,
   };
 }
 

@@ -42,12 +42,22 @@ export class Profile {
     return wiring;
   }
 
-  #signalOf({ signal: key, reads, window: shape, instance }: ProbeInput): Signal {
+  #signalOf({ signal: key, reads, window: shape, instance, metric }: ProbeInput): Signal {
     let signal = this.#signals.get(key);
     if (!signal) {
       const fact = probeFacts.get(reads)!;
       const window = shape && new Window(shape);
-      signal = { key, fact, window, instances: new Set(), uses: [], eager: [], constants: [], usesAt: new Map() };
+      signal = {
+        key,
+        fact,
+        window,
+        metric,
+        instances: new Set(),
+        uses: [],
+        eager: [],
+        constants: [],
+        usesAt: new Map(),
+      };
       this.#signals.set(key, signal);
     }
     signal.instances.add(instance === EVERY_INSTANCE ? undefined : instance);

@@ -27,6 +27,8 @@ export interface ProbeInput extends Named {
   readonly param?: string;
   /** Empty for a fact that a node has once. If it is left open, the rule is judged for each instance. */
   readonly instance?: string;
+  /** Of a fact of checks' metrics, only the series of this metric count. */
+  readonly metric?: string;
   readonly window?: WindowShape;
   /** Equal for inputs that follow the same quantity, whatever their instance. */
   readonly signal: string;

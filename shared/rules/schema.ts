@@ -71,6 +71,11 @@ const instanceParams = [...ruleFacts.values()].flatMap(({ param }) => param ?? [
 const params: z.ZodType<ParamsSpec> = z
   .looseObject({
     ...Object.fromEntries(instanceParams.map((name) => [name, textOrNumber.optional()])),
+    metric: z
+      .string()
+      .regex(/^[^{*]+$/, "must be a name without labels or patterns")
+      .optional()
+      .describe("Only the series of this metric, written as name or check/name"),
     average: duration.optional().describe("The fact's mean over this long"),
     minimum: duration.optional().describe("The fact's lowest value over this long"),
     maximum: duration.optional().describe("The fact's highest value over this long"),

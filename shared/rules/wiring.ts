@@ -1,4 +1,5 @@
 import type { Fact, FactInstance, FactValue } from "../facts/fact.ts";
+import { isOfMetric } from "../facts/metrics.ts";
 import type { Layout, Sample } from "../series.ts";
 import type { Judge } from "./judge.ts";
 import { EVERY_INSTANCE, type Rule } from "./rule.ts";
@@ -34,6 +35,8 @@ export interface Signal {
   readonly key: string;
   readonly fact: Fact;
   readonly window: Window | undefined;
+  /** As in `ProbeInput`. */
+  readonly metric: string | undefined;
   /** The instances that are wanted. `undefined` among them stands for all. */
   readonly instances: Set<string | undefined>;
   readonly uses: Use[];
@@ -86,8 +89,9 @@ export function wire(signals: readonly Signal[], layout: Layout, bind: Binder): 
     for (const reader of bind(fact, layout)) {
       const instance = (fact.param && reader.params[fact.param]) ?? "";
       for (const signal of ofFact) {
-        const { key, instances, window } = signal;
+        const { key, instances, window, metric } = signal;
         if (!instances.has(undefined) && !instances.has(instance)) continue;
+        if (metric !== undefined && !isOfMetric(instance, metric)) continue;
         const readsAsLast = taps.at(-1)?.reader === reader;
         const read = reader.compute ?? ((sample: Sample): FactValue | undefined => reader.read(sample));
         const tap = { signal, instance, reader, read, readsAsLast, window, position: taps.length, at: size };

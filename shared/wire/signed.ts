@@ -54,6 +54,14 @@ export function signCommand(key: KeyObject, { action, ...rest }: AddressedComman
   return signed(key, "command", Instruction.encode({ ...rest, type: action.type, target }).finish());
 }
 
+export function signModule(key: KeyObject, code: string): Uint8Array {
+  return signed(key, "module", Buffer.from(code));
+}
+
+export function verifyModule(publicKey: KeyObject, bytes: Uint8Array): string {
+  return Buffer.from(verified(publicKey, "module", bytes)).toString();
+}
+
 function actionOf(type: string, target: string): Action {
   if (type === "restart" || type === "start" || type === "stop") return { type, service: target };
   if (type === "run") return { type, command: target };

@@ -1,22 +1,12 @@
-import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { expect, onTestFinished, test } from "vitest";
-import { attempt } from "../../agent/checks/attempt.ts";
-import { parseConfig, scratchFolder, startNode, startProcess } from "./node.ts";
+import { expect, test } from "vitest";
+import { listening, tryOnce } from "../checks/rig.ts";
+import { scratchFolder, startNode, startProcess } from "./node.ts";
 import { selfSigned } from "./self-signed.ts";
-
-async function listening(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return `127.0.0.1:${server.address().port}`;
-}
-
-const tryOnce = (check, folder) =>
-  new Promise((resolve) => attempt(parseConfig({ checks: { check } }, folder).checks.check, resolve));
 
 function* endless() {
   for (;;) yield "x".repeat(65_536);
@@ -66,9 +56,9 @@ test("a certificate is verified unless the check says otherwise", async () => {
 test("a TCP check follows its port, and has no latency while nothing answers", async () => {
   const server = createServer();
   const node = await startNode({ checks: { db: { tcp: await listening(server), every: "50ms" } } });
-  await expect.poll(() => node.facts.db).toEqual({ up: true, latencySeconds: expect.any(Number) });
+  await expect.poll(() => node.facts.db).toEqual({ up: true, state: "ok", latencySeconds: expect.any(Number) });
   server.close();
-  await expect.poll(() => node.facts.db).toEqual({ up: false });
+  await expect.poll(() => node.facts.db).toEqual({ up: false, state: "critical" });
   expect(node.failures.checks).toContain("db: connect ECONNREFUSED");
 });
 
@@ -127,5 +117,27 @@ test.each(["app", undefined])("a pass does not outlast its process, with service
   await expect.poll(() => requests).toBeGreaterThan(2);
   expect([node.facts.app.up, node.facts.shop.up]).toEqual([true, undefined]);
   status = 200;
+  await expect.poll(() => node.facts.shop.up).toBe(true);
+});
+
+test("a last answer from a process that is being restarted is no cure", async () => {
+  let [status, requests] = [503, 0];
+  const server = createServer((_, response) => (requests++, response.writeHead(status).end()));
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "app.pid"), `${startProcess("sleep", "600").pid}\n`);
+  const restart = ["sh", "-c", "touch begun; for _ in $(seq 600); do [ -e end ] && break; sleep 0.1; done; exit 1"];
+  const services = { app: { pidFile: "app.pid", restart, startTime: "1h" } };
+  const shop = { http: `http://${await listening(server)}/`, every: "50ms", failures: 1, service: "app" };
+  const node = await startNode({ services, checks: { shop } }, folder);
+  await expect.poll(() => node.facts.shop.up).toBe(false);
+
+  const result = node.send({ type: "restart", service: "app" }, { automatic: false });
+  await expect.poll(() => existsSync(join(folder, "begun"))).toBe(true);
+  [status, requests] = [200, 0];
+  await expect.poll(() => requests).toBeGreaterThan(2);
+  expect(node.facts.shop.up).toBe(false);
+  // The restart fails, so this process is there to stay.
+  writeFileSync(join(folder, "end"), "");
+  expect(await result).toMatchObject({ status: "failed" });
   await expect.poll(() => node.facts.shop.up).toBe(true);
 });

@@ -1,0 +1,25 @@
+import { once } from "node:events";
+import { isIP } from "node:net";
+import { connect } from "node:tls";
+import type { TlsTarget } from "../../../shared/checks/check.ts";
+import type { Source } from "../source.ts";
+import { authoritiesOf, chainLeftS } from "./trust.ts";
+
+export function tlsSource(target: TlsTarget): Source {
+  const { host, port, serverName = host, verifyCertificate = true } = target;
+  const servername = isIP(serverName) ? undefined : serverName;
+  return {
+    async ask(over) {
+      // The verdict is read below, since a refused handshake would hide the dates. Nothing is sent on it.
+      const socket = connect({ host, port, servername, ca: authoritiesOf(target), rejectUnauthorized: false });
+      over.addEventListener("abort", () => socket.destroy());
+      await once(socket, "secureConnect");
+      const certificateLeftS = chainLeftS(socket);
+      if (certificateLeftS !== undefined && certificateLeftS < 0) {
+        return { certificateLeftS, problem: "the certificate has expired" };
+      }
+      if (socket.authorized || !verifyCertificate) return { certificateLeftS };
+      return { certificateLeftS, problem: `the certificate is not trusted (${String(socket.authorizationError)})` };
+    },
+  };
+}

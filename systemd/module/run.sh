@@ -1,0 +1,28 @@
+#!/bin/sh
+# Usage: run.sh [NODE HOST-CODE]
+# Runs the host of one probe module, which talks to the agent on standard input and output.
+node=${1-node}
+host=${2-$(cat /usr/lib/wakeherd/dist/module-host.js)}
+exec 2>&1
+
+# The permission model's flags differ between versions of Node. It allows no file, process, thread or native code.
+flags=
+help=$("$node" --help) || exit
+case $help in *' --permission '*) flags=--permission ;; *) flags=--experimental-permission ;; esac
+case $help in *' --allow-net '*) flags="$flags --allow-net" ;; esac
+
+# The limit on data also covers buffers, which the heap's does not. Each thread's stack counts towards it.
+ulimit -c 0 && ulimit -s 2048 && ulimit -d 262144 && ulimit -n 256 || exit
+
+# A module that spins would never notice that the agent has hung up, so `cat` does. Either end kills the whole group.
+# Node must not hold the socket itself: it would make it non-blocking, for `cat` too.
+{
+  cat
+  kill -KILL 0
+} | {
+  nice -n 19 "$node" $flags --no-warnings --max-old-space-size=64 --v8-pool-size=1 --input-type=module --eval "$host"
+  echo "(status $?)"
+} 2>&1 | {
+  cat
+  kill -KILL 0
+}

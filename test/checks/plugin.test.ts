@@ -1,0 +1,67 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { parsePluginOutput } from "../../agent/checks/plugin-output.ts";
+import { scratchFolder } from "../services/node.ts";
+import { isGone, tryOnce, valuesOf } from "./rig.ts";
+
+const run = (script, more, folder = scratchFolder()) => tryOnce({ plugin: ["sh", "-c", script], ...more }, folder);
+
+test.each([
+  ["time=12ms;;;0 size=2KB up=99.5%", { time: 0.012, size: 2048, up: 99.5 }],
+  ["'free space'=1GiB;@10:20;~:5 'it''s=x'=-1e3", { "free space": 2 ** 30, "it's=x": -1000 }],
+  ["a=U;1;2 b=;1 c=many d=0", { a: NaN, b: NaN, c: NaN, d: 0 }],
+  ["/=10MB;;;0;20  C: used=0,5 t=21°C rtt=5us", { "/": 10 * 2 ** 20, "C: used": 0.5, t: 21, rtt: 5e-6 }],
+  ["", {}],
+])("performance data %j", (data, values) => {
+  expect(valuesOf(parsePluginOutput(`OK | ${data}\n`))).toEqual(values);
+});
+
+test("later lines hold more text, and after their bar only data", () => {
+  const { text, metrics } = parsePluginOutput("DISK OK | a=1B\r\n/ is fine\r\n/home too | b=2c\r\nc=3s\r\n");
+  expect(text).toBe("DISK OK\n/ is fine\n/home too");
+  expect(metrics.map(({ name, type, unit }) => [name, type, unit])).toEqual([
+    ["a", "gauge", "bytes"],
+    ["b", "counter", ""],
+    ["c", "gauge", "seconds"],
+  ]);
+});
+
+test.each([
+  ["echo fine", {}],
+  ["echo 'so-so|a=1'; echo more; exit 1", { warning: "so-so" }],
+  ["echo bad; exit 2", { problem: "bad" }],
+  ["exit 2", { problem: "it printed no text" }],
+  ["echo usage >&2; exit 3", { problem: "usage", inconclusive: true }],
+  ["echo odd; exit 4", { problem: "the plugin exited with status 4: odd", inconclusive: true }],
+  ["kill -SEGV $$", { problem: expect.stringContaining("killed by SIGSEGV"), inconclusive: true }],
+  ["if then", { problem: expect.stringContaining("the plugin broke"), inconclusive: true }],
+  ["yes", { problem: expect.stringContaining("over 4 MiB"), inconclusive: true }],
+])("the verdict of `%s`", async (script, verdict) => {
+  const { problem, warning, inconclusive } = await run(script);
+  expect({ problem, warning, inconclusive }).toEqual(verdict);
+});
+
+test("a plugin that is not installed says nothing about its target", async () => {
+  expect(await tryOnce({ plugin: ["./lost"] }, scratchFolder())).toMatchObject({ inconclusive: true });
+});
+
+test("long output is cut between values, and the agent's environment stays its own", async () => {
+  vi.stubEnv("WAKEHERD_JOIN", "secret");
+  const result = await run(`printf 'OK %s|' "$WAKEHERD_JOIN"; seq -f 'v%g=123456789' -s ' ' 20000`, {
+    maxSeries: 8000,
+  });
+  vi.unstubAllEnvs();
+  expect(result.text).toBe("OK");
+  expect(new Set(Object.values(valuesOf(result)))).toEqual(new Set([123_456_789]));
+});
+
+test.each([
+  ["wait", "2s", "no answer within 2s"],
+  ["echo done", "1m", undefined],
+])("nothing is left of a plugin that ends in `%s`", async (last, timeout, problem) => {
+  const folder = scratchFolder();
+  const result = await run(`trap '' TERM; sleep 60 & echo $! >pid; ${last}`, { timeout }, folder);
+  expect([result.problem, Boolean(result.inconclusive)]).toEqual([problem, false]);
+  await expect.poll(() => isGone(Number(readFileSync(join(folder, "pid"), "utf8")))).toBe(true);
+});
