@@ -3,13 +3,13 @@
 import type { Labels } from "../node.ts";
 import { MOST_SERIES_PER_PROBE, type Layout, type Series } from "../series.ts";
 
-const MOST_SHARED_CHARACTERS = 8 * 1024 * 1024;
 const MOST_CHARACTERS = 2 * 1024 * 1024;
 const LONGEST_PERIOD_MS = 86_400_000;
 
 const texts = new WeakMap<Layout, string>();
-const shared = new Map<string, Layout>();
-let sharedCharacters = 0;
+/** A layout stays here for as long as anything else uses it, since a fleet has as many as its nodes differ. */
+const shared = new Map<string, WeakRef<Layout>>();
+const unused = new FinalizationRegistry<string>((text) => shared.get(text)?.deref() ?? shared.delete(text));
 
 export function layoutText(layout: Layout): string {
   let text = texts.get(layout);
@@ -50,16 +50,12 @@ function parse(text: string): Layout {
 
 /** Equal texts give the same object, so that like machines share their layouts and what is cached against them. */
 export function layoutFromText(text: string): Layout {
-  let layout = shared.get(text);
+  let layout = shared.get(text)?.deref();
   if (!layout) {
     layout = parse(text);
     texts.set(layout, text);
-    sharedCharacters += text.length;
-    if (sharedCharacters > MOST_SHARED_CHARACTERS) {
-      shared.clear();
-      sharedCharacters = text.length;
-    }
-    shared.set(text, layout);
+    shared.set(text, new WeakRef(layout));
+    unused.register(layout, text);
   }
   return layout;
 }
