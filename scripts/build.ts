@@ -46,6 +46,7 @@ const forNode: BuildOptions = {
 generateWireCode();
 // Loaded late, since the config schemas reach the generated code.
 (await import("./schemas.ts")).writeSchemas();
+await (await import("./openapi.ts")).writeOpenApi();
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({ ...forNode, entryPoints: ["cli/main.ts"], outdir: "dist", splitting: true }),
