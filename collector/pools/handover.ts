@@ -1,6 +1,6 @@
 import { messageOf } from "../../shared/refusal.ts";
 import type { Core } from "../core.ts";
-import type { Standing, WorkloadManager } from "../workloads/workload.ts";
+import { unitsIn, type Standing, type WorkloadManager } from "../workloads/workload.ts";
 import type { PoolStore } from "./store.ts";
 import type { Cause } from "./member.ts";
 
@@ -60,8 +60,11 @@ export class Handover {
     if (standing.state === "enabled" || this.#told.has(node)) {
       return { code: "draining", reason: "it is being disabled in the workload manager" };
     }
-    if (standing.running === 0) return undefined;
-    return { code: "draining", reason: `it is disabled, and goes off when its work (${standing.running}) has ended` };
+    if (standing.work.length === 0) return undefined;
+    return {
+      code: "draining",
+      reason: `it is disabled, and goes off when its work (${unitsIn(standing.work)}) has ended`,
+    };
   }
 
   /** Asks how things stand and acts on the wishes. Only one runs at a time, so no answer overtakes a change. */
@@ -115,7 +118,7 @@ export class Handover {
         this.#drained.delete(node);
       }
       this.#standings = nodes;
-      this.waiting = waiting;
+      this.waiting = unitsIn(waiting);
       this.fault = undefined;
       for (const [node, move] of this.#told) {
         // A command that succeeds and changes nothing would otherwise be repeated without a pause.
@@ -136,7 +139,7 @@ export class Handover {
     if (standing?.state === "enabled") return wish === "disabled" ? "cordon" : undefined;
     if (standing?.state !== "disabled" || !this.#store.hasDisabled(node)) return undefined;
     if (wish === "enabled") return "uncordon";
-    return wish === "disabled" && standing.running > 0 && !this.#drained.has(node) ? "drain" : undefined;
+    return wish === "disabled" && standing.work.length > 0 && !this.#drained.has(node) ? "drain" : undefined;
   }
 
   async #tell(node: string): Promise<void> {
@@ -146,7 +149,9 @@ export class Handover {
     try {
       // On disk first: after a crash, a disabled node without the mark would count as an administrator's for good.
       if (move === "cordon") this.#store.claim(node);
-      await this.#call((signal) => this.#manager[move](node, signal));
+      await this.#call((signal) =>
+        move === "cordon" ? this.#manager.cordon(node, "it is not needed", signal) : this.#manager[move](node, signal),
+      );
       const isRepeat = this.#refusals.delete(node);
       if (move === "drain") this.#drained.add(node);
       else if (!isRepeat && !this.#closed) {

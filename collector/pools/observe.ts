@@ -49,7 +49,7 @@ export function observe(member: LiveMember, standing: Standing | undefined, isOu
   const power = (member.power = powerOf(node, status, now));
   // A node that somebody had just switched on seems to boot in no time.
   member.bootMs = Math.max(status.bootMs ?? member.configuredBootMs, member.configuredBootMs / 2);
-  member.working = (standing?.running ?? 0) > 0;
+  member.working = Boolean(standing?.work.length);
   member.kept = status.keptOn && !TURN_TAKING.has(status.keptOn.code) ? status.keptOn : undefined;
 
   if (power === "on") member.passedOverAt = -Infinity;

@@ -4,6 +4,7 @@ import type { PowerSwitch } from "../power/switch.ts";
 import { PoolCalendar } from "../timetable/editing/calendar.ts";
 import { classRoutes } from "../timetable/editing/routes.ts";
 import { forgetTimetables } from "../timetable/watch.ts";
+import type { WorkloadManager } from "../workloads/workload.ts";
 import type { PoolsSetup } from "./config.ts";
 import { Pools } from "./pools.ts";
 import { poolRoutes } from "./routes.ts";
@@ -15,7 +16,7 @@ const SLOWEST_TURN_MS = 10_000;
 
 export async function startPools(
   core: Core,
-  { config, power }: { config: PoolsSetup; power: PowerSwitch },
+  { config, power }: { config: PoolsSetup; power: PowerSwitch; builtIn?: readonly WorkloadManager[] },
 ): Promise<{ routes: Route[]; close(): void }> {
   forgetTimetables(core, Object.keys(config.pools));
   const pools: Pools = new Pools(core, config, power, (name) => calendars.get(name)!.current);

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as z from "zod";
 import { codeOf, Refusal } from "../../shared/refusal.ts";
-import type { Standing, Survey, WorkloadManager } from "./workload.ts";
+import { workOfUnknownSize, type Standing, type Survey, type WorkloadManager } from "./workload.ts";
 
 const MOST_OUTPUT = 4 * 1024 * 1024;
 const NODE = "{node}";
@@ -57,7 +57,7 @@ async function run([file, ...args]: string[], cwd: string, signal: AbortSignal):
 
 function readStatus(output: string, wanted: ReadonlySet<string>): Survey {
   const nodes = new Map<string, Standing>();
-  let waiting: number | undefined;
+  let waiting = 0;
   for (const line of output.split("\n").map((text) => text.trim())) {
     const [name = "", ...words] = line.split(/\s+/);
     const rest = words.join(" ").toLowerCase();
@@ -66,10 +66,10 @@ function readStatus(output: string, wanted: ReadonlySet<string>): Survey {
       const [, state, running] = /^(enabled|disabled|withheld) (\d+)$/.exec(rest) ?? [];
       if (!state) throw new Refusal(`the status command printed "${line.slice(0, 80)}"; write "${name} enabled 3"`);
       if (nodes.has(name)) throw new Refusal(`the status command printed two lines for ${name}`);
-      nodes.set(name, { state: state as Standing["state"], running: Number(running) });
+      nodes.set(name, { state: state as Standing["state"], work: workOfUnknownSize("work", Number(running)) });
     }
   }
-  return { nodes, waiting };
+  return { nodes, waiting: workOfUnknownSize("work", waiting) };
 }
 
 /** Any scheduler, through programs that the operator provides. They run in the config's folder, without a shell. */
@@ -79,8 +79,9 @@ export function operatorCommands(settings: z.output<typeof commandsSettings>, fo
     if (filled) await run(filled, folder, signal);
   };
   return {
+    name: "the workload manager",
     survey: async (nodes, signal) => readStatus(await run(settings.status, folder, signal), new Set(nodes)),
-    cordon: step(settings.disable),
+    cordon: (node, _, signal) => step(settings.disable)(node, signal),
     drain: step(settings.drain),
     uncordon: step(settings.enable),
   };

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { secret, type Secret } from "../../shared/config/secret.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { anyUrl } from "../notify/http.ts";
-import type { Standing, Survey, WorkloadManager } from "./workload.ts";
+import { workOfUnknownSize, type Standing, type Survey, type WorkloadManager } from "./workload.ts";
 import { callXmlRpc, readXml } from "./xml-rpc.ts";
 
 const STATUS = { enabled: 0, disabled: 1 };
@@ -87,6 +87,7 @@ export function openNebula({ url, auth, migrate }: Settings): WorkloadManager {
   };
 
   return {
+    name: "OpenNebula",
     async survey(names, signal): Promise<Survey> {
       const pending = await call("one.vmpool.info", [ALL_OWNERS, UNBOUNDED, UNBOUNDED, PENDING], signal);
       await readHosts(signal);
@@ -95,11 +96,15 @@ export function openNebula({ url, auth, migrate }: Settings): WorkloadManager {
         const found = hosts.get(name);
         if (!found) continue;
         const running = Math.max(found.HOST_SHARE.RUNNING_VMS, found.VMS?.ID.length ?? 0);
-        nodes.set(name, { state: STATES[found.STATE] ?? "enabled", running });
+        nodes.set(name, {
+          state: STATES[found.STATE] ?? "enabled",
+          work: workOfUnknownSize("a virtual machine", running),
+        });
       }
-      return { nodes, waiting: readXml(parser, pending, vmPool).VM_POOL?.VM.length ?? 0 };
+      const waiting = readXml(parser, pending, vmPool).VM_POOL?.VM.length ?? 0;
+      return { nodes, waiting: workOfUnknownSize("a virtual machine", waiting) };
     },
-    cordon: setStatus(STATUS.disabled),
+    cordon: (node, _, signal) => setStatus(STATUS.disabled)(node, signal),
     uncordon: setStatus(STATUS.enabled),
     async drain(node, signal) {
       if (!migrate) return;

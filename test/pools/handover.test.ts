@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { workOfUnknownSize } from "../../collector/workloads/workload.ts";
 import { lesson, Rig } from "./rig.ts";
 
 /** A workload manager in memory, which behaves as the contract suite holds the real ones to. */
@@ -9,7 +10,11 @@ function scheduler(standings) {
     away: false,
     survey: async () => {
       if (manager.away) throw new Error("the connection failed");
-      return { nodes: new Map(Object.entries(structuredClone(manager.nodes))), waiting: 0 };
+      const nodes = Object.entries(manager.nodes).map(([name, { state, running }]) => [
+        name,
+        { state, work: workOfUnknownSize("work", running) },
+      ]);
+      return { nodes: new Map(nodes), waiting: [] };
     },
   };
   for (const [call, state] of [["cordon", "disabled"], ["drain"], ["uncordon", "enabled"]]) {

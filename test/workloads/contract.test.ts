@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { workloadManager } from "../../collector/workloads/list.ts";
+import { unitsIn } from "../../collector/workloads/workload.ts";
 import { scratch } from "../support/core.ts";
 import { AUTH, openNebulaServer, STATE } from "./opennebula-server.ts";
 
@@ -50,14 +51,20 @@ async function openNebula(changes, auth = AUTH) {
   };
 }
 
-const standing = async (manager, node) => (await manager.survey([node], signal)).nodes.get(node);
+async function counted(manager, names) {
+  const { nodes, waiting } = await manager.survey(names, signal);
+  const counts = [...nodes].map(([name, { state, work }]) => [name, { state, running: unitsIn(work) }]);
+  return { nodes: new Map(counts), waiting: unitsIn(waiting) };
+}
+
+const standing = async (manager, node) => (await counted(manager, [node])).nodes.get(node);
 
 describe.each([
   ["operator commands", commands],
   ["OpenNebula", openNebula],
 ])("%s", (_, open) => {
   test("tell what waits, and how the nodes that were asked for stand", async () => {
-    const { nodes, waiting } = await (await open()).manager.survey(["a", "b", "c", "stranger"], signal);
+    const { nodes, waiting } = await counted((await open()).manager, ["a", "b", "c", "stranger"]);
     expect(waiting).toBe(3);
     expect(Object.fromEntries(nodes)).toEqual({
       a: { state: "enabled", running: 2 },
@@ -69,7 +76,7 @@ describe.each([
   test("cordon and uncordon one node, any number of times, and leave its work", async () => {
     const { manager } = await open();
     for (const call of ["cordon", "cordon", "uncordon", "uncordon"]) {
-      await manager[call]("a", signal);
+      await (call === "cordon" ? manager.cordon("a", "a test", signal) : manager.uncordon("a", signal));
       expect(await standing(manager, "a")).toEqual({ state: call === "cordon" ? "disabled" : "enabled", running: 2 });
       expect(await standing(manager, "other")).toMatchObject({ state: "enabled" });
     }
@@ -83,7 +90,7 @@ describe.each([
   });
 
   test("fail for a node that they do not know", async () => {
-    await expect((await open()).manager.cordon("stranger", signal)).rejects.toThrow("stranger");
+    await expect((await open()).manager.cordon("stranger", "a test", signal)).rejects.toThrow("stranger");
   });
 
   test("fail rather than give an empty answer", async () => {
@@ -142,15 +149,13 @@ describe("OpenNebula", () => {
   test("finds a host by its short name, unless two share it", async () => {
     const { manager, cloud } = await openNebula();
     cloud.hosts = ["007.example.org", "b.one.org", "b.two.org"].map((name) => ({ name, state: STATE.error, vms: [] }));
-    expect([...(await manager.survey(["007", "b"], signal)).nodes]).toEqual([
-      ["007", { state: "enabled", running: 0 }],
-    ]);
+    expect([...(await counted(manager, ["007", "b"])).nodes]).toEqual([["007", { state: "enabled", running: 0 }]]);
   });
 
   test("reads a cloud of no hosts, and one of 2,000", async () => {
     const { manager, cloud } = await openNebula();
     Object.assign(cloud, { hosts: [], pending: 0 });
-    expect(await manager.survey(["a"], signal)).toEqual({ nodes: new Map(), waiting: 0 });
+    expect(await counted(manager, ["a"])).toEqual({ nodes: new Map(), waiting: 0 });
     cloud.hosts = Array.from({ length: 2000 }, (_, n) => ({ name: `n${n}`, state: STATE.monitored, vms: [n] }));
     expect(await standing(manager, "n1999")).toEqual({ state: "enabled", running: 1 });
   });
