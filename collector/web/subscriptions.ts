@@ -28,7 +28,10 @@ onMessage((message, sent) => {
   const { topic, total, offset } = message;
   const before = lists[topic].value;
   const known = new Map(before?.keys.map((key, index) => [key, before.rows[index]]));
-  for (const [key, row] of Object.entries(message.rows)) known.set(key, row);
+  for (const [key, row] of Object.entries(message.rows)) {
+    // A window that moves is sent afresh. Rows that are the same keep their identity, and are not drawn again.
+    if (!message.first || JSON.stringify(row) !== JSON.stringify(known.get(key))) known.set(key, row);
+  }
   const keys = message.keys ?? before!.keys;
   const wish = message.first ? JSON.stringify(sent[topic]) : before!.wish;
   const groups = message.groups ?? (message.first ? [] : before!.groups);

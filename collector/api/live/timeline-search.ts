@@ -10,7 +10,7 @@ const STRETCH = 2000;
 export interface TimelineFilter {
   search: string;
   kinds?: readonly string[];
-  node?: NodeId;
+  nodes?: readonly NodeId[];
   /** Unix ms, both included. */
   since?: number;
   until?: number;
@@ -26,7 +26,7 @@ export async function searchTimeline(
   filter: TimelineFilter,
   signal: AbortSignal,
 ): Promise<FleetEvent[]> {
-  const { kinds, node, since = 0, until = Number.MAX_SAFE_INTEGER, after = 0, before = Infinity, limit } = filter;
+  const { kinds, nodes, since = 0, until = Number.MAX_SAFE_INTEGER, after = 0, before = Infinity, limit } = filter;
   const words = wordsOf(filter.search.toLowerCase());
   database.flush();
   const { first, last } = database.get<{ first: number | null; last: number | null }>(
@@ -34,10 +34,15 @@ export async function searchTimeline(
   )!;
   const bottom = Math.max(after + 1, first ?? 1);
   const sql = `SELECT id, kind || ' ' || (event ->> 'message') AS text FROM events
-    WHERE id BETWEEN ? AND ? AND time BETWEEN ? AND ? AND ${node === undefined ? "? IS NULL" : "node = ?"}
+    WHERE id BETWEEN ? AND ? AND time BETWEEN ? AND ? AND ${nodes ? "node IN (SELECT value FROM json_each(?))" : "? IS NULL"}
       AND ${kinds ? "kind IN (SELECT value FROM json_each(?))" : "? IS NULL"}
     ORDER BY id DESC LIMIT ?`;
-  const terms = [since, until, node ?? null, kinds ? JSON.stringify(kinds) : null, words.length > 0 ? STRETCH : limit];
+  const terms = [
+    since,
+    until,
+    ...[nodes, kinds].map((list) => (list ? JSON.stringify(list) : null)),
+    words.length > 0 ? STRETCH : limit,
+  ];
   const ids: number[] = [];
   for (let top = Math.min(before - 1, last ?? 0); top >= bottom && ids.length < limit; top -= STRETCH) {
     if (turnIsOver()) await nextTurn();

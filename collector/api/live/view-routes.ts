@@ -13,6 +13,7 @@ import { actionShape, eventShape } from "../shapes.ts";
 import { FleetOrder } from "./fleet-order.ts";
 import { nodeFilter } from "./protocol.ts";
 import { Scene, type ActionSource } from "./scene.ts";
+import { snapshotRoutes } from "./snapshot-routes.ts";
 import { searchTimeline } from "./timeline-search.ts";
 
 const MOST_CANDIDATES = 12;
@@ -31,6 +32,8 @@ const timelineQuery = z.object({
   search: nodeFilter.search,
   kinds: z.string().max(256).optional().describe("Separated by commas"),
   node: z.string().max(256).optional(),
+  nodes: z.string().optional().describe("Names or a host range, in place of node"),
+  whole: z.stringbool().default(false).describe("List every candidate of an election"),
   since: time.optional(),
   until: time.optional(),
   after: id.optional().describe("Only events with a higher id"),
@@ -52,6 +55,7 @@ const actionIdOf = ({ kind, detail }: FleetEvent): string | undefined =>
 export function viewRoutes(core: Core, actions: ActionSource): Route[] {
   const { fleet, database } = core;
   return [
+    ...snapshotRoutes(core, actions),
     route({
       method: "GET",
       path: "/timeline",
@@ -60,15 +64,19 @@ export function viewRoutes(core: Core, actions: ActionSource): Route[] {
       query: timelineQuery,
       answer: z.array(eventShape.extend({ action: actionShape.optional() })),
       async handle({ query, request, may }) {
-        const node = query.node === undefined ? undefined : (fleet.named(query.node)?.id ?? -1);
+        const one = query.node === undefined ? undefined : [fleet.named(query.node)?.id ?? -1];
+        const nodes = query.nodes === undefined ? one : fleet.inRange(query.nodes).map(({ id }) => id);
         const events = await searchTimeline(
           database,
-          { ...query, node, kinds: query.kinds?.split(",") },
+          { ...query, nodes, kinds: query.kinds?.split(",") },
           request.signal,
         );
         const ids = events.flatMap((event) => actionIdOf(event) ?? []);
         const logged = new Map(shownTo(may, actions.recent(ids.length, { ids })).map((action) => [action.id, action]));
-        return events.map((event) => ({ ...eventJson(excerpt(event), fleet), action: logged.get(actionIdOf(event)!) }));
+        return events.map((event) => ({
+          ...eventJson(query.whole ? event : excerpt(event), fleet),
+          action: logged.get(actionIdOf(event)!),
+        }));
       },
     }),
     route({

@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import type { DomainJson } from "../../tree/routes.ts";
 import { askSilence } from "../act/ask-silence.tsx";
 import { api } from "../api.ts";
 import { formatNumber, formatValue, MISSING } from "../format.ts";
@@ -14,7 +15,7 @@ import { toast } from "../parts/toast.tsx";
 import { href, param } from "../route.ts";
 import { may } from "../session.ts";
 import { exactly } from "./filter.ts";
-import { NodeLinks, useDomains, type DomainJson } from "./group-heading.tsx";
+import { NodeLinks, useDomains } from "./group-heading.tsx";
 
 function Handover({
   domain: { cell, aggregator, successors },

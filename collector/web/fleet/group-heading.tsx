@@ -1,19 +1,11 @@
 import { Fragment, type JSX } from "preact";
 import type { Group } from "../../api/live/protocol.ts";
+import type { DomainJson } from "../../tree/routes.ts";
 import { useAsked } from "../asked.ts";
 import { formatNumber } from "../format.ts";
 import { NodeLink } from "../parts/node-link.tsx";
 import { hrefWith } from "../route.ts";
 import { exactly } from "./filter.ts";
-
-export interface DomainJson {
-  domain: string;
-  cell: string;
-  epoch: number | null;
-  aggregator: string | null;
-  successors: string[];
-  nodes: number;
-}
 
 export function useDomains(wanted: boolean): DomainJson[] | undefined {
   return useAsked<DomainJson[]>("/domains", wanted)[0].value;
