@@ -28,6 +28,7 @@ test("the example module reads the kernel's files", async () => {
 });
 
 test.each([
+  ["return (", "ended: SyntaxError"],
   ["process.exit(7)", "(status 7)"],
   ["setTimeout(() => { throw new Error('late') }); await new Promise(() => {})", "Error: late"],
   ["const kept = []; for (;;) kept.push(new Array(1e6).fill(calls))", "ran out of memory"],

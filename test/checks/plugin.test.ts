@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { parsePluginOutput } from "../../agent/checks/plugin-output.ts";
-import { scratchFolder } from "../services/node.ts";
+import { pluginSource } from "../../agent/checks/sources/plugin.ts";
+import { pidIn, scratchFolder } from "../services/node.ts";
 import { isGone, tryOnce, valuesOf } from "./rig.ts";
 
 const run = (script, more, folder = scratchFolder()) => tryOnce({ plugin: ["sh", "-c", script], ...more }, folder);
@@ -56,12 +55,20 @@ test("long output is cut between values, and the agent's environment stays its o
   expect(new Set(Object.values(valuesOf(result)))).toEqual(new Set([123_456_789]));
 });
 
+test("a plugin that times out has failed", async () => {
+  expect(await run("sleep 60", { timeout: "50ms" })).toEqual({ problem: "no answer within 50ms", inconclusive: false });
+});
+
 test.each([
-  ["wait", "2s", "no answer within 2s"],
-  ["echo done", "1m", undefined],
-])("nothing is left of a plugin that ends in `%s`", async (last, timeout, problem) => {
+  ["wait", (over) => over.abort()],
+  ["exit", () => {}],
+])("nothing is left of a plugin that ends in `%s`", async (last, giveUp) => {
   const folder = scratchFolder();
-  const result = await run(`trap '' TERM; sleep 60 & echo $! >pid; ${last}`, { timeout }, folder);
-  expect([result.problem, Boolean(result.inconclusive)]).toEqual([problem, false]);
-  await expect.poll(() => isGone(Number(readFileSync(join(folder, "pid"), "utf8")))).toBe(true);
+  const argv = ["sh", "-c", `trap '' TERM; sleep 100 & echo $! >new; mv new pid; ${last}`];
+  const over = new AbortController();
+  const asked = pluginSource({ argv, folder, keep: [], drop: [], maxSeries: 1 }).ask(over.signal);
+  await expect.poll(() => pidIn(folder, "pid")).toBeGreaterThan(0);
+  giveUp(over);
+  await asked;
+  await expect.poll(() => isGone(pidIn(folder, "pid"))).toBe(true);
 });

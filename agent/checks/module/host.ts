@@ -38,8 +38,9 @@ function textOf(result: unknown): string {
 const causeOf = (error: unknown): string => String(error).replaceAll(/data:text\S+/g, "the module");
 
 async function measure(): Promise<void> {
+  // A module that does not load ends its process as a crash does, so that the next start reads it again.
+  const { probe, options } = await loaded!;
   try {
-    const { probe, options } = await loaded!;
     send({ metrics: textOf(await probe({ options, readFile })) });
   } catch (error) {
     send({ error: causeOf(error) });

@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { installPath } from "../../../shared/install.ts";
@@ -23,18 +23,21 @@ function ofSystemd(path: string, failed: (cause: string) => void): Sandbox {
   return { input: socket, output: socket, end: () => socket.destroy() };
 }
 
-/** For an agent that was started by hand. The script and the host go as text, since `nobody` may not reach them. */
+/** For an agent that was started by hand. `nobody` may not reach the package or Node, so they go as text and open. */
 function ofOwn(failed: (cause: string) => void): Sandbox {
   const [script, host] = ["systemd/module/run.sh", "dist/module-host.js"].map((file) =>
     readFileSync(installPath(file), "utf8"),
   );
-  const child = spawn("/bin/sh", ["-c", script!, "wakeherd-module", process.execPath, host!], {
+  const node = openSync(process.execPath, "r");
+  const nodePath = process.platform === "linux" ? "/proc/self/fd/3" : process.execPath;
+  const child = spawn("/bin/sh", ["-c", script!, "wakeherd-module", nodePath, host!], {
     ...(process.getuid?.() === 0 && { uid: NOBODY, gid: NOBODY }),
     cwd: "/",
     env: { PATH: "/usr/bin:/bin" },
     detached: true,
-    stdio: ["pipe", "pipe", "ignore"],
-  });
+    stdio: ["pipe", "pipe", "ignore", node],
+  }) as ChildProcessWithoutNullStreams;
+  closeSync(node);
   child.on("error", ({ message }) => failed(`cannot be started (${message})`));
   // Its end shows on its output, with the cause.
   child.stdin.on("error", () => {});

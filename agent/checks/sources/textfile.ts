@@ -38,7 +38,8 @@ async function contentOf(path: string, target: TextfileTarget, last: Content | u
   const list = new MetricList(target);
   new ExpositionReader(list).take(text);
   // The last number may lack digits.
-  if (text.slice(text.lastIndexOf("\n") + 1).trim() !== "") throw new Error("its last line has no line break");
+  if (text.slice(text.lastIndexOf("\n") + 1).trim() !== "")
+    throw new Error("its last line has no line break, so it may be cut short; end it with one");
   return { stats, metrics: list.metrics.map((metric) => ({ ...metric, at: stats.mtimeMs })), warning: list.warning };
 }
 
