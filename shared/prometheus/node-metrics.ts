@@ -112,3 +112,5 @@ export function nodeMetrics({ layout, values }: Sample): MetricPoint[] {
     return { family: each.family, labels: each.labels, value: each.convert?.(raw) ?? raw };
   });
 }
+
+export { translate as nodeMetric };

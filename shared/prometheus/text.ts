@@ -2,7 +2,7 @@ import type { Labels } from "../node.ts";
 
 export interface MetricFamily {
   name: string;
-  type: "counter" | "gauge";
+  type: "counter" | "gauge" | "histogram" | "summary" | "untyped";
   help: string;
 }
 
@@ -13,22 +13,32 @@ export interface MetricPoint {
 }
 
 const escapes: Record<string, string> = { "\\": "\\\\", "\n": "\\n", '"': '\\"' };
+const escape = (character: string): string => escapes[character]!;
 
-function labelText(labels: Labels): string {
-  const pairs = Object.keys(labels)
+/** The labels as they stand between the braces. */
+export function labelPairs(labels: Labels): string {
+  return Object.keys(labels)
     .sort()
-    .map((name) => `${name}="${labels[name]!.replaceAll(/[\\\n"]/g, (character) => escapes[character]!)}"`);
-  return pairs.length > 0 ? `{${pairs.join(",")}}` : "";
+    .map((name) => `${name}="${labels[name]!.replaceAll(/[\\\n"]/g, escape)}"`)
+    .join(",");
+}
+
+export function familyHead({ name, type, help }: MetricFamily): string {
+  return `# HELP ${name} ${help.replaceAll(/[\\\n]/g, escape)}\n# TYPE ${name} ${type}\n`;
+}
+
+export function pointLine({ family, labels, value }: MetricPoint): string {
+  const pairs = labelPairs(labels);
+  return `${family.name}${pairs && `{${pairs}}`} ${value}\n`;
 }
 
 /** Prometheus' text format 0.0.4, in which a family's points must stand together. A missing reading has no line. */
 export function prometheusText(points: Iterable<MetricPoint>): string {
   const families = new Map<string, string>();
-  for (const { family, labels, value } of points) {
-    if (!Number.isFinite(value)) continue;
-    const { name, type, help } = family;
-    const before = families.get(name) ?? `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`;
-    families.set(name, `${before}${name}${labelText(labels)} ${value}\n`);
+  for (const point of points) {
+    if (!Number.isFinite(point.value)) continue;
+    const { family } = point;
+    families.set(family.name, (families.get(family.name) ?? familyHead(family)) + pointLine(point));
   }
   return [...families.keys()]
     .sort()

@@ -1,0 +1,18 @@
+import type { MetricPoint } from "../../shared/prometheus/text.ts";
+import type { Route } from "../api/routes.ts";
+import type { Core } from "../core.ts";
+import { ownPoints, type OwnParts } from "./own-points.ts";
+import { metricsRoutes } from "./routes.ts";
+import { Vitals } from "./vitals.ts";
+
+export interface MetricsParts extends OwnParts {
+  remote?: { points(): Iterable<MetricPoint> } | undefined;
+}
+
+/** `/metrics` and `/health`. */
+export function startMetrics(core: Core, parts: MetricsParts): { routes: Route[]; close(): void } {
+  const vitals = new Vitals(core, parts.intake);
+  const own = ownPoints(core, vitals, parts);
+  const routes = metricsRoutes(core.fleet, vitals, () => [...own(), ...(parts.remote?.points() ?? [])]);
+  return { routes, close: () => vitals.close() };
+}
