@@ -7,7 +7,8 @@ import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { anyUrl } from "../notify/http.ts";
 
 /** The specification forbids setting its own, and the others would break the request. */
-const RESERVED_HEADERS = /^(?:content-.*|user-agent|x-prometheus-.*|host|connection|transfer-encoding|accept-encoding)$/i;
+const RESERVED_HEADERS =
+  /^(?:content-.*|user-agent|x-prometheus-.*|host|connection|transfer-encoding|accept-encoding)$/i;
 const HEADER_TEXT = /^[\t\x20-\x7e]*$/;
 
 function certificatesIn(path: string): string {

@@ -1,0 +1,126 @@
+import type { Labels } from "../../shared/node.ts";
+import type { Layout, Series } from "../../shared/series.ts";
+import { exposureOf, metricOf, type Exposure } from "../metrics/metric.ts";
+import { Table } from "../metrics/table.ts";
+import type { Database } from "../storage/database.ts";
+
+const STAND_IN = "\u{1}stand-in";
+const MOST_REMEMBERED = 50_000;
+
+/** How the metrics of one kind turn back into the raw series that they came from. */
+export interface Entry {
+  probe: string;
+  periodMs: number;
+  series: string;
+  /** The raw labels that the metric's name stands for. */
+  implied: Labels;
+  metric: string;
+  /** The metric's labels that the series' name stands for, such as the `mode` of CPU time. */
+  fixed: Labels;
+  /** The raw name of each other label of the metric. */
+  renamed: Labels;
+  /** The metric's value for a raw 1. */
+  scale: number;
+}
+
+/** Facts need every raw series, so one that has no name outside is sent under its probe's. */
+function anyExposure(probe: string, series: Series): Exposure {
+  const name = `wakeherd_raw_${probe}`;
+  const family = { name, type: "untyped", help: "" } as const;
+  return exposureOf(probe, series) ?? { name, family, labels: { raw_series: series.name, ...series.labels } };
+}
+
+/** Finds out what becomes of each label by changing it, so that names are defined in one direction only. */
+function entryOf({ probe, periodMs }: Layout, series: Series): Entry {
+  const exposure = anyExposure(probe, series);
+  const metric = metricOf(exposure);
+  const fixed = new Map(Object.entries(metric.labels));
+  const [implied, renamed] = [new Map<string, string>(), new Map<string, string>()];
+  for (const [label, value] of Object.entries(series.labels ?? {})) {
+    const changed = metricOf(anyExposure(probe, { ...series, labels: { ...series.labels, [label]: STAND_IN } }));
+    const outside = Object.keys(changed.labels).find((name) => changed.labels[name] === STAND_IN);
+    if (outside === undefined || changed.name !== metric.name) implied.set(label, value);
+    else {
+      renamed.set(outside, label);
+      fixed.delete(outside);
+    }
+  }
+  return {
+    probe,
+    periodMs,
+    series: series.name,
+    implied: Object.fromEntries(implied),
+    metric: metric.name,
+    fixed: Object.fromEntries(fixed),
+    renamed: Object.fromEntries(renamed),
+    scale: exposure.convert?.(1) ?? 1,
+  };
+}
+
+/** Names the series that go to the store, and remembers each kind, so that they can be read back long after. */
+export class Dictionary {
+  readonly #database: Database;
+  readonly #tables = new WeakMap<Layout, Table>();
+  readonly #entered = new Set<string>();
+
+  constructor(database: Database) {
+    this.#database = database;
+    database.migrate("remote dictionary", [
+      `CREATE TABLE remote_dictionary (metric TEXT, entry TEXT, probe TEXT NOT NULL, PRIMARY KEY (metric, entry)) STRICT;
+       CREATE INDEX remote_dictionary_by_probe ON remote_dictionary (probe);`,
+    ]);
+  }
+
+  tableOf(layout: Layout): Table {
+    let table = this.#tables.get(layout);
+    if (!table) {
+      this.#tables.set(layout, (table = new Table(layout, anyExposure)));
+      for (const series of layout.series) this.#enter(layout, series);
+    }
+    return table;
+  }
+
+  /** A probe's entries, and those of other probes under the same names, as a scraped node_exporter has. */
+  entriesAround(probe: string): Entry[] {
+    this.#database.flush();
+    const names = "SELECT metric FROM remote_dictionary WHERE probe = ?";
+    const sql = `SELECT entry FROM remote_dictionary WHERE metric IN (${names})`;
+    return this.#database.all<{ entry: string }>(sql, probe).map(({ entry }) => JSON.parse(entry) as Entry);
+  }
+
+  #enter(layout: Layout, series: Series): void {
+    const key = JSON.stringify([layout.probe, layout.periodMs, series]);
+    if (this.#entered.has(key)) return;
+    if (this.#entered.size >= MOST_REMEMBERED) this.#entered.clear();
+    this.#entered.add(key);
+    const entry = entryOf(layout, series);
+    const text = JSON.stringify(entry);
+    this.#database.writeSoon(`remote entry ${text}`, () => {
+      this.#database.run("INSERT OR IGNORE INTO remote_dictionary VALUES (?, ?, ?)", entry.metric, text, entry.probe);
+    });
+  }
+}
+
+/** The entry that fits a series of the store best. A store may add labels of its own, and drops empty ones. */
+export function entryFor(entries: readonly Entry[], labels: Labels): Entry | undefined {
+  let best: { entry: Entry; fit: number } | undefined;
+  for (const entry of entries) {
+    if (Object.entries(entry.fixed).some(([name, value]) => labels[name] !== value)) continue;
+    let fit = Object.keys(entry.fixed).length;
+    for (const name of Object.keys(entry.renamed)) fit += Object.hasOwn(labels, name) ? 1 : -0.5;
+    if (!best || fit > best.fit || (fit === best.fit && entry.periodMs > best.entry.periodMs)) best = { entry, fit };
+  }
+  return best?.entry;
+}
+
+export function rawSeries({ series: name, implied, renamed }: Entry, labels: Labels): Series {
+  const own = Object.entries(renamed).map(([outside, raw]) => [raw, labels[outside] ?? ""] as const);
+  return { name, labels: { ...implied, ...Object.fromEntries(own) } };
+}
+
+/** Most raw values are whole, and scaling there and back must not leave a counter that stood still a hair lower. */
+export function rawValue({ scale }: Entry, value: number): number {
+  const raw = value / scale;
+  const whole = Math.round(raw);
+  return Math.abs(raw - whole) <= 1e-11 * Math.abs(raw) ? whole : raw;
+}
