@@ -1,3 +1,4 @@
+import { rmSync, statSync } from "node:fs";
 import type { Log } from "../../shared/log.ts";
 import type { Pause } from "../actions/checks.ts";
 import { EventLog } from "../events.ts";
@@ -28,5 +29,9 @@ export function reconcile(path: string, madeAt: string, now: number): void {
     });
   } finally {
     database.close();
+  }
+  // SQLite leaves its emptied side files until every statement has been collected.
+  if (!statSync(`${path}-wal`, { throwIfNoEntry: false })?.size) {
+    for (const side of ["wal", "shm"]) rmSync(`${path}-${side}`, { force: true });
   }
 }

@@ -39,11 +39,10 @@ function entryOf({ probe, periodMs }: Layout, series: Series): Entry {
   for (const [label, value] of Object.entries(series.labels ?? {})) {
     const changed = metricOf(anyExposure(probe, { ...series, labels: { ...series.labels, [label]: STAND_IN } }));
     const outside = Object.keys(changed.labels).find((name) => changed.labels[name] === STAND_IN);
-    if (outside === undefined || changed.name !== metric.name) implied.set(label, value);
-    else {
+    if (outside && metricOf({ ...changed, labels: { ...changed.labels, [outside]: value } }).key === metric.key) {
       renamed.set(outside, label);
       fixed.delete(outside);
-    }
+    } else implied.set(label, value);
   }
   return {
     probe,

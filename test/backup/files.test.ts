@@ -105,10 +105,11 @@ test.each([
 ])("a backup with %s is refused, and the folder stays as it was", async (_, damage, cause) => {
   const { data, file } = await backedUp();
   writeFileSync(file, damage(readFileSync(file)));
-  const before = readdirSync(data);
+  const names = () => readdirSync(data).filter((name) => !/-(?:wal|shm)$/.test(name));
+  const before = names();
   await expect(checkBackup(file)).rejects.toThrow(cause);
   await expect(restore(file, data, true)).rejects.toThrow(cause);
-  expect(readdirSync(data)).toEqual(before);
+  expect(names()).toEqual(before);
   expect(namesIn(data)).toEqual(["kept", "later"]);
 });
 
