@@ -29,7 +29,12 @@ export type Manifest = z.output<typeof manifestSchema>;
 const sha256 = (bytes: Buffer): Buffer => createHash("sha256").update(bytes).digest();
 
 /** Reads up to `most` bytes from `start`, and adds them to the end of `target` if there is one. */
-export async function transfer(source: FileHandle, start: number, most: number, target?: FileHandle) {
+export async function transfer(
+  source: FileHandle,
+  start: number,
+  most: number,
+  target?: FileHandle,
+): Promise<{ bytes: number; sha256: string }> {
   const hash = createHash("sha256");
   const buffer = Buffer.allocUnsafe(PIECE_BYTES);
   let bytes = 0;

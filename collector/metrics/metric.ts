@@ -1,4 +1,5 @@
 import type { Labels } from "../../shared/node.ts";
+import { exposedSeries } from "../../shared/prometheus/check-metrics.ts";
 import { nodeMetric } from "../../shared/prometheus/node-metrics.ts";
 import { labelPairs, type MetricFamily } from "../../shared/prometheus/text.ts";
 import type { Series } from "../../shared/series.ts";
@@ -54,5 +55,9 @@ export function metricOf(exposure: Exposure): Metric {
 /** The series under node_exporter's name, or its own exporter's, if it has one. */
 export function exposureOf(probe: string, series: Series): Exposure | undefined {
   const machine = nodeMetric(probe, series);
-  return machine && { ...machine, name: machine.family.name };
+  if (machine) return { ...machine, name: machine.family.name };
+  const checked = exposedSeries(probe, series);
+  if (!checked) return undefined;
+  const { name, family, type, help, labels, scale } = checked;
+  return { name, family: { name: family, type, help }, labels, convert: (raw) => raw * scale };
 }

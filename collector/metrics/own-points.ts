@@ -54,7 +54,11 @@ function* storagePoints({ database }: Core, dataDir: string): Generator<MetricPo
 }
 
 /** Makes the function that gives the collector's own figures. */
-export function ownPoints(core: Core, vitals: Vitals, { dataDir, intake, actions }: OwnParts) {
+export function ownPoints(
+  core: Core,
+  vitals: Vitals,
+  { dataDir, intake, actions }: OwnParts,
+): () => Iterable<MetricPoint> {
   const { fleet, alerts, database } = core;
   const ended = { succeeded: 0, failed: 0, refused: 0 };
   actions.on("change", ({ outcome }) => {

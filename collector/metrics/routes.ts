@@ -2,12 +2,11 @@ import { pipeline, Readable } from "node:stream";
 import { constants, createGzip } from "node:zlib";
 import * as z from "zod";
 import { hostRange, parsedBy } from "../../shared/config/fields.ts";
-import type { Labels } from "../../shared/node.ts";
 import type { MetricPoint } from "../../shared/prometheus/text.ts";
-import { Refusal } from "../../shared/refusal.ts";
 import { selects } from "../../shared/selector.ts";
 import { route, type Route } from "../api/routes.ts";
 import type { Fleet } from "../fleet/fleet.ts";
+import { parseLabels } from "../history/query/phrases.ts";
 import { nextTurn, turnIsOver } from "../history/turns.ts";
 import { Exposition } from "./exposition.ts";
 import { nodePoints } from "./node-points.ts";
@@ -16,15 +15,6 @@ import type { Vitals } from "./vitals.ts";
 
 const TEXT = "text/plain; version=0.0.4; charset=utf-8";
 const PARTS = ["collector", "nodes", "readings"] as const;
-
-function parseLabels(text: string): Labels {
-  const pairs = text.split(",").map((pair) => {
-    const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-    if (key === undefined) throw new Refusal("write them as rack=a,room=2");
-    return [key.trim(), value!.trim()] as const;
-  });
-  return Object.fromEntries(pairs);
-}
 
 const query = z.strictObject({
   nodes: hostRange.optional().describe("Only these names or host ranges"),

@@ -3,8 +3,8 @@ import type { Fact } from "../../shared/facts/fact.ts";
 import type { Layout, Sample } from "../../shared/series.ts";
 import { exposureOf, metricOf, type Exposure, type Metric } from "./metric.ts";
 
-/** Their raw series are codes that mean nothing outside, so their facts are shown. */
-const SHOWN_AS_FACTS = new Set(["services", "checks"]);
+/** Its raw series are codes that mean nothing outside, so its facts are shown. */
+const SHOWN_AS_FACTS = "services";
 
 export const snakeCase = (name: string): string => name.replaceAll(/([a-z])([A-Z])/g, "$1_$2").toLowerCase();
 
@@ -27,7 +27,7 @@ export class Table {
       this.#conversions.push(exposure.convert);
     };
     layout.series.forEach((series, place) => add(expose(layout.probe, series), place));
-    if (!SHOWN_AS_FACTS.has(layout.probe)) return;
+    if (layout.probe !== SHOWN_AS_FACTS) return;
     for (const fact of probeFacts.values()) {
       if (fact.probe === layout.probe) for (const [exposure, read] of factMetrics(fact, layout)) add(exposure, read);
     }

@@ -24,8 +24,7 @@ function certificatesIn(path: string): string {
 const isHeaderText = (value: string | Secret): boolean =>
   HEADER_TEXT.test(value instanceof Secret ? value.reveal() : value);
 
-/** `folder` is that of the config file. */
-export const remoteConfig = (folder: string) =>
+const schema = (folder: string) =>
   z
     .strictObject({
       write: anyUrl(folder).describe("Where the store takes remote write, such as http://store:8428/api/v1/write"),
@@ -64,4 +63,7 @@ export const remoteConfig = (folder: string) =>
       }
     });
 
-export type RemoteConfig = z.output<ReturnType<typeof remoteConfig>>;
+export type RemoteConfig = z.output<ReturnType<typeof schema>>;
+
+/** `folder` is that of the config file. */
+export const remoteConfig: (folder: string) => z.ZodType<RemoteConfig> = schema;

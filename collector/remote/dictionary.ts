@@ -1,3 +1,4 @@
+import type { Fact } from "../../shared/facts/fact.ts";
 import type { Labels } from "../../shared/node.ts";
 import type { Layout, Series } from "../../shared/series.ts";
 import { exposureOf, metricOf, type Exposure } from "../metrics/metric.ts";
@@ -65,7 +66,9 @@ export class Dictionary {
   constructor(database: Database) {
     this.#database = database;
     database.migrate("remote dictionary", [
-      `CREATE TABLE remote_dictionary (metric TEXT, entry TEXT, probe TEXT NOT NULL, PRIMARY KEY (metric, entry)) STRICT;
+      `CREATE TABLE remote_dictionary (
+         metric TEXT, entry TEXT, probe TEXT NOT NULL, example TEXT NOT NULL, PRIMARY KEY (metric, entry)
+       ) STRICT;
        CREATE INDEX remote_dictionary_by_probe ON remote_dictionary (probe);`,
     ]);
   }
@@ -79,12 +82,22 @@ export class Dictionary {
     return table;
   }
 
-  /** A probe's entries, and those of other probes under the same names, as a scraped node_exporter has. */
-  entriesAround(probe: string): Entry[] {
-    this.#database.flush();
-    const names = "SELECT metric FROM remote_dictionary WHERE probe = ?";
-    const sql = `SELECT entry FROM remote_dictionary WHERE metric IN (${names})`;
-    return this.#database.all<{ entry: string }>(sql, probe).map(({ entry }) => JSON.parse(entry) as Entry);
+  /** The entries of the metrics that a fact is derived from. Other probes may share one, as a scraped node_exporter does. */
+  entriesFor(fact: Fact): Entry[] {
+    const database = this.#database;
+    database.flush();
+    const kinds = database.all<{ metric: string; example: string }>(
+      "SELECT metric, example FROM remote_dictionary WHERE probe = ?",
+      fact.probe,
+    );
+    const series = kinds.map(({ example }) => JSON.parse(example) as Series);
+    const instances = fact.bind({ probe: fact.probe, periodMs: 1000, series });
+    // A flag may stand for the absence of its series, which only the others' presence shows.
+    const isNarrow = fact.type === "number" && instances.every(({ places }) => places);
+    const needed = isNarrow ? instances.flatMap(({ places }) => places!.map((place) => kinds[place]!)) : kinds;
+    const sql = "SELECT entry FROM remote_dictionary WHERE metric IN (SELECT value FROM json_each(?))";
+    const rows = database.all<{ entry: string }>(sql, JSON.stringify(needed.map(({ metric }) => metric)));
+    return rows.map(({ entry }) => JSON.parse(entry) as Entry);
   }
 
   #enter(layout: Layout, series: Series): void {
@@ -95,7 +108,8 @@ export class Dictionary {
     const entry = entryOf(layout, series);
     const text = JSON.stringify(entry);
     this.#database.writeSoon(`remote entry ${text}`, () => {
-      this.#database.run("INSERT OR IGNORE INTO remote_dictionary VALUES (?, ?, ?)", entry.metric, text, entry.probe);
+      const row = [entry.metric, text, entry.probe, JSON.stringify(series)];
+      this.#database.run("INSERT OR IGNORE INTO remote_dictionary VALUES (?, ?, ?, ?)", ...row);
     });
   }
 }

@@ -78,7 +78,7 @@ export class Ledger {
     const overlaps = `SELECT node, max(start, ?2), min(until, ?3) FROM remote_gaps
                       WHERE node = ?1 AND until > ?2 AND start < ?3`;
     if (!this.#database.get(overlaps, node, from, until)) return;
-    this.#database.writeSoon(`remote late ${node} ${from}`, () => {
+    this.#now(`late ${node} ${from}`, () => {
       this.#database.run(`INSERT INTO remote_late (node, start, until) ${overlaps}`, node, from, until);
     });
   }

@@ -79,7 +79,7 @@ export class Sender {
         this.#report.failed(messageOf(error));
       }
       const jittered = waitMs * (0.75 + Math.random() / 2);
-      await sleep(Math.max(jittered, Math.min(askedMs, LONGEST_ASKED_WAIT_MS)), undefined, { signal });
+      await sleep(Math.max(jittered, Math.min(askedMs, LONGEST_ASKED_WAIT_MS)), undefined, { signal, ref: false });
     }
   }
 }

@@ -76,7 +76,7 @@ export class RemoteSource implements QuerySource {
 
   async *#moments(query: SourceQuery, everyMs: number | undefined): AsyncGenerator<[NodeId, Moment]> {
     const { fact, from, to, signal } = query;
-    const around = this.#dictionary.entriesAround(fact.probe);
+    const around = this.#dictionary.entriesFor(fact);
     const names = [...new Set(around.map(({ metric }) => metric))];
     if (names.length === 0) return;
     const entries = new Map(names.map((name) => [name, [] as Entry[]]));

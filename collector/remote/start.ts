@@ -32,7 +32,12 @@ export interface Remote {
 }
 
 /** Puts the parts together, and sends nothing until the writer is run. */
-export function assembleRemote(core: Core, config: RemoteConfig, parts: RemoteParts, clock: Clock) {
+export function assembleRemote(
+  core: Core,
+  config: RemoteConfig,
+  parts: RemoteParts,
+  clock: Clock,
+): Remote & { round(): Promise<boolean>; run(): void } {
   const { fleet, database } = core;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
@@ -72,7 +77,10 @@ export function assembleRemote(core: Core, config: RemoteConfig, parts: RemotePa
 
 /** Remote write and read-back, if the config names a store. Close it before history. */
 export function startRemote(core: Core, config: RemoteConfig | undefined, parts: RemoteParts): Remote | undefined {
-  if (!config) return void new Report(core).withdraw();
+  if (!config) {
+    new Report(core).withdraw();
+    return undefined;
+  }
   const remote = assembleRemote(core, config, parts, { wall: () => Date.now(), steady: () => performance.now() });
   remote.run();
   return remote;

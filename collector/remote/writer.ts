@@ -76,7 +76,7 @@ export class RemoteWriter {
         return false;
       });
       const pauseMs = more ? 10 : this.#everyMs - ((this.#parts.clock.wall() - TRANSIT_MS) % this.#everyMs) + 5;
-      await sleep(pauseMs, undefined, { signal }).catch(() => {});
+      await sleep(pauseMs, undefined, { signal, ref: false }).catch(() => {});
     }
   }
 
