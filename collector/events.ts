@@ -26,16 +26,9 @@ export interface EventFilter {
   nodes?: readonly NodeId[];
   since?: number;
   actor?: string;
-  /** Words that must all be in the message, in any letter case. */
-  search?: string;
   /** Asks for the first events after this id, in place of the latest. */
   after?: number;
   limit: number;
-}
-
-/** A GLOB pattern for text that holds the word. LIKE would ignore the case of ASCII letters only. */
-function anyCase(word: string): string {
-  return `*${word.replaceAll(/[\p{L}*?[]/gu, (sign) => `[${sign}${[sign.toLowerCase(), sign.toUpperCase()].filter((form) => form.length === sign.length).join("")}]`)}*`;
 }
 
 /** What happened to the fleet, in order. Each event is also a line in the log. */
@@ -69,14 +62,13 @@ export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
   }
 
   /** The latest events that match, oldest first. */
-  list({ kind, nodes, since = 0, actor, search = "", after, limit }: EventFilter): FleetEvent[] {
+  list({ kind, nodes, since = 0, actor, after, limit }: EventFilter): FleetEvent[] {
     this.#database.flush();
     const tests: [sql: string, value: SqlValue][] = [["time >= ?", since]];
     if (after !== undefined) tests.push(["id > ?", after]);
     if (kind !== undefined) tests.push(["kind = ?", kind]);
     if (nodes) tests.push(["node IN (SELECT value FROM json_each(?))", JSON.stringify(nodes)]);
     if (actor !== undefined) tests.push(["event ->> 'actor' = ?", actor]);
-    for (const word of search.match(/\S+/g) ?? []) tests.push(["event ->> 'message' GLOB ?", anyCase(word)]);
     const where = tests.map(([sql]) => sql).join(" AND ");
     const rows = this.#database.all<{ event: string; node: number | null }>(
       `SELECT event, node FROM events WHERE ${where} ORDER BY id ${after === undefined ? "DESC" : "ASC"} LIMIT ?`,

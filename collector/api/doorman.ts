@@ -12,7 +12,7 @@ import type { Caller } from "./routes.ts";
 /** The page's half of a session's secret. A browser sets no header on a WebSocket but its list of subprotocols. */
 function sessionKey({ headers }: IncomingMessage): string {
   const offered = /(?:^|[ ,])key\.([\w-]+)/.exec(headers["sec-websocket-protocol"] ?? "")?.[1];
-  return String(headers["wakeherd-key"] ?? offered);
+  return String(headers["wakeherd-key"] ?? offered ?? "");
 }
 
 /** Finds out who is at the view's listener, for requests and WebSockets alike. */

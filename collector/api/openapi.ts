@@ -64,6 +64,9 @@ function operation(route: Route, shared: Record<string, Schema>): object {
   });
   const content =
     typeof answer === "string" ? { [answer]: {} } : json(convert(answer, "output", `${id}Answer`, shared));
+  const answers = Object.entries({ 200: "Done", ...route.alsoWith }).map(
+    ([status, description]) => [status, { description, content }] as const,
+  );
   const faults = Object.keys(FAULTS).map((status) => [status, { $ref: `#/components/responses/${status}` }] as const);
   return {
     operationId: id,
@@ -73,7 +76,7 @@ function operation(route: Route, shared: Record<string, Schema>): object {
     security: scope === "public" ? [] : [{ apiToken: [scope] }, { session: [SCOPES[scope].role] }],
     ...(parameters.length > 0 && { parameters }),
     ...(body && { requestBody: { required: true, content: json(convert(body, "input", `${id}Body`, shared)) } }),
-    responses: { 200: { description: "Done", content }, ...Object.fromEntries(faults) },
+    responses: Object.fromEntries<object>([...answers, ...faults]),
   };
 }
 

@@ -44,6 +44,8 @@ export interface Route<Params = unknown, Query = unknown, Body = unknown, Answer
   mostBodyKiB?: number;
   /** The JSON's schema, or the media type of an answer that is not JSON. */
   answer: z.ZodType<Answer> | string;
+  /** Statuses besides 200 that come with that answer, and what each means. */
+  alsoWith?: Record<number, string>;
   /** Returns the JSON's value, or a `Response` for text or a stream. A `Refusal` is answered with 400. */
   handle(
     asked: Asked<Params, Query, Body>,

@@ -71,8 +71,12 @@ export function sessionRoutes(access: Access): Route[] {
       body: login,
       mostBodyKiB: 4,
       answer: z.object({ key: z.string().describe("Send it as Wakeherd-Key, beside the cookie") }),
-      // On a full disk the session lasts until the next restart, which is better than none.
-      handle: (asked) => logIn(asked).finally(() => core.database.flush()),
+      async handle(asked) {
+        const response = await logIn(asked);
+        // On a full disk the session lasts until the next restart, which is better than none.
+        core.database.flush();
+        return response;
+      },
     }),
     route({
       method: "GET",

@@ -57,6 +57,7 @@ export class Users {
     const user = { name, role, password, created: Date.now(), lastLogin: null };
     this.#database.writeOrRefuse(() => this.#write(user));
     this.#byName.set(name, user);
+    this.#noteAdmin(user);
     return user;
   }
 
@@ -64,6 +65,7 @@ export class Users {
     user.role = role;
     this.#credentials.narrow(user.name, scopesOf(role));
     this.logOut(user);
+    this.#noteAdmin(user);
     this.#store(user);
   }
 
@@ -87,6 +89,12 @@ export class Users {
     this.#byName.delete(user.name);
     this.#credentials.revoke((each) => each.user === user.name);
     this.#store(user);
+  }
+
+  /** The link that the collector printed at its start lies in a log, and the first admin leaves no use for it. */
+  #noteAdmin(user: User): void {
+    if (user.role !== "admin" || this.hasAdmin(user)) return;
+    this.#credentials.revoke(({ kind, name }) => kind === "link" && name === LOCAL);
   }
 
   #store(user: User): void {

@@ -58,7 +58,7 @@ export function LoginPage(): JSX.Element {
       {hasUsers.value ? (
         <details class="settings-help">
           <summary>Forgot your password?</summary>
-          <p>An admin can set a new one under Settings. If you are the admin:</p>
+          <p>An admin can set a new one under Settings. With no admin at hand, use a login link.</p>
           <LinkHelp />
         </details>
       ) : (

@@ -11,13 +11,14 @@ import { watch } from "./watcher.ts";
 const OTHER = "another long phrase";
 
 test("the first admin comes from the link printed at a start, and after that no link is printed", async () => {
-  const { api, ask, logIn, logInAs, url } = await startServer();
+  const { api, ask, logIn, logInAs, useLink, url } = await startServer();
   expect(await ask({}, "GET /session")).toMatchObject({ actor: null, scopes: [], hasUsers: false });
+  const unused = api.loginLink();
   const first = { name: " Ada", role: "admin", password: PASSWORD };
   expect((await ask({}, "POST /users", first)).status).toBe(401);
   expect(await ask(await logIn(api.loginLink()), "POST /users", first)).toMatchObject({ status: 200, name: "ada" });
   expect(await ask(await logInAs("ADA "), "GET /session")).toMatchObject({ actor: "ada", user: "ada", role: "admin" });
-  expect(api.loginLink()).toBe(`${url}/`);
+  expect([api.loginLink(), (await useLink(unused)).status]).toEqual([`${url}/`, 401]);
 });
 
 describe.each([

@@ -146,7 +146,8 @@ test("a join token from the page lets a node join, and a receiver is tested", as
   await view.show("/settings/join-tokens");
   await open("Create a join token");
   await button("Create").click();
-  await fleet.join(["a"], { token: await dialog().locator("pre").textContent(), config: { probes: ["load"] } });
+  const [, token] = /WAKEHERD_JOIN=(\S+)/.exec(await dialog().textContent());
+  await fleet.join(["a"], { token, config: { probes: ["load"] } });
   await button("Close").click();
   await open("Revoke join token 2");
   await button("Revoke").click();

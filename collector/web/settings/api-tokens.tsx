@@ -109,7 +109,7 @@ export function ApiTokens(): JSX.Element {
         {
           title: "Scopes",
           cell: ({ scopes }) => (
-            <div class="buttons">
+            <div class="chips">
               {scopes.map((scope) => (
                 <span key={scope} class="pill">
                   {scope}

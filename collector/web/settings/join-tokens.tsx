@@ -21,7 +21,11 @@ function CreateToken({ close, done }: { close: () => void; done: () => Promise<v
   const life = useSignal<keyof typeof LIVES>("1d");
   const create = async (): Promise<void> => {
     const { id, token } = await api<TokenJson & { token: string }>("/tokens", { body: { expires: life.value } });
-    showSecret(`Join token ${id}`, "On each new machine, give it to wakeherd agent with --join.", token);
+    showSecret(
+      `Join token ${id}`,
+      "Run this on each new machine.",
+      `WAKEHERD_JOIN=${token} wakeherd agent --data ~/.wakeherd-agent`,
+    );
     await done();
   };
   return (

@@ -15,7 +15,17 @@ interface ListCardProps<Row> {
   whenEmpty: string;
 }
 
-export function ListCard<Row>({ title, note, aside, fault, ...table }: ListCardProps<Row>): JSX.Element {
+export function ListCard<Row>({ title, note, aside, fault, columns, ...table }: ListCardProps<Row>): JSX.Element {
+  // On a phone each row is a block of lines, so that its buttons are in sight, and each line repeats its column's title.
+  const titled = columns.map((column, index) => {
+    const cell = (row: Row): JSX.Element => (
+      <>
+        <span class="settings-title">{column.title}</span>
+        <div>{column.cell(row)}</div>
+      </>
+    );
+    return index === 0 || column.kind === "buttons" ? column : { ...column, cell };
+  });
   return (
     <Card title={title} aside={aside}>
       <p class="settings-note muted">{note}</p>
@@ -25,7 +35,7 @@ export function ListCard<Row>({ title, note, aside, fault, ...table }: ListCardP
         </p>
       )}
       <div class="settings-tables">
-        <Table label={`List of ${title}`} {...table} />
+        <Table label={`List of ${title}`} columns={titled} {...table} />
       </div>
     </Card>
   );

@@ -54,7 +54,12 @@ export function Notifications(): JSX.Element {
         columns={[
           { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
           { title: "Type", cell: ({ type }) => type },
-          { title: "Delivery", cell: ({ error }) => <Outcome good="no failures" bad="failing" error={error} /> },
+          {
+            title: "Queue",
+            cell: ({ error, waiting }) => (
+              <Outcome good={waiting > 0 ? "sending" : "empty"} bad="failing" error={error} />
+            ),
+          },
           { title: "Waiting", cell: (receiver) => receiver.waiting },
           ...tests,
         ]}
@@ -71,7 +76,7 @@ export function Notifications(): JSX.Element {
             { title: "Receiver", cell: ({ receiver }) => receiver },
             { title: "Since", cell: ({ time }) => <Time at={time} /> },
             { title: "Next try", cell: ({ nextTry }) => nextTry && <Time at={nextTry} /> },
-            { title: "Notice", cell: ({ title }) => title },
+            { title: "Notice", cell: ({ title }) => <span class="settings-prose">{title}</span> },
           ]}
         />
       )}

@@ -1,10 +1,13 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
 import { Button } from "../parts/button.tsx";
 import { openDialog } from "../parts/confirm.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 
-function Secret({ text }: { text: string }): JSX.Element {
+function Secret({ text, close }: { text: string; close: () => void }): JSX.Element {
+  // If the session ends meanwhile, the next user of this tab must not find the dialog open.
+  useEffect(() => close, []);
   const state = useSignal("");
   const copy = (): Promise<string> =>
     navigator.clipboard.writeText(text).then(
@@ -29,7 +32,7 @@ export function showSecret(title: string, use: string, text: string): void {
   openDialog((close) => (
     <Dialog title={title} onClose={close}>
       <p>{use} It is shown only this once.</p>
-      <Secret text={text} />
+      <Secret text={text} close={close} />
     </Dialog>
   ));
 }
