@@ -11,6 +11,7 @@ import type { FactValue } from "../../shared/facts/fact.ts";
 import { probeFacts } from "../../shared/facts/catalogue.ts";
 import type { Labels, ProbeHealth } from "../../shared/node.ts";
 import { printable } from "../../shared/printable.ts";
+import { checkMetrics } from "../../shared/prometheus/check-metrics.ts";
 import { nodeMetrics } from "../../shared/prometheus/node-metrics.ts";
 import { prometheusText, type MetricFamily } from "../../shared/prometheus/text.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
@@ -94,7 +95,7 @@ function print(results: Result[], texts: Record<string, string>, options: Option
       labels: { probe },
       value: +(status !== "error"),
     }));
-    process.stdout.write(prometheusText([...samples.flatMap(nodeMetrics), ...up]));
+    process.stdout.write(prometheusText([...samples.flatMap(nodeMetrics), ...samples.flatMap(checkMetrics), ...up]));
     return;
   }
   const facts = samples.flatMap(factRows);

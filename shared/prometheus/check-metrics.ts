@@ -2,7 +2,8 @@
 import { CHECK_LABEL, METRIC_TYPES, METRICS_PROBE, ownLabels, TYPE_LABEL, UNIT_LABEL } from "../facts/metrics.ts";
 import type { MetricType } from "../facts/metrics.ts";
 import type { Labels } from "../node.ts";
-import type { Series } from "../series.ts";
+import type { Sample, Series } from "../series.ts";
+import type { MetricPoint } from "./text.ts";
 
 export interface ExposedSeries {
   name: string;
@@ -52,4 +53,15 @@ export function exposedSeries(probe: string, series: Series): ExposedSeries | un
   if (!verdict) return undefined;
   const [name, help, scale] = verdict;
   return { name, family: name, type: "gauge", help, labels: { check: series.labels?.name ?? "" }, scale };
+}
+
+/** A point is named by its family, so the parts of a histogram or summary stand as untyped families of their own. */
+export function checkMetrics({ layout, values }: Sample): MetricPoint[] {
+  return layout.series.flatMap((series, index) => {
+    const exposed = exposedSeries(layout.probe, series);
+    if (!exposed) return [];
+    const { name, type, help, labels, scale } = exposed;
+    const hasParts = type === "histogram" || type === "summary";
+    return { family: { name, type: hasParts ? "untyped" : type, help }, labels, value: values[index]! * scale };
+  });
 }

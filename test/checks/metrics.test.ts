@@ -109,4 +109,5 @@ test("`wakeherd probe` tries a config's checks once", async () => {
   const rows = facts.map(({ fact, params, value }) => [fact, ...Object.values(params), value].join(" "));
   const expected = ["check.up queue false", "metric.value queue/age 0.002", "metric.value files/jobs_total 3"];
   expect([rows, texts]).toEqual([expect.arrayContaining(expected), { queue: "full\nwhy" }]);
+  expect(await probe("--format", "prometheus")).toContain('# TYPE jobs_total counter\njobs_total{check="files"} 3\n');
 });
