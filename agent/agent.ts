@@ -79,7 +79,7 @@ export async function runAgent(
   let isCopy = isOtherMachine(identity, cards);
   for (;;) {
     if (isCopy) {
-      log.warn(`${dataDir} is a copy from another machine, so this one joins as a new node`);
+      log.warn(`${dataDir} is a copy from another machine or was lost in a restore, so this one joins as a new node`);
       identity = await join(reachable(identity));
     }
     const given = { name: options.name ?? identity.given.name, domain: options.domain ?? identity.given.domain };

@@ -37,6 +37,8 @@ export const commands = {
   login: "print a one-time link to the live view",
   user: "add, list and remove users, and set their roles and passwords",
   "api-token": "create, list and revoke API tokens",
+  backup: "copy a collector's data into one file, while it runs",
+  restore: "bring a collector's data back from a backup",
   probe: "take one reading of this machine",
   classes: "list, enter, change, delete and import a pool's classes",
   timetable: "list the classes in a timetable file",

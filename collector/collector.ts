@@ -16,6 +16,7 @@ import { startRules } from "./alerts/start.ts";
 import { viewUrl } from "./api/config.ts";
 import { viewRoutes } from "./api/live/view-routes.ts";
 import { startApi } from "./api/start.ts";
+import { LostJoins } from "./backup/lost-joins.ts";
 import { readCollectorConfig } from "./config.ts";
 import type { Core } from "./core.ts";
 import { EventLog } from "./events.ts";
@@ -31,10 +32,12 @@ import { JoinTokens } from "./identity/join-tokens.ts";
 import { tokenRoutes } from "./identity/routes.ts";
 import { Intake } from "./ingest/intake.ts";
 import { startLocalRules } from "./local-rules/start.ts";
+import { startMetrics } from "./metrics/start.ts";
 import { startNotify } from "./notify/start.ts";
 import { startPools } from "./pools/start.ts";
 import { startPower } from "./power/start.ts";
 import { startPushing } from "./pushed/start.ts";
+import { startRemote } from "./remote/start.ts";
 import { claimDataFolder } from "./storage/data-folder.ts";
 import { Database } from "./storage/database.ts";
 import { treeRoutes } from "./tree/routes.ts";
@@ -80,6 +83,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     path: folder.databasePath,
     open: (node) => intake.unstored(node),
   });
+  const remote = startRemote(core, config.history.remote, { history, intake, fingerprint: authority.fingerprint });
   const unicast = await Unicast.open(address, 0).catch((error: unknown) => {
     throw new Refusal(`cannot use the address ${address}: ${messageOf(error)}`);
   });
@@ -100,7 +104,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const pushing = startPushing(core, { notes: tree.sessions, key: authority.key, places: options });
 
   const peerLog = withoutRepeats(log);
-  const enrolment = new Enrolment(authority, tokens, roster, peerLog);
+  const enrolment = new Enrolment(authority, tokens, roster, new LostJoins(database), peerLog);
   const server = createLinkServer({
     credentials: await authority.collectorCredentials(),
     log: peerLog,
@@ -121,6 +125,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   log.info(`listening for agents on ${place}`);
 
   const pools = await startPools(core, { config, power });
+  const metrics = startMetrics(core, { dataDir, intake, actions, remote });
   const { fingerprint } = authority;
   const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);
   const api = await startApi(core, {
@@ -137,9 +142,9 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     routes: [
       fleetRoutes(core),
       rosterRoutes(core, roster, history, intake),
-      treeRoutes(fleet, tree),
+      treeRoutes(core, tree),
       tokenRoutes(tokens, core.events, () => ({ hosts: hosts(), port: config.port, fingerprint })),
-      historyRoutes(history, fleet),
+      historyRoutes(history, fleet, remote?.source),
       rules.routes,
       actions.routes,
       [approvalRoute(actions), ...viewRoutes(core, actions)],
@@ -147,6 +152,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       pools.routes,
       notify.routes,
       pushing.routes,
+      metrics.routes,
     ],
   });
 
@@ -162,7 +168,8 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       actions.close();
       tree.close();
       unicast.close();
-      await Promise.all([api.close(), notify.close()]);
+      await Promise.all([api.close(), notify.close(), remote?.close()]);
+      metrics.close();
       history.close();
       database.close();
       folder.release();

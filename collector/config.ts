@@ -13,6 +13,7 @@ import { historyConfig, type HistoryConfig } from "./history/config.ts";
 import { notifyConfig, type NotifyConfig } from "./notify/config.ts";
 import { energyConfig, poolNodeSettings, poolsConfig, type EnergyConfig, type PoolsConfig } from "./pools/config.ts";
 import { powerConfig, powerNodeSettings, type PowerConfig } from "./power/config.ts";
+import { remoteConfig, type RemoteConfig } from "./remote/config.ts";
 
 const nodeSettings = (folder: string) =>
   z.strictObject({
@@ -33,7 +34,7 @@ export interface CollectorConfig {
   /** By node name. */
   nodes: ReadonlyMap<string, NodeSettings>;
   view: ViewConfig;
-  history: HistoryConfig;
+  history: HistoryConfig & { remote?: RemoteConfig | undefined };
   gate: GateConfig;
   notify: NotifyConfig;
   power: PowerConfig;
@@ -86,7 +87,12 @@ export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig
       .prefault({})
       .describe("Settings by host range"),
     view: viewConfig(folder),
-    history: historyConfig,
+    history: historyConfig
+      .unwrap()
+      .safeExtend({
+        remote: remoteConfig(folder).optional().describe("A Prometheus-compatible store for all readings"),
+      })
+      .prefault({}),
     gate: gateConfig,
     notify: notifyConfig(folder),
     power: powerConfig(folder),

@@ -16,7 +16,14 @@ import {
   type Parcel,
   type Ping,
 } from "../../shared/wire/generated/wire.js";
-import { AGENT_PORT, COLLECTOR, HEARTBEAT_MS, WELCOME, type Goodbye } from "../../shared/wire/protocol.ts";
+import {
+  AGENT_PORT,
+  COLLECTOR,
+  JOINED_AFTER_BACKUP,
+  HEARTBEAT_MS,
+  WELCOME,
+  type Goodbye,
+} from "../../shared/wire/protocol.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import { verifyCommand, verifySuccession } from "../../shared/wire/signed.ts";
 import { Discovery } from "../discovery.ts";
@@ -45,7 +52,7 @@ export interface UplinkOptions {
   health(): readonly ProbeHealth[];
   execute(command: Command, expired: boolean, reply: (result: CommandResult) => void): void;
   noted(topic: string, message: unknown): void;
-  /** Another machine is running with this identity. */
+  /** Another machine is running with this identity, or a restore has lost it. */
   foundToBeCopy(): void;
 }
 
@@ -186,6 +193,7 @@ export class Uplink {
     const closed = (reason: string): void => {
       this.#links.delete(target);
       log.warn(`${opened ? "lost" : "cannot reach"} ${nameOf(target)}: ${reason}`);
+      if (target === COLLECTOR && reason.includes(JOINED_AFTER_BACKUP)) this.#options.foundToBeCopy();
       this.#apply(this.#route.failed(performance.now(), target));
     };
     const message = (bytes: Buffer): void => {

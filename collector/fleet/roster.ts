@@ -23,6 +23,8 @@ export interface Applicant {
   description: Description;
   /** The node whose data folder it was found to hold. */
   copyOf: NodeRecord | undefined;
+  /** Its id from before a restore. Whether it had been approved, or revoked, was lost with it. */
+  lost?: NodeId | undefined;
 }
 
 /** Who belongs to the fleet, under which name. It stores each node's record and keeps `Fleet` in step with it. */
@@ -75,7 +77,7 @@ export class Roster {
   }
 
   /** Adds a node, with `alongside` in the same transaction. Gives nothing if that could not be stored. */
-  admit({ publicKey, attempt, description, copyOf }: Applicant, alongside: () => void): NodeRecord | undefined {
+  admit({ publicKey, attempt, description, copyOf, lost }: Applicant, alongside: () => void): NodeRecord | undefined {
     const { database, events, fleet } = this.#core;
     const earlier = this.#attempts.get(attempt);
     if (earlier?.publicKey === publicKey && !earlier.revoked) return earlier;
@@ -100,7 +102,7 @@ export class Roster {
       ...identity,
       description,
       cell: this.#cellIn(description.domain),
-      approved: !taken && !copyOf,
+      approved: !taken && !copyOf && lost === undefined,
       copyOf: copyOf?.id,
     };
     if (declared) {
@@ -114,6 +116,7 @@ export class Roster {
     const record = declared ?? this.#insert(joined, "it has only just joined", alongside);
     if (!record) return undefined;
     const notes = [
+      lost !== undefined && "having first joined after the backup was made",
       copyOf && `as a copy of ${copyOf.name}`,
       taken &&
         `asking for the name ${description.name}, which is taken (if it is that machine, run \`wakeherd node reclaim ${description.name}\`)`,

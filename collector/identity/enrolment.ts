@@ -8,7 +8,8 @@ import { certifiedNode, OTHER_VERSION } from "../../shared/net/link-server.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { JoinAnswer, JoinRequest } from "../../shared/wire/description.ts";
-import { CA_PATH, JOIN_PATH } from "../../shared/wire/protocol.ts";
+import { CA_PATH, JOIN_PATH, JOINED_AFTER_BACKUP } from "../../shared/wire/protocol.ts";
+import type { LostJoins } from "../backup/lost-joins.ts";
 import { descriptionSchema, MOST_DESCRIPTION_BYTES, parseFromAgent } from "../fleet/description.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Authority } from "./authority.ts";
@@ -27,12 +28,14 @@ export class Enrolment {
   readonly #authority: Authority;
   readonly #tokens: JoinTokens;
   readonly #roster: Roster;
+  readonly #lost: LostJoins;
   readonly #log: Log;
 
-  constructor(authority: Authority, tokens: JoinTokens, roster: Roster, log: Log) {
+  constructor(authority: Authority, tokens: JoinTokens, roster: Roster, lost: LostJoins, log: Log) {
     this.#authority = authority;
     this.#tokens = tokens;
     this.#roster = roster;
+    this.#lost = lost;
     this.#log = log;
   }
 
@@ -41,6 +44,7 @@ export class Enrolment {
     const record = this.#roster.get(node);
     const shown = socket.getPeerX509Certificate()?.publicKey.export({ type: "spki", format: "der" }).toString("base64");
     const remedy = "to join again, empty its data folder and give it a new token";
+    if (this.#lost.has(node)) return JOINED_AFTER_BACKUP;
     if (!record || record.publicKey !== shown) return `node ${node} is not in the roster; ${remedy}`;
     return record.revoked ? `${record.name} was revoked; ${remedy}` : undefined;
   }
@@ -64,7 +68,8 @@ export class Enrolment {
 
   async #join({ secret, attempt, description, ...request }: JoinRequest, socket: TLSSocket): Promise<JoinAnswer> {
     const original = secret === undefined ? certifiedNode(socket) : undefined;
-    const objection = original === undefined ? undefined : this.objection(original, socket);
+    const lost = original !== undefined && this.#lost.has(original) ? original : undefined;
+    const objection = original === undefined || lost !== undefined ? undefined : this.objection(original, socket);
     if (objection) throw new Refusal(`it is a copy, and ${objection}`);
     const token = original === undefined ? this.#tokens.check(secret ?? "") : undefined;
 
@@ -72,8 +77,11 @@ export class Enrolment {
     if (key.asymmetricKeyDetails?.namedCurve !== "prime256v1") throw new Refusal("its key is not on the curve P-256");
     const publicKey = key.export({ type: "spki", format: "der" });
     const copyOf = original === undefined ? undefined : this.#roster.get(original);
-    const applicant = { publicKey: publicKey.toString("base64"), attempt: hashOf(attempt), description, copyOf };
-    const record = this.#roster.admit(applicant, () => token && this.#tokens.countUse(token));
+    const applicant = { publicKey: publicKey.toString("base64"), attempt: hashOf(attempt), description, copyOf, lost };
+    const record = this.#roster.admit(applicant, () => {
+      if (token) this.#tokens.countUse(token);
+      if (lost !== undefined) this.#lost.found(lost);
+    });
     if (!record) throw new Error("the collector cannot write to its database");
     return { node: record.id, key: record.key, certificate: await this.#authority.certifyNode(record.id, publicKey) };
   }

@@ -97,6 +97,11 @@ export class Intake {
     if (!this.#replaying.has(node)) this.#waiting.set(node, Math.min(segments, MOST_REPLAYED_SEGMENTS));
   }
 
+  /** Whether the node has older readings that are waiting for a turn, or are in one. */
+  isReplaying(node: NodeId): boolean {
+    return this.#waiting.has(node) || this.#replaying.has(node);
+  }
+
   /** Ends the node's turn, and says whether it had one. */
   endTurn(node: NodeId): boolean {
     return this.#replaying.delete(node);

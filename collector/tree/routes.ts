@@ -3,7 +3,7 @@ import type { NodeId } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { route, type Route } from "../api/routes.ts";
-import type { Fleet } from "../fleet/fleet.ts";
+import type { Core } from "../core.ts";
 import type { RunningTree } from "./running-tree.ts";
 
 const domainJson = z.object({
@@ -18,7 +18,7 @@ export type DomainJson = z.infer<typeof domainJson>;
 
 const handover = z.strictObject({ domain: z.string(), to: z.string().optional() });
 
-export function treeRoutes(fleet: Fleet, running: RunningTree): Route[] {
+export function treeRoutes({ fleet, events }: Core, running: RunningTree): Route[] {
   const { election } = running.tree;
   const idOf = (name: string): NodeId => fleet.inRange(name)[0]!.id;
 
@@ -65,6 +65,11 @@ export function treeRoutes(fleet: Fleet, running: RunningTree): Route[] {
           `${actor} ordered a handover`,
         );
         if (obstacle) throw new Refusal(`${cell.aggregator} cannot hand over: ${obstacle}`);
+        events.record({
+          kind: "request",
+          actor,
+          message: `${actor} ordered ${cell.aggregator} to hand over ${cell.cell}`,
+        });
         running.settle();
         return domains().find((each) => each.cell === cell.cell)!;
       },

@@ -23,6 +23,9 @@ export const SUCCESSOR_BEAT_MS = 1000;
 
 export const WELCOME = { goAhead: 0, wait: 1, copy: 2 } as const;
 
+/** The collector's refusal of a node that it certified and, having been restored, no longer knows. */
+export const JOINED_AFTER_BACKUP = "this node joined after the backup that the collector was restored from";
+
 export const GOODBYES = ["stop", "reboot", "poweroff"] as const;
 export type Goodbye = (typeof GOODBYES)[number];
 

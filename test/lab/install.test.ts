@@ -65,6 +65,22 @@ test("adding an agent to the collector's host leaves the collector running", asy
   expect(await head.collector.pid()).toBe(pid);
 });
 
+test("under its unit the collector saves rules, over the shipped ones or in a folder in /etc that it may write", async () => {
+  const setLevel = (level) => fleet.cli("rules", "level", "cpu-busy", level);
+  expect(await setLevel("alarm")).toMatchObject({
+    saved: true,
+    file: { path: "/var/lib/wakeherd-collector/rules/cpu.json" },
+  });
+
+  await head.exec(`cp -r /usr/lib/wakeherd/rules /etc/wakeherd/
+    echo WAKEHERD_RULES=/etc/wakeherd/rules >> /etc/wakeherd/collector.env; systemctl restart wakeherd-collector`);
+  await expect(setLevel("monitor")).rejects.toThrow("cannot write in /etc/wakeherd/rules");
+  await head.exec("chgrp wakeherd-collector /etc/wakeherd/rules; chmod g+ws /etc/wakeherd/rules");
+  await setLevel("monitor");
+  await head.exec("echo [] | wakeherd rules save web/new.json -");
+  expect(await head.exec("cd /etc/wakeherd/rules; stat -c %a cpu.json web web/new.json")).toBe("644\n775\n664");
+});
+
 test("an upgrade needs no token, keeps config and identity, and restarts both daemons of a host", async () => {
   const { id } = await fleet.node(head);
   const pids = () => Promise.all([head.agent.pid(), head.collector.pid()]);
