@@ -18,7 +18,9 @@ export const editorTheme: Extension = EditorView.theme({
     textDecoration: "underline wavy var(--bad)",
     textUnderlineOffset: "3px",
   },
-  ".cm-tooltip": {
+  // Its own marks are data: images, which the content security policy refuses.
+".cm-lint-marker-error": { background: "var(--bad)", borderRadius: "1px", content: "normal", height: "9px", margin: "4px 0 0 4px", width: "9px" },
+".cm-tooltip": {
     background: "var(--card)",
     border: "1px solid var(--edge)",
     borderRadius: "8px",
