@@ -44,11 +44,11 @@ export function namedZone(name: string): Zone {
     Temporal.Instant.fromEpochMilliseconds(instant).toZonedDateTimeISO(name).offsetNanoseconds / 1e6;
   exact(0);
   // Temporal is too slow to ask for every class, and on most days the answer is the same from end to end.
-  const atMidnight = remembered(exact);
+  const known = remembered(exact);
   const offsetAt = (instant: number): number => {
     const midnight = midnightOf(instant);
-    const offset = atMidnight(midnight);
-    return offset === atMidnight(midnight + DAY) ? offset : exact(instant);
+    const offset = known(midnight);
+    return offset === known(midnight + DAY) ? offset : known(instant);
   };
   return Object.assign(offsetAt, { recipe: name });
 }

@@ -30,7 +30,8 @@ function changed(entry: Entry, { title = entry.title, room, seats, shift = 0, le
 
 function without(entry: Entry, dues: readonly WallTime[]): Entry[] {
   const { repeats, zone } = entry;
-  if (!repeats) return [];
+  // A series that is made a single class outlives the edits of its sessions.
+  if (!repeats) return dues.includes(entry.start) ? [] : [entry];
   // By day where that is enough, so that it stays out when the series moves to another hour.
   const skips =
     repeats.rule.times.length === 1
