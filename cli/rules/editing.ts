@@ -37,7 +37,7 @@ function printOutlook({ rule, plan, nodes, count, now }: OutlookJson): void {
   printTable(
     now,
     { NODE: (row) => row.node, ALERT: (row) => row.message, ACTION: (row) => row.action, GATE: (row) => row.reason },
-    "Its conditions hold on no node now.",
+    "It is firing on no node now.",
   );
   if (count > now.length) printLine(`And ${count - now.length} more.`);
 }

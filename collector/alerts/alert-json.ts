@@ -1,14 +1,9 @@
 import * as z from "zod";
 import { LEVELS, type Alert } from "../../shared/alert.ts";
+import { labelsShape, readingShape } from "../api/shapes.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 
-export const labelsJson = z.record(z.string(), z.string()).readonly();
-
-export const evidenceJson = z.object({
-  fact: z.string(),
-  params: labelsJson,
-  value: z.union([z.number(), z.boolean(), z.string()]).nullable().describe("null if it is missing"),
-});
+export const evidenceJson = readingShape.extend({ fact: z.string() });
 
 export const alertSchema = z.object({
   key: z.string(),
@@ -17,7 +12,7 @@ export const alertSchema = z.object({
   state: z.enum(["pending", "firing", "unknown"]),
   node: z.string().nullable().describe("null for an alert about a domain, a label or the fleet"),
   domain: z.string().nullable(),
-  instance: labelsJson,
+  instance: labelsShape,
   message: z.string(),
   since: z.iso.datetime().describe("When its conditions began to hold"),
   firedAt: z.iso.datetime().nullable(),

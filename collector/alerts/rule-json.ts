@@ -3,7 +3,8 @@ import type { Step } from "../../shared/action.ts";
 import { LEVELS } from "../../shared/alert.ts";
 import type { ExplainedCondition } from "../../shared/rules/explain.ts";
 import { STEP_TYPES } from "../../shared/rules/schema.ts";
-import { evidenceJson, labelsJson } from "./alert-json.ts";
+import { labelsShape } from "../api/shapes.ts";
+import { evidenceJson } from "./alert-json.ts";
 
 export const faultSchema = z.object({ file: z.string(), line: z.int(), column: z.int(), cause: z.string() });
 
@@ -65,7 +66,7 @@ export const transitionSchema = z.object({
   state: z.enum(["firing", "resolved", "withdrawn"]),
   node: z.string().nullable(),
   level: z.enum(LEVELS),
-  instance: labelsJson,
+  instance: labelsShape,
   message: z.string(),
   actions: z.array(step).describe("What it would have asked the gate for"),
 });

@@ -32,7 +32,7 @@ const poolSchema = z.object({
 const planned = z.object({ time: z.iso.datetime(), pool: z.string() });
 const planSchema = z.object({
   timeZone: z.string(),
-  unread: z.array(z.string()).describe("Pools whose timetable has never been read"),
+  unread: z.array(z.string()).describe("Pools whose classes are not known"),
   changes: z.array(planned.extend({ node: z.string(), action: z.enum(["wake", "shutdown"]), reason: z.string() })),
   shortfalls: z.array(planned.extend({ title: z.string(), missingSeats: z.number() })),
 });
@@ -79,7 +79,8 @@ async function planJson(pools: Pools, chosen: readonly Pool[], aheadMs: number):
   const { setup, clock } = pools.parts;
   const from = pools.now;
   const to = from + aheadMs;
-  const steps = pools.stepsUntil(to);
+  // One pool's fault must not cost the others their plan. Its own alarm says what it is.
+  const steps = pools.stepsUntil(to, () => {});
   const plan: PlanJson = { timeZone: setup.timeZone, unread: [], changes: [], shortfalls: [] };
   const iso = (time: number): string => new Date(time).toISOString();
   for (const each of chosen) {

@@ -65,6 +65,12 @@ async function casesOf(seer: Seer, rule: Rule, before: Rule | undefined, signal:
     if (state === "firing") firing.set(key, { node: node === null ? undefined : fleet.named(node), instance, message });
     else firing.delete(key);
   }
+  // An edit does not start an open alert's hold again, so the replay alone could miss one that acts at once.
+  for (const each of open) {
+    const key = JSON.stringify([each.node?.name ?? null, each.instance]);
+    if (firing.has(key) || (each.node && !selects(rule.select, each.node))) continue;
+    firing.set(key, { ...each, message: `${each.message} (if the new conditions hold too)` });
+  }
   return [...firing.values()];
 }
 

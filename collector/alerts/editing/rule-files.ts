@@ -71,13 +71,13 @@ export class RuleFiles {
     const draft = join(dirname(target), `.wakeherd-${randomUUID()}`);
     try {
       const folder = fs.statSync(nearest(dirname(target)));
-      for (let made = nearest(dirname(target)); made !== dirname(target); fs.chmodSync(made, folder.mode)) {
+      for (let made = nearest(dirname(target)); made !== dirname(target); fs.chmodSync(made, folder.mode & 0o777)) {
         fs.mkdirSync((made = join(made, relative(made, target).split("/")[0]!)));
       }
       fs.writeFileSync(draft, content, { flag: "wx", mode: 0o600, flush: true });
       if (old) keepOwner(draft, old);
       // The unit's umask would hide a new file from those who may read its folder.
-      fs.chmodSync(draft, old ? old.mode : folder.mode & 0o664);
+      fs.chmodSync(draft, old ? old.mode & 0o777 : folder.mode & 0o664);
       // The flush takes long enough for another editor to save.
       this.expect(name, version);
       // Unlike a rename, a link fails if the name has been taken.

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import { probeFacts } from "../../../shared/facts/catalogue.ts";
+import { paramsOf } from "../../../shared/rules/compile-input.ts";
 import { ruleFacts, UNTIL_FULL } from "../../../shared/rules/facts.ts";
 import { DECORATORS, OPERATORS } from "../../../shared/rules/operators.ts";
 import { ruleSchema, STEP_TYPES } from "../../../shared/rules/schema.ts";
@@ -45,6 +46,7 @@ export function vocabularyOf(fleet: Fleet): VocabularyJson {
       unit,
       description,
       param,
+      params: paramsOf(name),
       values: values && [...values],
       instances: param ? instancesOf(name, param) : [],
     })),

@@ -93,7 +93,7 @@ export function ClassFields({ inputs, depth, poolSeats }: Props): JSX.Element {
       )}
       {repeats && (
         <fieldset class="power-choices">
-          <legend>On these days, but for holidays and out of term</legend>
+          <legend>On these days, except on holidays and out of term</legend>
           {(Object.keys(DAY_NAMES) as DayName[]).map((day) => (
             <label key={day} class="check">
               <input type="checkbox" checked={chosen.includes(day)} onChange={() => toggle(day)} />

@@ -56,10 +56,9 @@ export function PlanCard({ plan, ahead }: { plan: PlanJson | undefined; ahead: s
             <li key={index} data-action={move[0]!.action}>
               <time dateTime={move[0]!.time}>{clock(move[0]!.time)}</time>
               <div>
-                <p>
-                  <strong>{wordsFor(move)}</strong> <small>{move[0]!.reason}</small>
-                </p>
+                <strong>{wordsFor(move)}</strong>
                 <NodeNames names={move.map(({ node }) => node)} />
+                <small>{move[0]!.reason}</small>
               </div>
             </li>
           ))}

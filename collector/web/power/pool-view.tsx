@@ -104,9 +104,9 @@ export function PoolView({ pool }: { pool: PoolJson }): JSX.Element {
         <div class="stack">
           <NodesCard pool={pool} />
           <PlanCard plan={plan.value} ahead={ahead} />
+          <ChangesCard pool={pool.name} changes={changes.value} changed={changed} />
         </div>
         <EnergyCard report={energy.value} />
-        <ChangesCard pool={pool.name} changes={changes.value} changed={changed} />
       </div>
     </>
   );

@@ -56,11 +56,13 @@ export function Week({ calendar, onOpen, onAdd }: Props): JSX.Element {
     "--lane": String(lane),
     "--lanes": String(lanes),
   });
+  // A day with classes side by side gets more of the width.
+  const widths = blocks.map((day) => `minmax(0, ${0.4 + 0.6 * Math.max(1, ...day.map(({ lanes }) => lanes))}fr)`);
   const minutesNow = minutesAfter(dateOf(now), now);
   return (
     <div
       class={`power-week ${isList ? "" : "timed"}`}
-      style={{ "--hour": `${hour}px`, "--hours": String(last - first) }}
+      style={{ "--hour": `${hour}px`, "--hours": String(last - first), "--days": widths.join(" ") }}
     >
       <div class="power-hours" aria-hidden="true">
         {Array.from({ length: last - first }, (_, index) => (

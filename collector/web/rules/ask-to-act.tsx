@@ -12,12 +12,12 @@ function Outlook({ rule, plan, nodes, count, now }: OutlookJson): JSX.Element {
   return (
     <div class="stack">
       <p>
-        Whenever <strong>{rule}</strong> fires on one of its {counted(nodes, "node")}, it will do this without asking:{" "}
-        <strong>{plan}</strong>.
+        Whenever <strong>{rule}</strong> fires, it will do this without asking: <strong>{plan}</strong>. It watches{" "}
+        {counted(nodes, "node")}.
       </p>
       <div class="card">
         <header>
-          <h3>What it would do now</h3>
+          <h3 class="rules-subtitle">What it would do now</h3>
           {count > now.length && (
             <small>
               The first {now.length} of {counted(count, "alert")}
@@ -28,7 +28,7 @@ function Outlook({ rule, plan, nodes, count, now }: OutlookJson): JSX.Element {
           label={`What ${rule} would do now`}
           rows={now}
           keyOf={(row) => String(now.indexOf(row))}
-          whenEmpty="Nothing: its conditions hold on no node now."
+          whenEmpty="Nothing: it is firing on no node now."
           columns={[
             { title: "Node", cell: ({ node }) => <strong>{node}</strong> },
             { title: "Alert", cell: ({ message }) => message },

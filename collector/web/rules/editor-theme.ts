@@ -9,6 +9,8 @@ export const editorTheme: Extension = EditorView.theme({
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.6" },
   ".cm-content": { caretColor: "var(--text)", padding: "10px 0" },
+  // A line that wraps goes on further in than any line starts.
+  ".cm-line": { paddingLeft: "calc(8ch + 6px)", textIndent: "-8ch" },
   ".cm-gutters": { background: "var(--card)", border: "none", color: "var(--muted)" },
   ".cm-activeLine": { background: "none" },
   "&.cm-focused .cm-activeLine": { background: tint("--muted", 7) },
@@ -19,8 +21,15 @@ export const editorTheme: Extension = EditorView.theme({
     textUnderlineOffset: "3px",
   },
   // Its own marks are data: images, which the content security policy refuses.
-".cm-lint-marker-error": { background: "var(--bad)", borderRadius: "1px", content: "normal", height: "9px", margin: "4px 0 0 4px", width: "9px" },
-".cm-tooltip": {
+  ".cm-lint-marker-error": {
+    background: "var(--bad)",
+    borderRadius: "1px",
+    content: "normal",
+    height: "9px",
+    margin: "4px 0 0 4px",
+    width: "9px",
+  },
+  ".cm-tooltip": {
     background: "var(--card)",
     border: "1px solid var(--edge)",
     borderRadius: "8px",

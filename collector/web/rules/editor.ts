@@ -67,7 +67,7 @@ export class Editor {
         indentOnInput(),
       ],
       [jsonWithComments, editorTheme, EditorView.lineWrapping, this.#lock.of([])],
-      autocompletion({ icons: false, override: [(context) => complete(context, words())] }),
+      autocompletion({ icons: false, interactionDelay: 0, override: [(context) => complete(context, words())] }),
       // Tab is left to the browser, so that the keyboard is never trapped.
       keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, { key: "F8", run: nextDiagnostic }]),
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),

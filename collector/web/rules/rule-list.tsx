@@ -12,8 +12,9 @@ import { Card } from "../parts/card.tsx";
 import { openDialog } from "../parts/confirm.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 import { TextField } from "../parts/field.tsx";
+import { Search } from "../parts/search.tsx";
 import { toast } from "../parts/toast.tsx";
-import { href, hrefWith, replaceUrl, route } from "../route.ts";
+import { href, param } from "../route.ts";
 import { may } from "../session.ts";
 import { saveOrAsk } from "./ask-to-act.tsx";
 import { hasDraft } from "./draft.ts";
@@ -58,7 +59,9 @@ function RuleRow({ rule, changed }: { rule: RulesJson["rules"][number]; changed:
       <span class="muted">{counted(nodes, "node")}</span>
       <span>
         {firing > 0 ? (
-          <Badge word={`${firing} firing`} tone={level === "warn" || level === "monitor" ? "warn" : "bad"} />
+          <a href={href(["alerts"], { rule: name })}>
+            <Badge word={`${firing} firing`} tone={level === "warn" || level === "monitor" ? "warn" : "bad"} />
+          </a>
         ) : (
           <span class="muted">quiet</span>
         )}
@@ -88,7 +91,7 @@ function FileRow({ name, origin, faults }: RuleFilesJson["files"][number]): JSX.
 export function RuleList(): JSX.Element {
   const [loaded, askNow, fault] = useAsked<RulesJson>("/rules", true, 3000);
   const [folder, askForFiles] = useAsked<RuleFilesJson>("/rules/files", true, 3000);
-  const search = route.value.params.get("search") ?? "";
+  const search = param("search") ?? "";
   const fits = (text: string): boolean =>
     search
       .toLowerCase()
@@ -113,13 +116,7 @@ export function RuleList(): JSX.Element {
       <div class="heading">
         <h1>Rules</h1>
         <div class="buttons rules-tools">
-          <input
-            type="search"
-            aria-label="Search the rules"
-            placeholder="Search by name, level or file"
-            value={search}
-            onInput={(event) => replaceUrl(hrefWith({ search: event.currentTarget.value }))}
-          />
+          <Search label="Search the rules" placeholder="Search by name, level or file" />
           {may("rules") && (
             <Button kind="primary" onClick={() => openDialog((close) => <NewFile close={close} />)}>
               New file

@@ -59,13 +59,7 @@ function keysAt({ place, words, fact, action }: Spot): string[] {
   if (place === "reference") return ["fact", "params", "path"];
   if (place === "eventParams")
     return action === "run" ? ["command"] : /start|stop/.test(String(action)) ? ["service"] : ["message"];
-  if (place !== "params" || !fact) return Object.keys(words.keys[place]);
-  const [family, measure] = fact.name.split(".");
-  if (/^(domain|label|fleet)$/.test(family!)) {
-    return ["where", "select", ...(family === "label" ? ["label"] : []), ...(measure === "mean" ? ["of"] : [])];
-  }
-  const overTime = measure === "secondsUntilFull" ? ["over"] : fact.type === "number" ? WINDOWS : [];
-  return [...(fact.param ? [fact.param] : []), ...overTime];
+  return place === "params" && fact ? fact.params : Object.keys(words.keys[place]);
 }
 
 function valuesAt({ place, words, fact, defined }: Spot, key: string): Suggestion[] {
