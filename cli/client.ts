@@ -8,6 +8,7 @@ import { formatDuration } from "../shared/duration.ts";
 import { expandHostRange } from "../shared/host-range.ts";
 import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
 import { argument } from "./program.ts";
+import { withProgress } from "./terminal/progress.ts";
 
 export interface ClientOptions {
   data: string;
@@ -23,8 +24,11 @@ export interface Call {
   body?: unknown;
   /** How long the collector may work on its answer. */
   patienceMs?: number;
+  /** Shows no progress, however long it takes. */
+  quiet?: boolean;
 }
 
+export const USUAL_DATA = "/var/lib/wakeherd-collector";
 const PATIENCE_MS = 90_000;
 
 // An `import` of node:http reads all its exports, and newer Nodes load their whole fetch client for that.
@@ -35,18 +39,21 @@ export function withCollector(command: Command): Command {
   const url = new Option("--url <url>", "a collector's view, from another host").argParser(argument(parseViewUrl));
   const tokenFile = new Option("--api-token-file <file>", "holds the API token for --url (or set WAKEHERD_API_TOKEN)");
   const ca = new Option("--ca <file>", "a copy of the collector's ca.crt, to trust for --url");
-  return command
-    .option("--data <dir>", "the collector's data folder, on its own host", "/var/lib/wakeherd-collector")
-    .addOption(url.env("WAKEHERD_URL"))
-    .addOption(tokenFile.env("WAKEHERD_API_TOKEN_FILE"))
-    .addOption(ca.env("WAKEHERD_CA"))
-    .option("--json", "print JSON")
-    .hook("preAction", () => {
-      if (command.getOptionValueSource("data") !== "cli") return;
-      if (command.getOptionValueSource("url") === "cli") command.error("error: give --data or --url, not both");
-      // A URL left in the environment must not send a command to another fleet than the one it names.
-      command.setOptionValue("url", undefined);
-    });
+  const data = new Option("--data <dir>", "the collector's data folder, on its own host");
+  const ways = [
+    data.default(USUAL_DATA).env("WAKEHERD_DATA"),
+    url.env("WAKEHERD_URL"),
+    tokenFile.env("WAKEHERD_API_TOKEN_FILE"),
+    ca.env("WAKEHERD_CA"),
+  ];
+  command.option("--json", "print JSON");
+  for (const option of ways) command.addOption(option.helpGroup("Reaching the collector:"));
+  return command.hook("preAction", () => {
+    if (command.getOptionValueSource("data") !== "cli") return;
+    if (command.getOptionValueSource("url") === "cli") command.error("error: give --data or --url, not both");
+    // A URL left in the environment must not send a command to another fleet than the one it names.
+    command.setOptionValue("url", undefined);
+  });
 }
 
 /** For an option that names nodes. A faulty range is wrong usage, and a repeated option adds to the list. */
@@ -73,20 +80,33 @@ function apiToken({ apiTokenFile }: ClientOptions): string {
   throw new Refusal(`${cause}; \`wakeherd api-token create NAME\` on the collector's host makes one`);
 }
 
-function open(options: ClientOptions, method: string, path: string): ClientRequest {
-  const { url } = options;
-  const common = { method, agent: false };
-  if (!url) {
-    const address = socketAddress(options.data);
-    return http.request({ ...common, socketPath: address.path, path: `/${path}` }).on("close", () => address.release());
-  }
-  const remote = { ...common, headers: { authorization: `Bearer ${apiToken(options)}` } };
-  if (url.protocol === "http:") return http.request(new URL(path, url), remote);
-  const ca = options.ca ? readText(options.ca) : undefined;
-  return process.getBuiltinModule("node:https").request(new URL(path, url), { ...remote, ca });
+interface Endpoint {
+  url: URL;
+  socketPath?: string;
+  headers?: Record<string, string>;
+  ca?: string;
+  /** Call it when the connection has closed. */
+  release: () => void;
 }
 
-function explain({ url, data }: ClientOptions, error: unknown): string {
+/** Where a path of the collector is, and what gets a caller in. */
+export function endpoint(options: ClientOptions, path: string): Endpoint {
+  if (!options.url) {
+    const address = socketAddress(options.data);
+    return { url: new URL(path, "http://localhost"), socketPath: address.path, release: () => address.release() };
+  }
+  const headers = { authorization: `Bearer ${apiToken(options)}` };
+  const ca = options.ca && options.url.protocol === "https:" ? readText(options.ca) : undefined;
+  return { url: new URL(path, options.url), headers, ca, release: () => {} };
+}
+
+function open(options: ClientOptions, method: string, path: string): ClientRequest {
+  const { url, release, ...settings } = endpoint(options, path);
+  const client = url.protocol === "http:" ? http : process.getBuiltinModule("node:https");
+  return client.request(url, { ...settings, method, agent: false }).on("close", release);
+}
+
+export function explain({ url, data }: ClientOptions, error: unknown): string {
   const code = codeOf(error) ?? "";
   if (url) {
     const failure = `no answer from ${url.href}: ${messageOf(error).trim()}`;
@@ -101,8 +121,7 @@ function explain({ url, data }: ClientOptions, error: unknown): string {
   return `no answer from the collector in ${data}: ${messageOf(error)}`;
 }
 
-/** Calls a route under /api, such as `/nodes`, and throws the collector's refusal if there is one. */
-export async function callCollector<Result>(options: ClientOptions, route: string, call: Call = {}): Promise<Result> {
+async function exchange<Result>(options: ClientOptions, route: string, call: Call): Promise<Result> {
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(call.query ?? {})) if (value !== undefined) query.set(key, String(value));
   const method = call.method ?? (call.body === undefined ? "GET" : "POST");
@@ -140,4 +159,10 @@ export async function callCollector<Result>(options: ClientOptions, route: strin
   }
   if (statusCode < 300) return answer as Result;
   throw new Refusal((answer as { error?: string } | null)?.error ?? other);
+}
+
+/** Calls a route under /api, such as `/nodes`, and throws the collector's refusal if there is one. */
+export function callCollector<Result>(options: ClientOptions, route: string, call: Call = {}): Promise<Result> {
+  const work = (): Promise<Result> => exchange(options, route, call);
+  return call.quiet ? work() : withProgress(() => "waiting for the collector", work);
 }

@@ -25,10 +25,18 @@ export const durationText = argument((text) => {
   return text;
 });
 
+export function countUpTo(most: number): (text: string) => number {
+  return argument((text) => {
+    if (!/^[1-9]\d*$/.test(text) || Number(text) > most) throw new Refusal(`write a whole number from 1 to ${most}`);
+    return Number(text);
+  });
+}
+
 /** Runs the command line and sets the exit status: 0 done, 1 failed or refused, 2 wrong usage. */
 export async function runProgram(program: Command): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+  process.stderr.on("error", () => {});
   try {
     await program.parseAsync();
   } catch (error) {

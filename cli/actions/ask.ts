@@ -1,60 +1,37 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { AskedAction } from "../../collector/actions/action-routes.ts";
-import { isOpen, type ActionJson } from "../../collector/actions/record.ts";
-import { printable } from "../../shared/printable.ts";
-import { messageOf, Refusal } from "../../shared/refusal.ts";
+import type { ActionJson } from "../../collector/actions/record.ts";
 import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { isSelective, selectedNames, withSelection, type Selection } from "../nodes/selection.ts";
 import { durationText } from "../program.ts";
-import { printActions, printOutputs } from "./print.ts";
+import { confirm, mayAsk } from "../terminal/confirm.ts";
+import { printActions, printOutputs, printVerdicts, type Verdict } from "./print.ts";
+import { outcomesOf } from "./wait.ts";
 
-/** Actions outlast a restart of the collector, so the wait for them does too. */
-const OUTAGE_MS = 60_000;
-
-export interface AskOptions extends ClientOptions {
+export interface AskOptions extends ClientOptions, Selection {
   wait: boolean;
   force?: boolean;
   within?: string;
   dryRun?: boolean;
+  yes?: boolean;
+}
+
+interface Definition<Options> {
+  /** An argument after the nodes, such as the service. */
+  target?: [name: string, description: string];
+  /** What --force passes. */
+  force?: string;
+  action(target: string, options: Options): AskedAction;
 }
 
 /** Adds the options of every command that sets actions going. */
 export function withTerms(command: Command, force = "pass a pause and the disruption budgets"): Command {
   return withCollector(command)
+    .option("--dry-run", "show what the gate would do, and do nothing")
+    .option("-y, --yes", "do not ask first, as it does on a terminal before it disrupts several nodes")
     .option("--no-wait", "return at once, while the collector goes on")
     .option("--force", force)
     .option("--within <duration>", "call off what has not begun by then (default: 1h)", durationText);
-}
-
-/** Starts the definition of a command that asks for one action on some nodes. */
-export function onNodes(command: Command, force?: string): Command {
-  return withTerms(command, force)
-    .argument("<nodes>", "names or a host range", hostRanges)
-    .option("--dry-run", "show what the gate would do, and do nothing");
-}
-
-async function outcomesOf(first: readonly ActionJson[], options: ClientOptions): Promise<ActionJson[]> {
-  const actions = new Map(first.map((action) => [action.id, action]));
-  const shown = new Set<string>();
-  let heardAt = performance.now();
-  for (let pause = 50; ; pause = Math.min(pause * 1.5, 1000)) {
-    const open = [...actions.values()].filter(isOpen);
-    if (open.length === 0) return [...actions.values()];
-    for (const { id, code, node, reason } of options.json ? [] : open) {
-      if (shown.has(code) || code === "sent") continue;
-      shown.add(code);
-      process.stderr.write(`${printable(`waiting: ${node} (action ${id}): ${reason}`)}\n`);
-    }
-    await sleep(pause);
-    const body = { ids: open.map(({ id }) => id) };
-    const found = await callCollector<ActionJson[]>(options, "/actions/find", { body }).catch((error: unknown) => {
-      if (performance.now() - heardAt < OUTAGE_MS) return undefined;
-      throw new Refusal(`${messageOf(error)}\nThe actions are still in its journal; see \`wakeherd actions --open\`.`);
-    });
-    if (found?.length === 0) throw new Refusal("the collector's log no longer has these actions");
-    if (found) heardAt = performance.now();
-    for (const action of found ?? []) actions.set(action.id, action);
-  }
 }
 
 /** Waits for the outcomes unless told not to, prints them, and fails if any action failed or was refused. */
@@ -65,14 +42,49 @@ export async function follow(first: readonly ActionJson[], options: AskOptions):
   if (actions.some(({ outcome }) => outcome === "failed" || outcome === "refused")) process.exitCode = 1;
 }
 
-export async function askFor(action: AskedAction, nodes: string, options: AskOptions): Promise<void> {
-  const { force, within, dryRun } = options;
-  const body = { nodes, action, force, within, dryRun };
-  await follow(await callCollector<ActionJson[]>(options, "/actions", { body }), options);
+/** Shows what the gate says of several nodes, and returns only if the person then agrees. */
+export async function confirmVerdicts(verdicts: readonly Verdict[]): Promise<void> {
+  if (verdicts.length < 2) return;
+  printVerdicts(verdicts);
+  await confirm("Go ahead?");
 }
 
-export function defineServiceAction(command: Command, type: "restart" | "start" | "stop"): void {
-  onNodes(command)
-    .argument("<service>", "its name in the agent's config")
-    .action((nodes: string, service: string, options: AskOptions) => askFor({ type, service }, nodes, options));
+async function askFor(action: AskedAction, given: string | undefined, options: AskOptions): Promise<void> {
+  const { force, within } = options;
+  // The nodes are chosen once, so that those that were shown are those that are acted on.
+  const nodes = await selectedNames(given, options);
+  const send = (dryRun?: boolean): Promise<ActionJson[]> =>
+    callCollector(options, "/actions", { body: { nodes, action, force, within, dryRun } });
+  const disrupts = action.type !== "wake" && action.type !== "start";
+  if (disrupts && !options.dryRun && mayAsk(options)) await confirmVerdicts(await send(true));
+  await follow(await send(options.dryRun), options);
+}
+
+/** Defines a command that asks for one action on nodes that are named, or selected, or both. */
+export function defineAction<Options extends AskOptions>(command: Command, definition: Definition<Options>): Command {
+  const [target, description] = definition.target ?? [];
+  withSelection(withTerms(command, definition.force)).argument(
+    "[nodes]",
+    "names or a host range; not needed with --domain, --label, --state, --attention or --search",
+    hostRanges,
+  );
+  if (target) command.argument(`[${target}]`, description).usage(`[options] [nodes] <${target}>`);
+  return command.action(() => {
+    const options = command.opts<Options>();
+    const words = [...command.args];
+    const isShort = words.length < Number(Boolean(target)) + Number(!isSelective(options));
+    if (isShort) {
+      const wanted = "name the nodes, or choose them with --domain, --label, --state, --attention or --search";
+      command.error(`error: ${wanted}${target ? `, and then name the ${target}` : ""}`);
+    }
+    const action = definition.action(target ? words.pop()! : "", options);
+    return askFor(action, words[0], options);
+  });
+}
+
+export function defineServiceAction(command: Command, type: "restart" | "start" | "stop"): Command {
+  return defineAction(command, {
+    target: ["service", "its name in the agent's config"],
+    action: (service) => ({ type, service }),
+  });
 }

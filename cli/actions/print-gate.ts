@@ -1,13 +1,11 @@
 import type { GateJson, SilenceJson } from "../../collector/actions/gate-routes.ts";
 import type { ClientOptions } from "../client.ts";
 import { printJson, printLine } from "../output.ts";
-
-const MOST_NAMES = 5;
+import { someNames } from "./print.ts";
 
 export function silenceLine({ id, nodes, domain, labels = {}, rule, until, by, reason }: SilenceJson): string {
-  const more = nodes && nodes.length > MOST_NAMES ? ` and ${nodes.length - MOST_NAMES} more` : "";
   const scope = [
-    nodes && nodes.slice(0, MOST_NAMES).join(",") + more,
+    nodes && someNames(nodes),
     domain && `domain ${domain}`,
     ...Object.entries(labels).map(([key, value]) => `${key}=${value}`),
     rule && `rule ${rule}`,

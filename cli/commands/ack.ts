@@ -1,6 +1,7 @@
 import { Option, type Command } from "commander";
 import type { AckJson } from "../../collector/notify/ack-routes.ts";
 import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
 
 interface Options extends ClientOptions {
@@ -12,6 +13,10 @@ interface Options extends ClientOptions {
 }
 
 export function define(command: Command): void {
+  withExamples(command, {
+    "Somebody is on it": "wakeherd ack disk-full --node db1 --comment 'clearing old logs'",
+    "Who has acknowledged what": "wakeherd ack --list",
+  });
   withCollector(command)
     .argument("[rule]", "the rule whose fired alerts are meant")
     .option("--node <nodes>", "only the alerts of these nodes (names or a host range)", hostRanges)

@@ -4,9 +4,16 @@ import { runAgent, type AgentOptions } from "../../agent/agent.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
 import { checkedDomainName, checkedNodeName } from "../../shared/wire/description.ts";
 import { runDaemon } from "../daemon.ts";
+import { withExamples } from "../examples.ts";
 import { argument } from "../program.ts";
 
+type Options = Omit<AgentOptions, "token"> & { join?: string; joinFile?: string; json?: boolean };
+
 export function define(command: Command): void {
+  withExamples(command, {
+    "Join a fleet": "wakeherd agent --data /var/lib/wakeherd --join-file token",
+    "Every later start": "wakeherd agent --data /var/lib/wakeherd --config agent.jsonc",
+  });
   command
     .requiredOption("--data <dir>", "where the agent keeps its identity and spool")
     .addOption(new Option("--join <token>", "a join token, needed only the first time").env("WAKEHERD_JOIN"))
@@ -17,10 +24,16 @@ export function define(command: Command): void {
     .addOption(new Option("--config <file>", "labels, probes, services and checks").env("WAKEHERD_CONFIG"))
     .option("--procfs <dir>", "where the probes read /proc", "/proc")
     .option("--sysfs <dir>", "where the probes read /sys", "/sys")
-    .action(({ join, joinFile, ...options }: Omit<AgentOptions, "token"> & { join?: string; joinFile?: string }) => {
+    .option("--json", "print its process id as JSON, once it runs")
+    .action(({ join, joinFile, json, ...options }: Options) => {
       // Restart commands and checks inherit the environment.
       delete process.env.WAKEHERD_JOIN;
       const token = (): string | undefined => (joinFile ? new TextDecoder().decode(readFileSync(joinFile)) : join);
-      return runDaemon((log, signal, ready) => runAgent({ ...options, token }, log, signal, ready));
+      return runDaemon((log, signal, ready) =>
+        runAgent({ ...options, token }, log, signal, () => {
+          if (json) process.stdout.write(`${JSON.stringify({ pid: process.pid })}\n`);
+          ready();
+        }),
+      );
     });
 }

@@ -3,10 +3,15 @@ import { Option, type Command } from "commander";
 import { startCollector, type CollectorOptions } from "../../collector/collector.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
 import { runDaemon } from "../daemon.ts";
-import { printLine } from "../output.ts";
+import { withExamples } from "../examples.ts";
+import { printJson, printLine } from "../output.ts";
 import { argument } from "../program.ts";
 
 export function define(command: Command): void {
+  withExamples(command, {
+    "With the shipped rules and the default settings": "wakeherd collector --data /var/lib/wakeherd-collector",
+    "With your own": "wakeherd collector --data data --config collector.jsonc --rules rules",
+  });
   command
     .requiredOption("--data <dir>", "where the collector keeps its CA, roster and history")
     .option("--address <ip>", "listen for agents only here, and name it in join tokens", argument(checkedAddress))
@@ -14,11 +19,14 @@ export function define(command: Command): void {
       new Option("--config <file>", "the view, notifications, the gate and node settings").env("WAKEHERD_CONFIG"),
     )
     .addOption(new Option("--rules <dir>", "rule files, in place of the shipped ones").env("WAKEHERD_RULES"))
-    .action((options: CollectorOptions) =>
+    .option("--json", "print the one-time link as JSON, once it runs")
+    .action((options: CollectorOptions & { json?: boolean }) =>
       runDaemon(async (log, signal, ready) => {
         const collector = await startCollector(options, log);
         const link = collector.loginLink();
-        if (link) printLine(`Open the live view ${link.includes("#") ? "with this one-time link:" : "at"} ${link}`);
+        if (options.json) printJson({ pid: process.pid, url: link ?? null });
+        else if (link)
+          printLine(`Open the live view ${link.includes("#") ? "with this one-time link:" : "at"} ${link}`);
         ready();
         if (!signal.aborted) await once(signal, "abort");
         await collector.close();

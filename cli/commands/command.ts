@@ -1,10 +1,11 @@
 import type { Command } from "commander";
-import { askFor, onNodes, type AskOptions } from "../actions/ask.ts";
+import { defineAction } from "../actions/ask.ts";
+import { withExamples } from "../examples.ts";
 
 export function define(command: Command): void {
-  onNodes(command)
-    .argument("<name>", 'its name under "commands" in the agent\'s config')
-    .action((nodes: string, name: string, options: AskOptions) =>
-      askFor({ type: "run", command: name }, nodes, options),
-    );
+  withExamples(command, { "Run one on two nodes, and see its output": "wakeherd command db1,db2 flush-cache" });
+  defineAction(command, {
+    target: ["command", 'its name under "commands" in the agent\'s config'],
+    action: (name) => ({ type: "run", command: name }),
+  });
 }

@@ -3,6 +3,7 @@ import { GROUPINGS, parseDay, type Grouping } from "../../collector/pools/energy
 import type { EnergyReport, EnergyRow } from "../../collector/pools/energy-report.ts";
 import { printable } from "../../shared/printable.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
 import { argument } from "../program.ts";
 
@@ -45,8 +46,11 @@ function printCsv({ rows, currency }: EnergyReport, by: Grouping): void {
 }
 
 function printReport({ from, to, currency, rows, total }: EnergyReport, by: Grouping): void {
-  const shown = (key: Exclude<keyof EnergyRow, "name" | "sources">, digits: number) => (row: EnergyRow) =>
-    row[key]?.toFixed(digits);
+  const shown = (key: Exclude<keyof EnergyRow, "name" | "sources">, digits: number) => {
+    // In a fleet's first hour, a saving must not be rounded to none.
+    const needed = total[key] ? Math.min(5, -Math.floor(Math.log10(Math.abs(total[key])))) : 0;
+    return (row: EnergyRow) => row[key]?.toFixed(Math.max(digits, needed));
+  };
   const money = currency ?? "COST";
   printTable(
     rows.length > 1 ? [...rows, total] : rows,
@@ -76,6 +80,10 @@ function printReport({ from, to, currency, rows, total }: EnergyReport, by: Grou
 }
 
 export function define(command: Command): void {
+  withExamples(command, {
+    "What each pool used and saved in 30 days": "wakeherd energy",
+    "A year, for a spreadsheet": "wakeherd energy --by month --since 365d --csv > energy.csv",
+  });
   withCollector(command)
     .argument("[nodes]", "names or a host range (default: all)")
     .option("--since <day>", "the first day, or how long ago, such as 7d (default: 30 days in all)", day)

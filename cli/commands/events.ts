@@ -1,19 +1,32 @@
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import type { EventJson } from "../../collector/fleet/event-json.ts";
 import type { ElectionDetail } from "../../collector/tree/appointments.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { parseTimeOrAge } from "../../shared/time-text.ts";
+import { hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
+import { localTime } from "../local-time.ts";
 import { printJson, printLine, printTable } from "../output.ts";
-import { durationText } from "../program.ts";
+import { argument, countUpTo } from "../program.ts";
+import { followTimeline, readTimeline } from "../timeline.ts";
 
 interface EventOptions extends ClientOptions {
   kind?: string;
   node?: string;
+  search?: string;
   since?: string;
-  limit: string;
+  until?: string;
+  limit?: number;
+  follow?: boolean;
 }
 
+/** Checked here so that a slip is wrong usage, but sent as written: an age counts on the collector's clock. */
+const timeOrAge = argument((text) => {
+  parseTimeOrAge(text, Date.now());
+  return text;
+});
+
 function printElection({ time, message, detail }: EventJson): void {
-  printLine(`${time}  ${message}`);
+  printLine(`${localTime(time)}  ${message}`);
   printTable(
     (detail as ElectionDetail).candidates,
     {
@@ -28,21 +41,41 @@ function printElection({ time, message, detail }: EventJson): void {
   printLine("");
 }
 
+function printEvent({ time, kind, message }: EventJson): void {
+  printLine(`${localTime(time)}  ${kind.padEnd(8)}  ${message}`);
+}
+
+async function list(options: EventOptions): Promise<void> {
+  const { kind: kinds, node: nodes, search, since, until, json, follow } = options;
+  const query = { kinds, nodes, search, since, until, whole: true };
+  const limit = options.limit ?? (follow && !since ? 10 : follow ? Infinity : 200);
+  if (follow)
+    return followTimeline(options, query, limit, json ? printJson : kinds === "election" ? printElection : printEvent);
+  const events = await readTimeline(options, query, limit);
+  if (json) return printJson(events);
+  if (kinds === "election" && events.length > 0) return events.forEach(printElection);
+  printTable(
+    events,
+    { TIME: ({ time }) => localTime(time), KIND: ({ kind }) => kind, EVENT: ({ message }) => message },
+    "No events.",
+  );
+}
+
 export function define(command: Command): void {
+  withExamples(command, {
+    "Watch what happens": "wakeherd events --follow",
+    "What was done to a node last night, and why":
+      "wakeherd events --node web1 --kind action,alert --since 16h --until 6h",
+    "Search the whole log": "wakeherd events --search 'nginx failed'",
+    "Feed a script, one JSON object a line": "wakeherd events --follow --kind state --json | jq -r .message",
+  });
   withCollector(command)
-    .option("--kind <kind>", "only this kind, such as state, alert or join; election also shows the candidates")
+    .option("--kind <kinds>", "such as action, alert, state or join, with commas; election alone shows the candidates")
     .option("--node <nodes>", "only these nodes: names or a host range", hostRanges)
-    .option("--since <duration>", "only this far back", durationText)
-    .option("--limit <count>", "the latest so many", "200")
-    .action(async (options: EventOptions) => {
-      const { kind, node: nodes, since, limit } = options;
-      const events = await callCollector<EventJson[]>(options, "/events", { query: { kind, nodes, since, limit } });
-      if (options.json) return printJson(events);
-      if (kind === "election" && events.length > 0) return events.forEach(printElection);
-      printTable(
-        events,
-        { TIME: ({ time }) => time, KIND: (event) => event.kind, EVENT: ({ message }) => message },
-        "No events.",
-      );
-    });
+    .option("--search <words>", "only events with every word")
+    .option("--since <time>", "a time, or how long ago, such as 2h", timeOrAge)
+    .option("--until <time>", "a time, or how long ago", timeOrAge)
+    .option("--limit <count>", "the latest so many (default: 200, or 10 before following)", countUpTo(200_000))
+    .addOption(new Option("-f, --follow", "go on printing new events, through outages too").conflicts("until"))
+    .action(list);
 }

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import { ruleFacts } from "../../shared/rules/facts.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printTable } from "../output.ts";
 
 export function define(command: Command): void {
+  withExamples(command, { "What is known of disks": "wakeherd facts disk" });
   command
     .argument("[text]", "list only the facts whose name or description has this text")
     .option("--json", "print JSON")

@@ -6,6 +6,7 @@ import { isNumber } from "../../shared/number-text.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { readTime, type DateOrder } from "../../shared/time-text.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printLine } from "../output.ts";
 
 /** Whether the first column has times that only fall. Dates such as 01/02/2027 must do so whichever way they are read. */
@@ -37,6 +38,7 @@ function columnOf(table: CsvTable, name: string | undefined): number {
 const rounded = (number: number): number => Number(number.toPrecision(6));
 
 export function define(command: Command): void {
+  withExamples(command, { "The next value of one column": "wakeherd forecast load.csv --column load" });
   command
     .argument("<file>", "one number a line, or a CSV file whose last column has them")
     .option("--column <name>", "read this column and not the last")

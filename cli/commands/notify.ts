@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { ReceiverJson, TestJson, WaitingJson } from "../../collector/notify/notify-routes.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printTable } from "../output.ts";
 
 async function test(receiver: string | undefined, options: ClientOptions): Promise<void> {
@@ -51,10 +52,18 @@ async function receivers(options: ClientOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  withCollector(command.command("test"))
+  withExamples(withCollector(command.command("test")), {
+    "Check that a page would arrive": "wakeherd notify test on-call",
+  })
     .description("send a test notice now, and show how each receiver answered")
     .argument("[receiver]", "its name in the config (default: all)")
     .action(test);
-  withCollector(command.command("outbox")).description("list the notices that wait to be sent").action(outbox);
-  withCollector(command.command("receivers")).description("list the receivers and their health").action(receivers);
+  withExamples(withCollector(command.command("outbox")), {
+    "What has not been delivered, and why": "wakeherd notify outbox",
+  })
+    .description("list the notices that wait to be sent")
+    .action(outbox);
+  withExamples(withCollector(command.command("receivers")), { "Which of them fail": "wakeherd notify receivers" })
+    .description("list the receivers and their health")
+    .action(receivers);
 }

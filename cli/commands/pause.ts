@@ -2,9 +2,11 @@ import type { Command } from "commander";
 import type { GateJson } from "../../collector/actions/gate-routes.ts";
 import { printGate } from "../actions/print-gate.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
+  withExamples(command, { "Hands off during a migration": "wakeherd pause --for 2h --reason 'moving the racks'" });
   withCollector(command)
     .option("--for <duration>", "how long (default: until `wakeherd resume`)", durationText)
     .option("--reason <text>", "why, for the log")

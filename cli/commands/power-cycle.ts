@@ -1,8 +1,11 @@
 import type { Command } from "commander";
-import { askFor, onNodes, type AskOptions } from "../actions/ask.ts";
+import { defineAction } from "../actions/ask.ts";
+import { withExamples } from "../examples.ts";
 
 export function define(command: Command): void {
-  onNodes(command, "pass a pause and the budgets, and cut the power of a host that still answers").action(
-    (nodes: string, options: AskOptions) => askFor({ type: "power-cycle" }, nodes, options),
-  );
+  withExamples(command, { "A server hangs": "wakeherd power-cycle db1" });
+  defineAction(command, {
+    force: "pass a pause and the budgets, and cut the power of a host that still answers",
+    action: () => ({ type: "power-cycle" }),
+  });
 }

@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import type { PlanJson, PoolJson } from "../../collector/pools/routes.ts";
 import { clockOf } from "../../collector/pools/wording.ts";
+import { someNames } from "../actions/print.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
 import { durationText } from "../program.ts";
 
@@ -9,8 +11,6 @@ interface PowerOptions extends ClientOptions {
   plan?: boolean;
   ahead?: string;
 }
-
-const MOST_NAMES = 6;
 
 function printPools(pools: readonly PoolJson[]): void {
   printTable(
@@ -42,8 +42,7 @@ function printPlan({ timeZone, unread, changes, shortfalls }: PlanJson): void {
       [`TIME (${timeZone})`]: ({ time }) => clock(Date.parse(time)),
       POOL: ({ pool }) => pool,
       ACTION: ({ action }) => action,
-      NODES: ({ nodes }) =>
-        `${nodes.slice(0, MOST_NAMES).join(",")}${nodes.length > MOST_NAMES ? ` and ${nodes.length - MOST_NAMES} more` : ""}`,
+      NODES: ({ nodes }) => someNames(nodes),
       WHY: ({ reason }) => reason,
     },
     "Nothing is to be switched in that time.",
@@ -55,6 +54,10 @@ function printPlan({ timeZone, unread, changes, shortfalls }: PlanJson): void {
 }
 
 export function define(command: Command): void {
+  withExamples(command, {
+    "Why each node is on or off": "wakeherd power",
+    "A week of one pool's wakes and shutdowns": "wakeherd power lab --ahead 7d",
+  });
   withCollector(command)
     .argument("[pool]", "only this pool")
     .option("--plan", "show the coming wakes and shutdowns")

@@ -1,6 +1,11 @@
 import type { Command } from "commander";
-import { askFor, onNodes, type AskOptions } from "../actions/ask.ts";
+import { defineAction } from "../actions/ask.ts";
+import { withExamples } from "../examples.ts";
 
 export function define(command: Command): void {
-  onNodes(command).action((nodes: string, options: AskOptions) => askFor({ type: "reboot" }, nodes, options));
+  withExamples(command, {
+    "See what the gate would say": "wakeherd reboot --label role=web --dry-run",
+    "A few at a time, as the budgets allow": "wakeherd reboot 'web[1-8]' --within 3h",
+  });
+  defineAction(command, { action: () => ({ type: "reboot" }) });
 }

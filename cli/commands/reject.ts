@@ -2,8 +2,10 @@ import type { Command } from "commander";
 import type { ActionJson } from "../../collector/actions/record.ts";
 import { printActions } from "../actions/print.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
 
 export function define(command: Command): void {
+  withExamples(command, { "Turn a proposal down": "wakeherd reject 41 --reason 'it is being reindexed'" });
   withCollector(command)
     .argument("[ids...]", "proposed or waiting actions, as `wakeherd actions --open` lists them")
     .option("--all", "all that are proposed or waiting")

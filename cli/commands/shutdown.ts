@@ -1,11 +1,16 @@
 import type { Command } from "commander";
-import { askFor, onNodes, type AskOptions } from "../actions/ask.ts";
+import { defineAction, type AskOptions } from "../actions/ask.ts";
+import { withExamples } from "../examples.ts";
 
 export function define(command: Command): void {
-  onNodes(command, "pass a pause and the budgets, and shut down even what nothing could wake")
+  withExamples(command, {
+    "A range, without being asked first": "wakeherd shutdown 'lab[01-30]' --yes",
+    "The idle nodes of a domain": "wakeherd shutdown --domain lab --search 'cpu<5'",
+  });
+  defineAction<AskOptions & { suspend?: boolean }>(command, {
+    force: "pass a pause and the budgets, and shut down even what nothing could wake",
+    action: (_, { suspend }) => ({ type: "shutdown", suspend }),
+  })
     .option("--suspend", "put the nodes to sleep instead of powering them off")
-    .option("--no-suspend", "power them off, though the config says to suspend")
-    .action((nodes: string, options: AskOptions & { suspend?: boolean }) =>
-      askFor({ type: "shutdown", suspend: options.suspend }, nodes, options),
-    );
+    .option("--no-suspend", "power them off, though the config says to suspend");
 }

@@ -6,8 +6,10 @@ import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { silenceLine } from "../actions/print-gate.ts";
 import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { withExamples } from "../examples.ts";
+import { withDomainAndLabel } from "../nodes/selection.ts";
 import { printJson, printLine } from "../output.ts";
-import { argument, durationText } from "../program.ts";
+import { durationText } from "../program.ts";
 
 interface Options extends ClientOptions {
   domain?: string;
@@ -19,12 +21,6 @@ interface Options extends ClientOptions {
   list?: boolean;
   end?: string;
 }
-
-const parseLabel = argument((text): Labels => {
-  const [, key, value] = /^([^=]+)=(.*)$/.exec(text) ?? [];
-  if (key === undefined) throw new Refusal("write a label as key=value");
-  return { [key]: value! };
-});
 
 /** A silence on a misspelt rule would hold nothing back, while its author believed that it did. */
 async function checkRule(rule: string, options: Options): Promise<void> {
@@ -47,14 +43,13 @@ async function end(id: string, options: Options): Promise<void> {
 }
 
 export function define(command: Command): void {
-  withCollector(command)
+  withExamples(command, {
+    "During work on some nodes": "wakeherd silence 'db[1-2]' --for 30m --reason upgrade",
+    "End it early": "wakeherd silence --end 3",
+  });
+  withDomainAndLabel(withCollector(command))
     .argument("[nodes]", "names or a host range", hostRanges)
-    .option("--domain <name>", "only this domain")
-    .option("--label <key=value>", "only nodes with this label; can be repeated", (text, before?: Labels) => ({
-      ...before,
-      ...parseLabel(text),
-    }))
-    .option("--rule <name>", "only this rule")
+    .option("--rule <rule>", "only this rule")
     .option("--all", "everything")
     .option("--for <duration>", "how long (default: 1h)", durationText)
     .option("--reason <text>", "why, for the log")

@@ -3,6 +3,7 @@ import { readCollectorConfig } from "../../collector/config.ts";
 import { simulate, type Simulation } from "../../collector/pools/simulation.ts";
 import { clockOf } from "../../collector/pools/wording.ts";
 import { namedZone, type Zone } from "../../collector/timetable/zone.ts";
+import { withExamples } from "../examples.ts";
 import { printLine, printTable } from "../output.ts";
 import { timeInZone } from "../time-in-zone.ts";
 
@@ -70,6 +71,10 @@ function printSummary({ energyWh, alwaysOnWh, pools, shortfalls, withoutWatts }:
 }
 
 export function define(command: Command): void {
+  withExamples(command, {
+    "What a month of a timetable would save":
+      "wakeherd simulate --config collector.jsonc --from 2027-03-01 --to 2027-04-01",
+  });
   command
     .requiredOption("--config <file>", "a collector's config")
     .requiredOption(

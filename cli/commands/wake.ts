@@ -1,11 +1,15 @@
 import type { Command } from "commander";
-import { askFor, onNodes, type AskOptions } from "../actions/ask.ts";
+import { defineAction, type AskOptions } from "../actions/ask.ts";
+import { withExamples } from "../examples.ts";
 import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
-  onNodes(command)
-    .option("--for <duration>", "keep automatic shutdowns away for this long; 0s ends a hold", durationText)
-    .action((nodes: string, options: AskOptions & { for?: string }) =>
-      askFor({ type: "wake", for: options.for }, nodes, options),
-    );
+  withExamples(command, {
+    "On, and left on for three hours": "wakeherd wake 'lab[01-30]' --for 3h",
+    "Whatever is off in a room": "wakeherd wake --label room=B12 --state off",
+  });
+  command.option("--for <duration>", "keep automatic shutdowns away for this long; 0s ends a hold", durationText);
+  defineAction<AskOptions & { for?: string }>(command, {
+    action: (_, options) => ({ type: "wake", for: options.for }),
+  });
 }

@@ -12,6 +12,8 @@ export interface Build {
   /** With all cores busy. */
   networkMiBPerSecond: number;
   diskMiBPerSecond: number;
+  /** Its programs, each with its share of the CPU time and memory in use. */
+  programs: Record<string, [cpu: number, memory: number]>;
   watts: { off: number; idle: number; busy: number };
 }
 
@@ -25,6 +27,7 @@ const builds = {
     memoryShare: 0.42,
     networkMiBPerSecond: 90,
     diskMiBPerSecond: 4,
+    programs: { systemd: [0.01, 0.001], nginx: [0.3, 0.05], gunicorn: [0.6, 0.6], "redis-server": [0.07, 0.25] },
     watts: { off: 8, idle: 95, busy: 210 },
   },
   db: {
@@ -36,6 +39,7 @@ const builds = {
     memoryShare: 0.58,
     networkMiBPerSecond: 35,
     diskMiBPerSecond: 220,
+    programs: { systemd: [0.01, 0.001], postgres: [0.85, 0.9], pgbouncer: [0.08, 0.01], restic: [0.04, 0.02] },
     watts: { off: 10, idle: 140, busy: 330 },
   },
   gpu: {
@@ -47,6 +51,7 @@ const builds = {
     memoryShare: 0.66,
     networkMiBPerSecond: 12,
     diskMiBPerSecond: 80,
+    programs: { systemd: [0.001, 0.001], python3: [0.72, 0.7], gmx_mpi: [0.26, 0.2], slurmd: [0.002, 0.001] },
     watts: { off: 15, idle: 260, busy: 1100 },
   },
   pc: {
@@ -58,6 +63,7 @@ const builds = {
     memoryShare: 0.2,
     networkMiBPerSecond: 3,
     diskMiBPerSecond: 6,
+    programs: { systemd: [0.05, 0.005], "gnome-shell": [0.5, 0.3], Xwayland: [0.2, 0.1], packagekitd: [0.2, 0.1] },
     watts: { off: 2, idle: 45, busy: 90 },
   },
 } satisfies Record<string, Build>;

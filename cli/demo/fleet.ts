@@ -52,7 +52,7 @@ export class DemoFleet {
   }
 
   call<Result>(route: string, body?: unknown): Promise<Result> {
-    return callCollector<Result>({ data: this.plan.data }, route, { body });
+    return callCollector<Result>({ data: this.plan.data }, route, { body, quiet: true });
   }
 
   /** Whether it came true in time. */

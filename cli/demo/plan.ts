@@ -10,6 +10,9 @@ import { weekOfClasses } from "./timetable.ts";
 
 export const PROGRAM = installPath("bin/wakeherd.js");
 
+/** The others would look past the made-up machine, at this one's units and hardware. */
+const PROBES = "cpu memory load disk filesystem network uptime power processes sensors services checks".split(" ");
+
 export interface Setting {
   folder: string;
   view: string;
@@ -49,7 +52,7 @@ function write(file: string, content: string | object): string {
 
 /** An agent that may reboot hands every order to a stand-in. The one that restarts the sample service itself may not. */
 function agentConfig({ name, kind, labels }: Role, address: string, sample: Plan["sample"]): object {
-  const common = { labels, periods: { power: "1s" } };
+  const common = { labels, probes: PROBES, periods: { power: "1s", processes: "2s" } };
   if (name !== sample.node) {
     return { ...common, allowReboot: true, commands: kind === "db" ? { [FLUSH_COMMAND]: { run: ["true"] } } : {} };
   }

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { LEAKING_NODE, OCCUPIED_NODE, type Role } from "./cast.ts";
 
 const TICKS_PER_SECOND = 100;
+const PAGE_BYTES = 4096;
 const LEAK = { from: 0.78, perSecond: 0.006, upTo: 0.9 };
 
 /** Made-up figures for one machine, written where its agent's real probes read them: in a /proc, /sys and /run of its own. */
@@ -25,6 +26,7 @@ export class Vitals {
     this.#memoryShare = this.#leaks ? LEAK.from : role.memoryShare;
     this.#write("sys/class/net/lo/address", mac);
     this.#write("sys/class/net/lo/device/power/wakeup", "enabled");
+    this.#write("sys/class/hwmon/hwmon0/name", "cpu");
     this.#write("proc/self/mountinfo", "1 0 8:2 / / rw - ext4 /dev/sda2 rw");
     for (const folder of ["system", "sessions"]) mkdirSync(join(root, "run/systemd", folder), { recursive: true });
     if (this.users > 0) this.#write("run/systemd/sessions/1", "USER=student\nCLASS=user\nSTATE=active");
@@ -71,6 +73,7 @@ export class Vitals {
     if (this.#leaks) this.#memoryShare = Math.min(LEAK.upTo, this.#memoryShare + LEAK.perSecond * seconds);
     else this.#memoryShare += (memoryShare + 0.1 * (share - busy.mean) - this.#memoryShare) * Math.min(1, seconds / 3);
     this.#publish();
+    if (Math.floor(counts.seconds) !== Math.floor(counts.seconds - seconds)) this.#publishSlowFigures();
   }
 
   #publish(): void {
@@ -117,6 +120,20 @@ export class Vitals {
     };
     const memory = Object.entries(shares).map(([key, share]) => `${key}: ${whole(share * memoryGiB * 2 ** 20)} kB`);
     this.#write("proc/meminfo", memory.join("\n"));
+  }
+
+  #publishSlowFigures(): void {
+    const { cores, memoryGiB, programs } = this.#role;
+    Object.entries(programs).forEach(([name, [cpu, memory]], index) => {
+      const pid = 1 + index * 431;
+      const ticks = Math.floor(cpu * this.#counts.busySeconds * cores * TICKS_PER_SECOND);
+      const pages = Math.floor((memory * this.#memoryShare * memoryGiB * 2 ** 30) / PAGE_BYTES);
+      this.#write(
+        `proc/${pid}/stat`,
+        `${pid} (${name}) S 1 1 1 0 -1 0 0 0 0 0 ${ticks} 0 0 0 20 0 ${1 + 7 * index} 0 100 0 ${pages}`,
+      );
+    });
+    this.#write("sys/class/hwmon/hwmon0/temp1_input", String(Math.round(34 + (42 * this.load) / cores) * 1000));
   }
 
   /** By a rename, since the agent may read at any moment. */

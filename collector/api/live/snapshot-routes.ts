@@ -11,10 +11,10 @@ import { noChanges } from "./feed.ts";
 import { FleetOrder } from "./fleet-order.ts";
 import { fleetRow, needsAttention } from "./fleet-row.ts";
 import { nodeFeed } from "./node-feed.ts";
-import { FIXED_SORTS, nodeFilter, type CauseRow, type FleetRow, type Readings } from "./protocol.ts";
+import { FIXED_SORTS, nodeFilter, subscription, type CauseRow, type FleetRow, type Readings } from "./protocol.ts";
 import { Scene, type ActionSource } from "./scene.ts";
 
-export type TableRow = NodeJson & FleetRow & { attention: boolean };
+export type TableRow = NodeJson & FleetRow & { attention: boolean; group?: string | null };
 
 const MOST_FACTS = 16;
 const word = z.string().max(256);
@@ -42,6 +42,7 @@ export function snapshotRoutes(core: Core, actions: ActionSource): Route[] {
         nodes: z.string().optional().describe("Names or a host range"),
         sort: word.default("name").describe(`${FIXED_SORTS.join(", ")} or a fact`),
         descending: flag,
+        group: subscription.shape.fleet.unwrap().shape.group,
         facts: z.string().optional().describe(`Up to ${MOST_FACTS}, separated by commas`),
       }),
       answer: z.array(z.looseObject({ name: z.string(), note: z.string(), facts: z.record(z.string(), reading) })),
@@ -51,14 +52,13 @@ export function snapshotRoutes(core: Core, actions: ActionSource): Route[] {
         checkedFact(query.sort, FIXED_SORTS);
         const named = query.nodes === undefined ? undefined : new Set(fleet.inRange(query.nodes));
         const [scene, now] = [new Scene(core, actions), performance.now()];
-        return new FleetOrder(scene)
-          .of(query, now)
-          .nodes.filter((node) => named?.has(node) ?? true)
-          .map((node) =>
-            Object.assign(nodeJson(node), fleetRow(node, scene, readers, now), {
-              attention: needsAttention(node, scene),
-            }),
-          ) as (TableRow & Record<string, unknown>)[];
+        const { nodes, groups } = new FleetOrder(scene).of(query, now);
+        const groupNames = groups.flatMap(({ name, size }) => Array<string | null>(size).fill(name));
+        return nodes.flatMap((node, at) => {
+          if (named && !named.has(node)) return [];
+          const more = { attention: needsAttention(node, scene), group: groupNames[at] };
+          return { ...nodeJson(node), ...fleetRow(node, scene, readers, now), ...more } satisfies TableRow;
+        });
       },
     }),
     route({

@@ -1,0 +1,158 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { BIN, LoopbackFleet, until, wakeherd } from "../support/daemons.ts";
+
+const always = { all: [{ fact: "uptime.seconds", operator: "greaterThan", value: 0 }] };
+const failing = (fact) => ({ all: [{ fact, operator: "equal", value: false }] });
+const notify = { type: "notify" };
+const rules = {
+  "all.json": [
+    { name: "dead", level: "alarm", conditions: failing("service.up"), event: notify },
+    { name: "unreachable", conditions: failing("check.up"), event: notify },
+    {
+      name: "greet",
+      level: "advise",
+      select: { nodes: "a" },
+      conditions: always,
+      event: { type: "run", params: { command: "hello" } },
+    },
+  ],
+};
+const common = { commands: { hello: { run: ["echo", "hello\u001B[2J\u009B"] } }, periods: { processes: "1s" } };
+
+let fleet;
+let remote;
+const run = (...args) => wakeherd([...args, "--data", fleet.data]);
+
+beforeAll(async () => {
+  fleet = await LoopbackFleet.start({ rules });
+  const services = { web: { pidFile: "web.pid", restart: ["true"], startTime: "1s" } };
+  const checks = { site: { tcp: `${fleet.network}.200:9`, service: "web", every: "1s" } };
+  await fleet.join(["a"], { domain: "lab", config: { ...common, labels: { room: "서버실", state: "odd" } } });
+  await fleet.join(["b"], { domain: "rack", config: { ...common, services, checks } });
+  const { token } = await fleet.api("/api-tokens", { body: { name: "cli" } });
+  remote = {
+    WAKEHERD_API_TOKEN: token,
+    WAKEHERD_URL: new URL((await fleet.api("/login-links", { body: {} })).url).origin,
+  };
+});
+afterAll(() => fleet.end());
+
+function follow(args, env = {}) {
+  const child = spawn(process.execPath, [BIN, "events", "--follow", "--json", ...args], {
+    env: { ...process.env, ...env },
+  });
+  const seen = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (seen[name] += text));
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const ids = () =>
+    seen.stdout
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line).id);
+  return { child, seen, ids, exited: once(child, "close").then(([status]) => status) };
+}
+
+test("nodes are searched, given facts as columns, sorted and grouped", async () => {
+  await until("both have readings", async () => (await fleet.api("/fleet?search=memory>0")).length === 2);
+  const { stdout } = await run("nodes", "--fact", "memory,memory.totalBytes", "--group", "room");
+  expect(stdout).toMatch(
+    /^NAME +DOMAIN +ROLE +STATE +MEMORY +memory.totalBytes +NOTE\n\nroom 서버실: 1 of 1 up.*\na +lab .* [\d.]+% +[\d.,]+ .iB.*\n\nno room: .*\nb /,
+  );
+  expect((await run("nodes", "--names", "--sort", "domain", "--reverse")).stdout).toBe("b\na\n");
+  const [found, ...others] = await fleet.cli("top", "--search", "memory>0 domain!=lab");
+  expect([found.name, found.facts["memory.usedPercent"].value > 0, others]).toEqual(["b", true, []]);
+  expect(await run("nodes", "--sort", "cpu.busyPercnt")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("cpu.busyPercent"),
+  });
+});
+
+test("an action takes a selection, asks a script nothing, and prints a node's output as text", async () => {
+  const both = await run("command", "--state", "up", "hello");
+  expect(both).toMatchObject({ status: 0, stdout: expect.stringContaining("a: hello [2J \nb: hello [2J \n") });
+  const { stdout } = await run("command", "a,b", "hello", "--label", "state=odd", "--json");
+  expect(JSON.parse(stdout)).toMatchObject([{ node: "a", outcome: "succeeded", output: "hello\u001B[2J\u009B\n" }]);
+  expect(stdout.trimEnd()).not.toMatch(/\p{Cc}/u);
+});
+
+test("a selection that is missing, empty or finds nothing acts on no node", async () => {
+  const before = await fleet.api("/actions");
+  const tries = [["hello"], ["hello", "--search", " "], ["hello", "--domain", "la"]].map((args) =>
+    run("command", ...args),
+  );
+  expect((await Promise.all(tries)).map(({ status }) => status)).toEqual([2, 2, 1]);
+  expect((await fleet.api("/actions")).filter(({ rule }) => !rule)).toEqual(before.filter(({ rule }) => !rule));
+});
+
+test("alerts stand under their cause, while JSON has one entry for each", async () => {
+  await until(
+    "all have fired",
+    async () => (await fleet.api("/alerts")).filter(({ state }) => state === "firing").length === 3,
+  );
+  await fleet.api("/acks", { body: { rule: "dead", comment: "mine" } });
+  expect((await run("alerts")).stdout).toMatch(
+    /\ndead +b +alarm +firing .*\[acknowledged by local: mine\]\n└ unreachable +b /,
+  );
+  expect((await fleet.cli("alerts", "--domain", "rack")).map(({ rule }) => rule).sort()).toEqual([
+    "dead",
+    "unreachable",
+  ]);
+  const [{ id }] = await fleet.api("/actions?open=true");
+  expect(await fleet.cli("approve", id, "--dry-run")).toMatchObject([
+    { node: "a", reason: expect.stringMatching(/^would run/) },
+  ]);
+  expect(await fleet.api("/actions?open=true")).toMatchObject([{ id, outcome: "proposed" }]);
+});
+
+test("a node's details, processes and forecast come from another host too", async () => {
+  const ask = async (...args) => (await wakeherd(["node", ...args], { env: { ...process.env, ...remote } })).stdout;
+  await until(
+    "processes are known",
+    async () => (await fleet.api("/readings?node=b"))["process.memoryBytes"]?.length > 1,
+  );
+  expect(await ask("show", "b")).toMatch(/\nalert +dead firing.*\nmemory used +[\d.]+%\n.*\nservices +web failed\n/s);
+  const sizes = JSON.parse(await ask("processes", "b", "--sort", "memory", "--json")).map(
+    ({ memoryBytes }) => memoryBytes,
+  );
+  expect(sizes.length).toBeGreaterThan(1);
+  expect(sizes).toEqual(sizes.toSorted((a, b) => b - a));
+  const { forecast, points } = JSON.parse(await ask("forecast", "b", "--json"));
+  expect(forecast).toBeGreaterThanOrEqual(Math.min(...points.map(([, value]) => value)) - 1e-9);
+  expect(forecast).toBeLessThanOrEqual(Math.max(...points.map(([, value]) => value)) + 1e-9);
+});
+
+test("following ends when its token is revoked, and quietly when its reader leaves", async () => {
+  const [far, near] = [follow([], remote), follow(["--data", fleet.data])];
+  await until("both have begun", () => far.ids().length > 0 && near.ids().length > 0);
+  await fleet.api("/gate/pause", { body: { reason: "for the follower" } });
+  await expect.poll(() => far.seen.stdout).toContain("for the follower");
+  near.child.stdout.destroy();
+  await fleet.api("/api-tokens/cli", { method: "DELETE" });
+  await fleet.api("/gate/resume", { body: {} });
+  expect([await far.exited, await near.exited]).toEqual([1, 0]);
+  expect([far.seen.stderr, near.seen.stderr]).toEqual([expect.stringContaining("token"), ""]);
+});
+
+test("following loses and repeats no event through a restart and a burst of several pages", async () => {
+  const follower = follow(["--data", fleet.data, "--search", "marked"]);
+  const record = (count) => fleet.api("/gate/pause", { body: { reason: `marked ${count}` } });
+  await record(0);
+  await expect.poll(follower.ids).toHaveLength(1);
+  await record(1);
+  await expect.poll(follower.ids).toHaveLength(2);
+  // A stopped follower comes back only after the events, and has to fetch them all.
+  await fleet.collector.stop();
+  await expect.poll(() => follower.seen.stderr).toMatch(/^Disconnected: /m);
+  follower.child.kill("SIGSTOP");
+  fleet.collector.start();
+  await fleet.ready();
+  for (let count = 2; count < 1050; count++) await record(count);
+  follower.child.kill("SIGCONT");
+  await record(1050);
+  const logged = (await fleet.cli("events", "--search", "marked", "--limit", "5000")).map(({ id }) => id);
+  expect(new Set(logged).size).toBe(1051);
+  await expect.poll(follower.ids).toEqual(logged);
+  expect(follower.seen.stderr).toContain("Connected again");
+});
