@@ -14,6 +14,7 @@ import { startActions } from "./actions/start.ts";
 import { AlertBoard } from "./alerts/board.ts";
 import { startRules } from "./alerts/start.ts";
 import { viewUrl } from "./api/config.ts";
+import type { ActionSource } from "./api/live/scene.ts";
 import { viewRoutes } from "./api/live/view-routes.ts";
 import { startApi } from "./api/start.ts";
 import { LostJoins } from "./backup/lost-joins.ts";
@@ -128,16 +129,17 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const metrics = startMetrics(core, { dataDir, intake, actions, remote });
   const { fingerprint } = authority;
   const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);
+  const shownActions: ActionSource = {
+    on: actions.on.bind(actions),
+    recent: actions.recent.bind(actions),
+    holds: actions.holds.bind(actions),
+    silenced,
+    ackOf: (alert) => notify.acks.of(alert),
+  };
   const api = await startApi(core, {
     config: config.view,
     dataDir,
-    actions: {
-      on: actions.on.bind(actions),
-      recent: actions.recent.bind(actions),
-      holds: actions.holds.bind(actions),
-      silenced,
-      ackOf: (alert) => notify.acks.of(alert),
-    },
+    actions: shownActions,
     issueCertificate: (names) => authority.viewCredentials(names),
     routes: [
       fleetRoutes(core),
@@ -147,7 +149,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       historyRoutes(history, fleet, remote?.source),
       rules.routes,
       actions.routes,
-      [approvalRoute(actions), ...viewRoutes(core, actions)],
+      [approvalRoute(actions), ...viewRoutes(core, shownActions)],
       power.routes,
       pools.routes,
       notify.routes,
