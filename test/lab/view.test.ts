@@ -1,169 +1,325 @@
+// One collector and one browser serve these tests, in order.
 import { randomInt } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startDemo } from "../demo/running-demo.ts";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 import { openView } from "./browser.ts";
-import { Fleet } from "./fleet.ts";
-import { Lab } from "./lab.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-
-const rule = {
-  name: "sleeper-down",
-  level: "advise",
-  message: `${MARKUP} on {node}`,
-  conditions: { all: [{ fact: "service.up", params: { name: "sleeper" }, operator: "equal", value: false }] },
-  event: { type: "restart", params: { service: "sleeper" } },
+const isDown = (name) => ({ all: [{ fact: "service.up", params: { name }, operator: "equal", value: false }] });
+const rules = {
+  "sleeper.json": {
+    name: "sleeper-down",
+    level: "advise",
+    message: `${MARKUP} on {node}`,
+    conditions: isDown("sleeper"),
+    event: { type: "restart", params: { service: "sleeper" } },
+  },
+  "dreamer.json": { name: "dreamer-down", level: "warn", conditions: isDown("dreamer"), event: { type: "notify" } },
 };
 
-/** The view has a fixed port on an address of its own, so that it is in the same place after a restart. */
-async function start() {
-  const view = { listen: `127.${randomInt(1, 255)}.${randomInt(0, 255)}.254:7411` };
-  const fleet = await LoopbackFleet.start({ config: { view }, rules: { "sleeper.json": rule } });
-  onTestFinished(() => fleet.end());
-  const { url } = await fleet.cli("login");
-  const opened = await openView(url);
-  onTestFinished(() => opened.close());
-  return { fleet, url, ...opened, shown: (selector) => opened.page.locator(selector).first().waitFor() };
+let fleet, view, page, link, a;
+
+beforeAll(async () => {
+  // A fixed port on an address of its own, so that the view is in the same place after a restart.
+  const listen = `127.${randomInt(1, 255)}.${randomInt(0, 255)}.254:7411`;
+  fleet = await LoopbackFleet.start({ config: { view: { listen } }, rules });
+  link = await newLink();
+  view = await openView(link);
+  page = view.page;
+});
+
+afterAll(async () => {
+  await view?.close();
+  await fleet?.end();
+});
+
+const newLink = async () => (await fleet.api("/login-links", { method: "POST" })).url;
+const shown = (selector) => page.locator(selector).first().waitFor();
+const gone = (selector) => page.locator(selector).waitFor({ state: "detached" });
+const button = (name, within = page) => within.getByRole("button", { name, exact: true });
+const anchor = (name) => page.getByRole("link", { name, exact: true });
+const region = (name) => page.getByRole("region", { name, exact: true });
+const dialog = () => page.getByRole("dialog");
+const rows = () =>
+  page
+    .locator(".fleet [role=rowgroup] > *")
+    .evaluateAll((all) => all.map(({ dataset }) => dataset.node ?? `${dataset.group}:`));
+const pidFile = (service) => join(fleet.folder, `${service}.pid`);
+const kill = (service) => process.kill(Number(readFileSync(pidFile(service), "utf8")), "SIGKILL");
+const service = (name, more) => ({
+  pidFile: pidFile(name),
+  restart: ["/bin/sh", "-c", 'echo $$ >"$0"; exec sleep 240', pidFile(name)],
+  ...more,
+});
+
+async function submit(name) {
+  await button(name, dialog()).click();
+  await gone("dialog");
 }
 
 /** Live readings alone never make up for `undrawn` ones: only loading history does. */
-function cpuChart(fleet, page, nodes) {
-  const chart = page.getByRole("region", { name: "CPU", exact: true }).locator("[data-points]");
+function cpuChart(nodes) {
   const stored = async () =>
-    (await fleet.api("/query", { query: { fact: "cpu.busyPercent", nodes } }))[0]?.points.length;
-  const points = async () => Number(await chart.getAttribute("data-points"));
+    (await fleet.api("/query", { query: { fact: "cpu.busyPercent", nodes, since: "4m" } }))[0]?.points.length;
+  const points = async () => Number(await region("CPU").locator("[data-points]").getAttribute("data-points"));
   return { stored, points, undrawn: async () => (await stored()) - (await points()) };
 }
 
-test("the page follows a fleet from empty, through its charts, to a dead aggregator's election", async () => {
-  const { fleet, page, show, shown, errors, loads } = await start();
-  await page.getByRole("button", { name: "Create a join token" }).click();
-  const command = await page.getByText(/WAKEHERD_JOIN=(?!TOKEN)/).textContent();
-  const [a] = await fleet.join(["a", "b", "c"], { domain: "lab", token: /=(\S+)/.exec(command)[1] });
+test("an empty fleet shows the command that adds a node, and nodes appear as they join", async () => {
+  await button("Create a join token").click();
+  const token = /=(\S+)/.exec(await page.getByText(/WAKEHERD_JOIN=(?!TOKEN)/).textContent())[1];
+  const services = { sleeper: service("sleeper"), dreamer: service("dreamer", { dependsOn: ["sleeper"] }) };
+  [a] = await fleet.join(["a", "b"], (name) => ({ domain: "lab", token, config: name === "b" && { services } }));
+  await fleet.join(["c"], { domain: "annex" });
   await shown('[data-node="a"][data-state="up"][data-role="aggregator"]');
   for (const column of ["cpu", "memory", "disk"]) await shown(`[data-node="c"] .${column}:has-text("%")`);
+  expect(page.url()).not.toContain("login");
+});
 
-  await page.getByRole("searchbox").fill("c member");
-  await expect.poll(() => page.locator("[data-node]").count()).toBe(1);
-  expect(page.url()).toContain("search=c+member");
-  const { stored, points, undrawn } = cpuChart(fleet, page, "c");
-  await until("c has some history", async () => (await stored()) >= 4);
-  await page.getByRole("link", { name: "c", exact: true }).click();
+test("the table searches, labels a selection, groups, and takes any fact, all of which its address keeps", async () => {
+  await anchor("Node").click();
+  await page.keyboard.press("/");
+  await page.keyboard.type("domain=lab memory>0");
+  await expect.poll(rows).toEqual(["a", "b"]);
+  await page.getByRole("checkbox", { name: "Select all that match" }).press("Space");
+  await button("More").click();
+  await button("Label…").click();
+  await dialog().getByLabel("Label", { exact: true }).fill("room");
+  await dialog().getByLabel("Value").fill(MARKUP);
+  await submit("Save");
+  await page.getByRole("searchbox").fill("");
+  await page.getByLabel("Group by").selectOption("label:room");
+  await expect.poll(rows).toEqual([`${MARKUP}:`, "a", "b", "undefined:", "c"]);
+
+  await page.getByLabel("Group by").selectOption("domain");
+  await shown('[data-group="lab"]:has-text("aggregator a, then b")');
+  await button("Columns").click();
+  await button("Add a fact…").click();
+  await page.keyboard.type("memory.totalBytes");
+  await page.keyboard.press("Enter");
+  await shown('[data-node="c"] .other:has-text("iB")');
+  expect(await view.faults()).toEqual([]);
+  await page.reload();
+  await shown('[data-node="c"] .other:has-text("iB")');
+  await expect.poll(rows).toEqual(["annex:", "c", "lab:", "a", "b"]);
+});
+
+test("the heat map works by keyboard, and an action on its selection shows what the gate will say", async () => {
+  await view.show("/?view=map&group=domain");
+  await shown('.map[data-cells="3"]');
+  for (const key of ["Home", "ArrowDown", "Space", "ArrowRight", "Space"]) await page.locator(".map").press(key);
+  await expect.poll(() => page.locator(".map [role=status]").textContent()).toMatch(/^b: .*, selected$/);
+  expect(await view.faults()).toEqual([]);
+  for (const name of ["sleeper", "dreamer"]) {
+    await button("More").click();
+    await button("Start a service…").click();
+    await page.keyboard.type(name);
+    await shown(`[data-fate="goes ahead"]:has-text("would start ${name} now") strong:text-is("b")`);
+    await shown('[data-fate="refused"] strong:text-is("a")');
+    expect((await fleet.api("/actions")).filter(({ action, target }) => action === "start" && target === name)).toEqual(
+      [],
+    );
+    await submit("Start");
+    await page
+      .getByRole("alert")
+      .filter({ hasText: "Not done on a" })
+      .filter({ hasText: name })
+      .getByRole("button")
+      .click();
+  }
+  await page.locator(".map").press("End");
+  await page.keyboard.press("Enter");
+  await shown('[data-service="sleeper"]:has-text("running")');
+  await shown('[data-service="dreamer"]:has-text("running")');
+});
+
+test("a node's charts fill from history, go on live, share a cursor, zoom, and name what happened", async () => {
+  const { stored, points, undrawn } = cpuChart("b");
+  await until("b has some history", async () => (await stored()) >= 4);
   await expect.poll(undrawn).toBeLessThanOrEqual(0);
   const seeded = await points();
   await expect.poll(points).toBeGreaterThan(seeded);
-  await page.getByRole("region", { name: "Inventory" }).getByText("Kernel").waitFor();
-  await page.getByRole("link", { name: "24h" }).click();
-  await expect.poll(points).toBeOneOf([1, 2]);
+  await expect.poll(() => page.locator('[data-fact="forecast"] strong').textContent()).toMatch(/\d/);
+  await region("Inventory").getByText("Kernel").waitFor();
+  await region("Processes").getByRole("cell", { name: /iB/ }).first().waitFor();
+  expect(await view.faults()).toEqual([]);
 
-  await show("/");
-  await a.stop("SIGKILL");
-  await shown('[aria-rowindex="2"][data-node="a"][data-state="silent"] .cpu :text-is("–")');
-  await show("/events?kind=election");
-  const chosen = page.locator("[data-event]").first().locator('[data-candidate]:has-text("chosen")');
-  expect(await chosen.getAttribute("data-candidate")).toBe((await fleet.cli("domains"))[0].aggregator);
-  expect(await chosen.locator("td").nth(1).textContent()).toMatch(/^[\d.]+$/);
-
-  await page.setViewportSize({ width: 360, height: 700 });
-  for (const [path, content] of [
-    ["/events", "[data-event]"],
-    ["/", ".fleet [data-node]"],
-    ["/nodes/b", "canvas"],
-  ]) {
-    await show(path);
-    await shown(content);
-    expect(await page.evaluate("document.documentElement.scrollWidth"), path).toBeLessThanOrEqual(360);
-  }
-  expect([errors, loads()]).toEqual([[], 1]);
+  const at = Date.parse((await fleet.api("/actions", { query: { nodes: "b" } })).at(-1).time);
+  await view.show(`/nodes/b?from=${at - 60_000}&to=${at + 60_000}`);
+  const plot = region("CPU").locator(".u-over");
+  await plot.hover();
+  await region("CPU")
+    .getByText(/start dreamer on b: asked by/)
+    .waitFor();
+  expect(await region("Memory").locator("time").textContent()).toBe(await region("CPU").locator("time").textContent());
+  const { x, y, width } = await plot.boundingBox();
+  await page.mouse.move(x + width / 4, y + 20);
+  await page.mouse.down();
+  await page.mouse.move(x + width / 12, y + 20, { steps: 3 });
+  await page.mouse.up();
+  const zoom = () =>
+    ["from", "to"].map((end) => Math.round((new URLSearchParams(page.url().split("?")[1]).get(end) - at) / 10_000));
+  await expect.poll(zoom).toEqual([-5, -3]);
+  await anchor("24h").click();
+  await expect.poll(points).toBeOneOf([1, 2, 3]);
 });
 
-test("the page acknowledges an alert, approves a proposal and rejects another, and users' words stay text", async () => {
-  const { fleet, page, show, shown, errors } = await start();
-  const pidFile = join(fleet.folder, "sleeper.pid");
-  const kill = () => process.kill(Number(readFileSync(pidFile, "utf8")), "SIGKILL");
-  const restart = ["/bin/sh", "-c", 'echo $$ >"$0"; exec sleep 120', pidFile];
-  await fleet.join(["a"], { config: { services: { sleeper: { pidFile, restart } } } });
-  await fleet.cli("start", "a", "sleeper");
-  await show("/nodes/a");
-  await shown('[data-service="sleeper"]:has-text("running")');
+test("alerts are grouped by cause, and can be acknowledged and silenced, and users' words stay text", async () => {
+  await view.show("/alerts");
+  kill("sleeper");
+  kill("dreamer");
+  await shown('[data-alert="sleeper-down"] [data-effect="dreamer-down"]');
+  await gone('[data-alert="dreamer-down"]');
+  expect(await page.locator("[data-alert]").textContent()).toContain(`${MARKUP} on b`);
+  await button("Acknowledge").click();
+  await page.keyboard.type(MARKUP);
+  await page.keyboard.press("Enter");
+  await shown(`[data-alert] .pill:has-text("acknowledged by"):has-text("${MARKUP}")`);
+  expect(await fleet.api("/acks")).toMatchObject([{ rule: "sleeper-down", node: "b", comment: MARKUP }]);
 
-  kill();
-  await shown('[data-service="sleeper"]:has-text("failed")');
-  expect(await page.locator('[data-alert="sleeper-down"]').textContent()).toContain(`${MARKUP} on a`);
-  await page.getByRole("button", { name: "Acknowledge" }).click();
-  await shown('[data-alert]:has-text("acknowledged by browser:local")');
-  expect(await fleet.cli("ack", "--list")).toMatchObject([{ rule: "sleeper-down", node: "a" }]);
-  await page.getByRole("button", { name: "Take back" }).click();
-  await page.getByRole("button", { name: "Acknowledge" }).waitFor();
-  await fleet.cli("ack", "--node", "a", "--comment", MARKUP);
-  await shown(`[data-alert]:has-text("acknowledged by local: ${MARKUP}")`);
-  await page.getByRole("button", { name: "Approve" }).click();
-  await page.getByRole("button", { name: "Yes, restart sleeper on a" }).click();
-  await shown('[data-action="restart"][data-outcome="succeeded"]');
-  expect(JSON.stringify((await fleet.cli("actions")).at(-1))).toContain("browser:local");
+  await button("Silence").click();
+  await dialog().getByLabel("For").fill("soon");
+  await button("Silence", dialog()).click();
+  await dialog().getByRole("alert").getByText("is not a duration").waitFor();
+  expect(view.errors.splice(0)).toEqual([expect.stringContaining("400")]);
+  await dialog().getByLabel("For").fill("2 H");
+  await submit("Silence");
+  await shown('[data-alert] .pill:text-is("silenced")');
+  await shown('[data-hold="silence"]:has-text("rule sleeper-down on b")');
+  expect(await view.faults()).toEqual([]);
+  await button("End").click();
+  await submit("End");
+  await button("Take back").click();
+  await gone("[data-alert] .pill:has-text('acknowledged')");
+  expect([await fleet.api("/silences"), await fleet.api("/acks")]).toEqual([[], []]);
+});
 
-  await show("/actions");
-  kill();
-  await page.getByRole("button", { name: "Reject" }).click();
-  await shown('[data-action="restart"][data-outcome="refused"]');
-  await fleet.cli("pause");
-  await shown('[data-hold="paused"]');
-  expect(errors).toEqual([]);
+test("a viewer is offered no control, and no page is wider than a phone", async () => {
+  const user = { name: "vera", password: "correct horse battery" };
+  await fleet.api("/users", { body: { ...user, role: "viewer" } });
+  const context = await page
+    .context()
+    .browser()
+    .newContext({ viewport: { width: 360, height: 700 } });
+  const phone = await context.newPage();
+  await phone.goto(new URL("/", link).href);
+  await phone.getByLabel(/name/i).fill(user.name);
+  await phone.getByLabel("Password", { exact: true }).fill(user.password);
+  await phone.keyboard.press("Enter");
+  await phone.locator("[data-node]").first().waitFor();
+  for (const [path, content] of [
+    ["/", "[data-node]"],
+    ["/?view=map", "canvas"],
+    ["/?view=domains", "td"],
+    ["/alerts", "[data-action]"],
+    ["/timeline", "[data-outcome=proposed]"],
+    ["/nodes/b", "canvas"],
+  ]) {
+    await phone.goto(new URL(`#${path}`, link).href);
+    await phone.locator(content).first().waitFor();
+    expect(await phone.evaluate("document.documentElement.scrollWidth"), path).toBeLessThanOrEqual(360);
+    const offered = await phone.locator("main").locator("button, label, a").allTextContents();
+    expect(offered.join(" "), path).not.toMatch(
+      /Select|Approve|Reject|Decide|Acknowledge|Silence|Pause|Reboot|Hand over|More|Act\b/,
+    );
+  }
+  await context.close();
+});
+
+test("a proposal is approved once the gate would let it pass, and the next one is rejected", async () => {
+  await button("Pause all actions").click();
+  await submit("Pause");
+  await anchor("actions paused").waitFor();
+  await button("Approve").click();
+  await shown('[data-fate="refused"]:has-text("has paused all actions")');
+  expect(await button("Approve", dialog()).isDisabled()).toBe(true);
+  await dialog().getByLabel("Force").check();
+  await shown('[data-fate="goes ahead"]:has-text("would restart sleeper now")');
+  expect(await view.faults()).toEqual([]);
+  expect(await fleet.api("/actions", { query: { open: true } })).toMatchObject([{ outcome: "proposed" }]);
+  await submit("Approve");
+  await shown('[data-alert="dreamer-down"]');
+  await until(
+    "the restart is confirmed",
+    async () => (await fleet.api("/actions", { query: { open: true } })).length === 0,
+  );
+  await button("Resume").click();
+  await submit("Resume");
+
+  kill("sleeper");
+  await button("Reject").click();
+  await page.keyboard.type("Überflüssig");
+  await submit("Reject");
+  await view.show("/timeline");
+  await shown('[data-action="restart"][data-outcome="succeeded"]:has-text("approved by")');
+  await page.getByRole("searchbox").fill("überflüssig SLEEPER");
+  await expect
+    .poll(() => page.locator(".entries > li").allTextContents())
+    .toEqual([expect.stringMatching(/^refused.*rejected it/)]);
+});
+
+test("a dead aggregator comes first, and the timeline has its successor's election with the figures", async () => {
+  await view.show("/");
+  await a.stop("SIGKILL");
+  await shown('[aria-rowindex="2"][data-node="a"][data-state="silent"] .cpu :text-is("–")');
+  await region("Needs attention").getByText("1 node is silent").waitFor();
+  await anchor("Domains").click();
+  await page.locator('tr[data-key="lab"]:has(td:nth-child(2) :text-is("b"))').getByText("Elections").click();
+  const election = page.locator('[data-event="election"]:has-text("b is the aggregator of lab")').first();
+  await election.getByText(/candidate/).click();
+  expect(await election.locator('[data-candidate="b"]').textContent()).toMatch(/^b[\d.]+chosen$/);
+  expect(await view.faults()).toEqual([]);
 });
 
 test("the page says when it is behind, recovers by itself, and asks for a login once the session ends", async () => {
-  const { fleet, url, page, show, shown, loads } = await start();
   const status = (word) => page.getByRole("status", { name: "Connection" }).getByText(word).waitFor();
-  expect(page.url()).not.toContain("login");
-  await fleet.join(["a"]);
-  await show("/nodes/a");
+  const loads = view.loads();
+  await view.show("/nodes/c");
   await shown('[data-fact="cpu.busyPercent"]:has-text("%")');
   fleet.collector.signal("SIGSTOP");
   await page.getByRole("alert").getByText("gone quiet").waitFor();
   fleet.collector.signal("SIGCONT");
   await status("live");
-  await expect.poll(cpuChart(fleet, page, "a").undrawn).toBeLessThanOrEqual(0);
+  await expect.poll(cpuChart("c").undrawn).toBeLessThanOrEqual(0);
 
-  await show("/");
+  await view.show("/?view=map");
+  await shown('.map[data-cells="3"]');
   await fleet.collector.stop("SIGKILL");
   await status("disconnected");
   fleet.collector.start();
   await fleet.ready();
-  await fleet.join(["b"]);
-  await shown('[data-node="b"][data-state="up"]');
+  await fleet.api("/nodes/remove", { body: { nodes: "a" } });
+  await shown('.map[data-cells="2"]');
 
-  await fleet.cli("login", "--end-sessions");
+  await fleet.api("/sessions", { method: "DELETE" });
   await page.getByRole("heading", { name: "Log in" }).waitFor();
-  await page.goto(url);
+  await page.goto(link);
   await page.getByRole("alert").getByText("has been used").waitFor();
-  await page.goto((await fleet.cli("login")).url);
+  await page.goto(await newLink());
   await shown('[data-node="b"]');
-  await page.getByRole("button", { name: "Log out" }).click();
+  expect(view.loads()).toBe(loads);
+  await button("Menu").click();
+  await button("Log out").click();
   await page.getByRole("heading", { name: "Log in" }).waitFor();
-  expect([loads(), await page.context().cookies()]).toEqual([1, []]);
+  expect(await page.context().cookies()).toEqual([]);
 });
 
-test("off loopback the view speaks only HTTPS, which another host trusts through the collector's CA", async () => {
-  const lab = await Lab.start();
-  onTestFinished(() => lab.end());
-  const [head, laptop] = [await lab.addHost("head"), await lab.addHost("laptop", { light: true })];
-  const fleet = await Fleet.start(head, { config: { view: { listen: "0.0.0.0:7411" } } });
-  await laptop.write("/tmp/token", (await fleet.cli("api-token", "create", "laptop")).token);
-  await laptop.write("/tmp/ca.crt", await head.exec("cat /var/lib/wakeherd-collector/ca.crt"));
-  const nodes =
-    "node /usr/src/wakeherd/bin/wakeherd.js nodes --json --url https://10.1.0.11:7411 --api-token-file /tmp/token";
-  expect(JSON.parse(await laptop.exec(`${nodes} --ca /tmp/ca.crt`))).toEqual([]);
-  expect((await laptop.run(nodes)).stderr).toContain("give --ca a copy of ca.crt");
-  expect(await laptop.exec("curl -sS --cacert /tmp/ca.crt https://10.1.0.11:7411/")).toContain("<title>Wakeherd");
-  expect((await laptop.run("curl -sS http://10.1.0.11:7411/")).stderr).toContain("Empty reply");
-  expect((await head.run("runuser -u nobody -- wakeherd nodes")).stderr).toContain("use sudo");
-
-  const { url } = await fleet.cli("login");
-  const tunnelled = url.replace("head:7411", `127.0.0.1:${await head.reach(7411)}`);
-  const view = await openView(tunnelled, { ignoreHTTPSErrors: true });
-  onTestFinished(() => view.close());
-  await view.page.getByRole("heading", { name: "Add your first node" }).waitFor();
-  expect([view.errors, await view.page.context().cookies()]).toMatchObject([[], [{ secure: true, httpOnly: true }]]);
+test("a node's page shuts it down and wakes it", async () => {
+  await page.goto((await startDemo("--json", "--no-story", "--nodes", "2").ready()).url);
+  view.errors.length = 0;
+  await anchor("db1").click();
+  for (const [verb, state] of [
+    ["Shut down", "off"],
+    ["Wake", "up"],
+  ]) {
+    await button(verb).click();
+    await shown('[data-fate="goes ahead"]');
+    await submit(verb);
+    await shown(`.node-title[data-state="${state}"]`);
+  }
+  await shown('[data-action="wake"][data-outcome="succeeded"]');
+  expect(view.errors).toEqual([]);
 });

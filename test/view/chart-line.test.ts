@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatValue } from "../../collector/web/format.ts";
-import { aligned, Timeline } from "../../collector/web/node/timeline.ts";
+import { forecastLine } from "../../collector/web/node/forecast-line.ts";
+import { aligned, Timeline, valueAt } from "../../collector/web/node/timeline.ts";
+import { forecast } from "../../shared/forecast.ts";
 
 const values = (timeline) => timeline.columns()[1];
 
@@ -57,4 +59,49 @@ test.each([
   [false, "", "false"],
 ])("%s in %s is shown as %s", (value, unit, text) => {
   expect(formatValue(value, unit)).toBe(text);
+});
+
+test("older history's longer steps are no gaps, and a step keeps its least and greatest reading", () => {
+  const timeline = new Timeline(10);
+  timeline.seed(
+    [0, 60, 120, 130, 140, 150, 160].map((time) => [time, 5, 1, 9]),
+    [{ until: 119, stepMs: 60 }],
+  );
+  for (const value of [2, 6, 4]) timeline.add(200 + value, value, 1);
+  expect(timeline.columns("max")[1]).toEqual([9, 9, 9, 9, 9, 9, 9, null, 6]);
+  expect([timeline.columns("min")[1].at(-1), values(timeline).at(-1)]).toEqual([2, 4]);
+});
+
+test("the cursor reads nothing in a gap or beyond a line's ends", () => {
+  const line = [
+    [10, 20, 21, 50, 60],
+    [1, 2, null, 5, 6],
+  ];
+  expect([5, 12, 18, 35, 52, 65, 90].map((time) => valueAt(line, time))).toEqual([
+    undefined,
+    1,
+    2,
+    undefined,
+    5,
+    6,
+    undefined,
+  ]);
+});
+
+test("the forecast's line ends in the figure that an election would use, and is not drawn across a gap", () => {
+  const loads = [1, 3, 1, 2, 4, 1, 2, 3];
+  const { line, alpha } = forecastLine([loads.map((_, step) => step * 5000), loads], 0);
+  expect([alpha, line[0].at(-1)]).toEqual([forecast(loads).alpha, 40_000]);
+  expect(line[1].at(-1)).toBeCloseTo(forecast(loads).forecast, 9);
+  const broken = forecastLine(
+    [
+      [0, 5000, 5001, 60_000, 65_000],
+      [1, 1, null, 7, 7],
+    ],
+    0,
+  );
+  expect(broken.line).toEqual([
+    [5000, 5001, 65_000, 70_000],
+    [1, null, 7, 7],
+  ]);
 });
