@@ -20,7 +20,7 @@ export interface Moment {
 export class Recorder {
   readonly boot = randomInt(1, 2 ** 48);
   #sequence = 0;
-  #segment: { first: number; time: number; size: number; encoder: ReadingsEncoder } | undefined;
+  #segment: { first: number; endsAt: number; size: number; encoder: ReadingsEncoder } | undefined;
   #health: readonly ProbeHealth[] | undefined;
 
   /** Makes the next frame a keyframe. */
@@ -31,13 +31,10 @@ export class Recorder {
   record({ samples, health, time, epoch }: Moment): { span: SegmentSpan; frame: Uint8Array } {
     const sequence = ++this.#sequence;
     let segment = this.#segment;
-    if (
-      !segment ||
-      time - segment.time >= SEGMENT_MS ||
-      segment.size >= SEGMENT_BYTES ||
-      !segment.encoder.takes(samples)
-    ) {
-      segment = this.#segment = { first: sequence, time, size: 0, encoder: new ReadingsEncoder() };
+    if (!segment || time >= segment.endsAt || segment.size >= SEGMENT_BYTES || !segment.encoder.takes(samples)) {
+      // A fleet's sessions all begin when its collector starts, and their segments must not all end together.
+      const endsAt = time + SEGMENT_MS - (segment ? 0 : this.boot % (SEGMENT_MS / 2));
+      segment = this.#segment = { first: sequence, endsAt, size: 0, encoder: new ReadingsEncoder() };
     }
     const keyframe = segment.first === sequence;
     const { tables, readings } = segment.encoder.encode(samples);

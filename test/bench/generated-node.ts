@@ -9,7 +9,7 @@ import type { Log } from "../../shared/log.ts";
 import { Unicast } from "../../shared/net/unicast.ts";
 import type { NodeId, ProbeHealth } from "../../shared/node.ts";
 import type { Description } from "../../shared/wire/description.ts";
-import { AGENT_PORT, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
+import { AGENT_PORT, COLLECTOR, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
 import { MemorySpool } from "../tree/simulation/agent.ts";
 import { GeneratedMachine } from "./generated-machine.ts";
 
@@ -60,6 +60,8 @@ export class RunningNode {
   readonly name: string;
   /** How many times it has read its machine. */
   readings = 0;
+  /** Its last connection was to the collector. */
+  goesDirect = false;
   readonly uplink: Uplink;
   readonly outbox = new Outbox(new MemorySpool(), { frames: Infinity, bytes: Infinity });
   readonly machine: GeneratedMachine;
@@ -90,7 +92,8 @@ export class RunningNode {
       outbox: this.outbox,
       clock: new SteadyClock({ monotonic, sinceBoot: monotonic, wall: () => origin + monotonic() }),
       dialer: {
-        dial(party, hosts, port, listener) {
+        dial: (party, hosts, port, listener) => {
+          this.goesDirect = party === COLLECTOR;
           const neighbour = neighbours.get(party);
           if (neighbour) return linkInMemory(identity.node, neighbour, listener);
           return (dialer ??= new Dialer(identity, address)).dial(party, hosts, port, listener);

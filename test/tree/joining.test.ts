@@ -103,7 +103,8 @@ test("the database file of a stopped collector holds all of it", async () => {
   const fleet = await start();
   await fleet.join(["a"]);
   await fleet.collector.stop();
-  for (const name of readdirSync(fleet.data)) if (name !== "wakeherd.db") rmSync(join(fleet.data, name));
+  for (const name of readdirSync(fleet.data))
+    if (name !== "wakeherd.db") rmSync(join(fleet.data, name), { recursive: true });
   fleet.collector.start();
   await fleet.ready();
   await expect.poll(() => summary(fleet)).toEqual([["a", "up", true]]);

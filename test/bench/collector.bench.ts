@@ -1,0 +1,62 @@
+// Two collectors beside Prometheus and VictoriaMetrics, all four at once, each with 2,000 machines of 50 series.
+import { setTimeout as sleep } from "node:timers/promises";
+import { inClosedNetwork } from "./apart.ts";
+import { installDebian } from "./debian.ts";
+import { scrapingPrometheus, writtenToVictoria, type IngestPeer } from "./ingest-peers.ts";
+import { LoadedCollector, STORE_CYCLE_MS } from "./loaded-collector.ts";
+import { row, type Row } from "./row.ts";
+import { cpuMs, privateMiB } from "./usage.ts";
+
+const NODES = 2000;
+const TRIALS = 2;
+
+async function peerCost(peer: IngestPeer): Promise<number> {
+  const [samples, usedMs] = [await peer.samples(), cpuMs(peer.pid)];
+  await sleep(STORE_CYCLE_MS);
+  return (1000 * (cpuMs(peer.pid) - usedMs)) / ((await peer.samples()) - samples);
+}
+
+async function trials(measureOnce: () => Promise<number>): Promise<number[]> {
+  const figures: number[] = [];
+  while (figures.length < TRIALS) figures.push(await measureOnce());
+  return figures;
+}
+
+export async function measure(): Promise<Row[]> {
+  const ours = await Promise.all([LoadedCollector.start(), LoadedCollector.start({ direct: true })]);
+  const [behind, direct] = ours;
+  try {
+    await Promise.all(ours.map((collector) => collector.enrol(NODES)));
+    for (const collector of ours) await collector.run(collector.enrolled).then(() => collector.settle());
+    const victoria = await writtenToVictoria(behind.fleet.folder, NODES);
+    const prometheus = await scrapingPrometheus(behind.fleet.folder, NODES);
+    await sleep(STORE_CYCLE_MS);
+
+    const [ofBehind, ofDirect, ofVictoria, ofPrometheus] = await Promise.all([
+      ...ours.map((collector) => trials(async () => (await collector.cost(STORE_CYCLE_MS)).microsecondsPerSample)),
+      ...[victoria, prometheus].map((peer) => trials(() => peerCost(peer))),
+    ]);
+    const pairs = [
+      ["behind aggregators", behind, ofBehind!, "VictoriaMetrics", victoria, ofVictoria!, 1 / 3],
+      ["direct", direct, ofDirect!, "Prometheus", prometheus, ofPrometheus!, 1 / 4],
+    ] as const;
+    const rows: Row[] = [];
+    for (const [way, collector, cost, name, peer, figure, atMost] of pairs) {
+      const memory = { ours: privateMiB(collector.pid), peer: { name, figure: privateMiB(peer.pid) } };
+      const quantity = `CPU with 50 rules and storage, ${way}`;
+      rows.push(
+        row({ quantity, unit: "µs/sample", ours: cost, peer: { name, figure }, target: { atMost } }),
+        row({ quantity: `Private memory, ${way}`, unit: "MiB", ...memory }),
+      );
+      if ((await collector.wrongReadings()) > 0) throw new Error(`the collector lost readings, ${way}`);
+    }
+    return rows;
+  } finally {
+    await Promise.all(ours.map((collector) => collector.end()));
+  }
+}
+
+export function run(): Promise<Row[]> {
+  installDebian("prometheus", "victoria-metrics");
+  return inClosedNetwork<Row[]>(import.meta.url, "measure");
+}

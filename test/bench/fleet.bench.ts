@@ -1,0 +1,150 @@
+// One collector as its fleet grows to 10,000 nodes of 50 series, and then through the worst that such a fleet does.
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { until } from "../support/daemons.ts";
+import { inClosedNetwork } from "./apart.ts";
+import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
+import { LoadedCollector, STORE_CYCLE_MS } from "./loaded-collector.ts";
+import { row, type Row } from "./row.ts";
+import { privateMiB } from "./usage.ts";
+
+const NODES = Number(process.env.NODES ?? 10_000);
+const SIZES = [10, NODES / 10, NODES];
+const BACKLOG_SECONDS = 600;
+const OVERLOAD_MS = 60_000;
+const NONE = { atMost: 0 };
+
+const count = (number: number): string => number.toLocaleString("en");
+
+async function secondsOf(work: () => Promise<unknown>): Promise<number> {
+  const began = performance.now();
+  await work();
+  return (performance.now() - began) / 1000;
+}
+
+async function loopDelay(collector: LoadedCollector, when: string): Promise<Row> {
+  const quantity = `Event-loop delay at p99, ${when}`;
+  return row({ quantity, unit: "ms", ours: await collector.loopDelayMs(), target: { atMost: 100 } });
+}
+
+async function harm(collector: LoadedCollector, since: number, when: string): Promise<Row[]> {
+  const [wrong, verdicts] = [await collector.wrongReadings(), await collector.verdictsSince(since)];
+  return [
+    row({ quantity: `Readings lost or doubled, ${when}`, unit: "", ours: wrong, target: NONE }),
+    row({ quantity: `Nodes called down or silent, ${when}`, unit: "", ours: verdicts, target: NONE }),
+  ];
+}
+
+async function* grow(collector: LoadedCollector): AsyncIterable<Row> {
+  const began = Date.now();
+  let least: { size: number; cores: number } | undefined;
+  for (const size of SIZES) {
+    const more = size - collector.enrolled.length;
+    const seconds = await secondsOf(() => collector.enrol(more, 200));
+    if (size === NODES) {
+      yield row({ quantity: `${count(more)} nodes enrol, 200 at a time`, unit: "s", ours: seconds });
+      yield await loopDelay(collector, "while they enrol");
+    }
+    await collector.run(collector.enrolled.slice(-more));
+    await collector.settle();
+    await sleep(STORE_CYCLE_MS / 2);
+    const { cores } = await collector.cost(STORE_CYCLE_MS);
+    const [at, isFull] = [`at ${count(size)} nodes`, size === NODES];
+    yield row({ quantity: `CPU ${at}`, unit: "cores", ours: cores, target: isFull ? { atMost: 0.5 } : undefined });
+    if (least) {
+      const ours = (1e6 * (cores - least.cores)) / (size - least.size);
+      yield row({ quantity: `CPU for each further node ${at}`, unit: "µs/s", ours });
+    }
+    least ??= { size, cores };
+    const target = isFull ? { atMost: 1024 } : undefined;
+    yield row({ quantity: `Private memory ${at}`, unit: "MiB", ours: privateMiB(collector.pid), target });
+  }
+  yield await loopDelay(collector, `at ${count(NODES)} nodes`);
+  yield* await harm(collector, began, "as the fleet grew");
+}
+
+async function* withRules(collector: LoadedCollector, rules: object[], work: () => AsyncIterable<Row>) {
+  const file = join(collector.fleet.rules, "more.json");
+  writeFileSync(file, JSON.stringify(rules));
+  yield* work();
+  rmSync(file);
+}
+
+function alertStorm(collector: LoadedCollector): AsyncIterable<Row> {
+  const conditions = { all: [{ fact: "load.one", operator: "greaterThan", value: 0 }] };
+  return withRules(collector, [{ name: "storm", conditions, event: { type: "notify" } }], async function* () {
+    const firing = async () => (await collector.fleet.api("/alerts")).filter(({ rule }) => rule === "storm").length;
+    const ours = await secondsOf(() =>
+      until("all fire", () => sleep(1000).then(async () => (await firing()) === NODES)),
+    );
+    yield row({ quantity: `${count(NODES)} alerts fire, from saving their rule`, unit: "s", ours });
+    await sleep(30_000);
+    yield await loopDelay(collector, "around that");
+  });
+}
+
+function manyRules(collector: LoadedCollector): AsyncIterable<Row> {
+  const rules = Array.from({ length: 19 }, (_, set) =>
+    fiftyRules(ORDINARY_HEADROOM + 0.01 * (set + 1)).map((rule) => ({ ...rule, name: `${rule.name}-${set}` })),
+  );
+  return withRules(collector, rules.flat(), async function* () {
+    await sleep(STORE_CYCLE_MS / 4);
+    yield await loopDelay(collector, "as 1,000 rules load");
+    const { cores } = await collector.cost(STORE_CYCLE_MS / 2);
+    yield row({ quantity: "CPU with 1,000 rules", unit: "cores", ours: cores });
+  });
+}
+
+/** Stopping it for most of each tenth of a second leaves it half the CPU that it needs. */
+async function* overload(collector: LoadedCollector): AsyncIterable<Row> {
+  const began = Date.now();
+  const runningMs = 50 * (await collector.cost(10_000)).cores;
+  const daemon = collector.fleet.collector;
+  for (const end = performance.now() + OVERLOAD_MS; performance.now() < end; await sleep(runningMs)) {
+    daemon.signal("SIGSTOP");
+    await sleep(100 - runningMs);
+    daemon.signal("SIGCONT");
+  }
+  const when = "after a minute on half the CPU that it needs";
+  yield row({ quantity: `Private memory ${when}`, unit: "MiB", ours: privateMiB(collector.pid) });
+  yield row({ quantity: `Caught up ${when}`, unit: "s", ours: await secondsOf(() => collector.settle()) });
+  yield* await harm(collector, began, "past saturation");
+}
+
+async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
+  const { fleet, enrolled } = collector;
+  await collector.stopNodes();
+  await fleet.collector.stop();
+  await collector.run(enrolled, BACKLOG_SECONDS);
+  const began = Date.now();
+  fleet.collector.start();
+  yield row({ quantity: `Start with ${count(NODES)} nodes`, unit: "s", ours: await secondsOf(() => fleet.ready()) });
+  const isHeard = () => sleep(250).then(() => collector.nodes.every(({ uplink }) => uplink.connected));
+  await until("all are heard", isHeard, 600_000);
+  yield row({ quantity: "All are heard again", unit: "s", ours: (Date.now() - began) / 1000 });
+  await collector.settle();
+  yield row({ quantity: "Their ten minutes of backlog are stored", unit: "s", ours: (Date.now() - began) / 1000 });
+  yield await loopDelay(collector, "during the replay");
+  yield* await harm(collector, began, "over the restart");
+}
+
+export async function measure(): Promise<Row[]> {
+  const collector = await LoadedCollector.start();
+  try {
+    const rows: Row[] = [];
+    for (const part of [grow, alertStorm, manyRules, overload, comeBack]) {
+      for await (const each of part(collector)) {
+        rows.push(each);
+        console.error(`${each.quantity}: ${each.ours.toPrecision(3)} ${each.unit}`);
+      }
+    }
+    return rows;
+  } finally {
+    await collector.end();
+  }
+}
+
+export function run(): Promise<Row[]> {
+  return inClosedNetwork<Row[]>(import.meta.url, "measure");
+}

@@ -1,0 +1,131 @@
+import { request } from "node:http";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { socketAddress } from "../../collector/api/socket-address.ts";
+import { LoopbackFleet, until } from "../support/daemons.ts";
+import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
+import { enrolGenerated, runGenerated, type GeneratedFleet } from "./generated-fleet.ts";
+import type { GeneratedNode, RunningNode } from "./generated-node.ts";
+import { cpuMs } from "./usage.ts";
+
+/** Every node stores a segment once in this time, so a measurement lasts a multiple of it. */
+export const STORE_CYCLE_MS = 120_000;
+const DOMAIN_SIZE = 250;
+const AUDITED_NODES = 200;
+const PATIENCE_MS = 900_000;
+
+let nextIndex = 0;
+
+/** The shipped collector, with 50 rules and its default storage, and generated nodes that send to it. */
+export class LoadedCollector {
+  readonly enrolled: GeneratedNode[] = [];
+  readonly #runs: GeneratedFleet[] = [];
+  /** By node: how many readings it made before it was last stopped. */
+  readonly #madeBefore = new Map<string, number>();
+
+  private constructor(
+    readonly fleet: LoopbackFleet,
+    readonly direct: boolean,
+  ) {}
+
+  /** With `direct`, no node may aggregate, so each has its own connection to the collector. */
+  static async start({ direct = false, config = {} } = {}): Promise<LoadedCollector> {
+    const rules = { "fifty.json": fiftyRules(ORDINARY_HEADROOM) };
+    return new LoadedCollector(await LoopbackFleet.start({ config, rules }), direct);
+  }
+
+  get pid(): number {
+    return this.fleet.collector.pid;
+  }
+
+  get nodes(): RunningNode[] {
+    return this.#runs.flatMap(({ nodes }) => nodes);
+  }
+
+  async enrol(count: number, atOnce?: number): Promise<GeneratedNode[]> {
+    const { token, folder } = this.fleet;
+    const [first, domainOf] = [nextIndex, (index: number) => `hall${Math.floor(index / DOMAIN_SIZE)}`];
+    nextIndex += count;
+    const nodes = await enrolGenerated({ token, folder, count, domainOf, mayAggregate: !this.direct, first, atOnce });
+    for (const node of nodes) this.enrolled.push(node);
+    return nodes;
+  }
+
+  async run(nodes: readonly GeneratedNode[], backlogSeconds = 0): Promise<void> {
+    this.#runs.push(await runGenerated(nodes, backlogSeconds));
+  }
+
+  async stopNodes(): Promise<void> {
+    for (const node of this.nodes) this.#madeBefore.set(node.name, this.#made(node));
+    await Promise.all(this.#runs.splice(0).map((run) => run.stop()));
+  }
+
+  /** Waits until every node is heard, by the way that it should be, and has replayed all that it had spooled. */
+  async settle(): Promise<void> {
+    const isSettled = ({ uplink, outbox, goesDirect }: RunningNode): boolean =>
+      uplink.connected && outbox.spoolBytes === 0 && (this.direct || !goesDirect || !!uplink.role.aggregator);
+    await until("the fleet has settled", () => sleep(500).then(() => this.nodes.every(isSettled)), PATIENCE_MS);
+  }
+
+  /** The collector's own health, by each metric's name with its labels. */
+  async vitals(): Promise<Map<string, number>> {
+    const address = socketAddress(this.fleet.data);
+    const page = await new Promise<string>((resolve, reject) => {
+      const asking = request({ socketPath: address.path, path: "/metrics?parts=collector", agent: false });
+      asking
+        .on("response", (response) => resolve(text(response)))
+        .on("error", reject)
+        .end();
+    }).finally(() => address.release());
+    return new Map([...page.matchAll(/^(wakeherd\S+) (\S+)$/gm)].map(([, name, value]) => [name!, Number(value)]));
+  }
+
+  /** The 99th percentile over the last minute. */
+  async loopDelayMs(): Promise<number> {
+    return 1000 * (await this.vitals()).get('wakeherd_event_loop_delay_seconds{which="p99"}')!;
+  }
+
+  /** Its use of the CPU over a while, as a share of a core and for each sample that it took in. */
+  async cost(ms: number): Promise<{ cores: number; microsecondsPerSample: number }> {
+    const samples = async () => (await this.vitals()).get("wakeherd_ingest_samples_total")!;
+    const before = { samples: await samples(), cpuMs: cpuMs(this.pid), at: performance.now() };
+    await sleep(ms);
+    const usedMs = cpuMs(this.pid) - before.cpuMs;
+    const cores = usedMs / (performance.now() - before.at);
+    return { cores, microsecondsPerSample: (1000 * usedMs) / ((await samples()) - before.samples) };
+  }
+
+  /** How many readings are missing from history or stand in it twice, among nodes picked evenly from the fleet. */
+  async wrongReadings(): Promise<number> {
+    const { nodes } = this;
+    const every = Math.ceil(nodes.length / AUDITED_NODES);
+    const audited = nodes.filter((_, index) => index % every === 0).map((node) => ({ node, made: this.#made(node) }));
+    // Until the last of them has arrived.
+    await sleep(3000);
+    let wrong = 0;
+    for (const { node, made } of audited) {
+      const query = { fact: "load.one", nodes: node.name, since: "3h" };
+      const [series] = await this.fleet.api("/query", { query });
+      const stored: number = series?.points.length ?? 0;
+      wrong += Math.max(0, made - stored, stored - this.#made(node));
+    }
+    return wrong;
+  }
+
+  /** How often a node was called `down` or `silent` since this time. */
+  async verdictsSince(time: number): Promise<number> {
+    const events = await this.fleet.api("/events", {
+      query: { kind: "state", since: `${Date.now() - time}ms`, limit: 10_000 },
+    });
+    return events.filter(({ detail }) => detail.state === "down" || detail.state === "silent").length;
+  }
+
+  async end(): Promise<void> {
+    await this.stopNodes();
+    await this.fleet.end();
+  }
+
+  #made({ name, readings }: RunningNode): number {
+    return readings + (this.#madeBefore.get(name) ?? 0);
+  }
+}
