@@ -40,7 +40,7 @@ export async function readPasswords(
     const place = file ?? "standard input";
     try {
       const bytes = file === undefined ? await buffer(process.stdin) : readFileSync(file);
-      // Editors and `echo` add line ends. Spaces may be part of a password.
+      // Editors and `echo` add line ends.
       given = new TextDecoder("utf-8", { fatal: true })
         .decode(bytes)
         .split(/[\r\n]+/)

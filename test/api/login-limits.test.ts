@@ -14,7 +14,7 @@ function limitsOnClock() {
     try {
       return limits.admit(attempt);
     } catch (error) {
-      expect(error.status).toBe(429);
+      if (error.status !== 429) throw error;
       return undefined;
     }
   };
@@ -59,7 +59,7 @@ test("a name that exists and one that does not get the same answers, also past t
     const answers = await Promise.all(Array.from({ length: 8 }, () => tryPassword(name, "a wrong guess")));
     return answers
       .map(({ status, text, headers }) => `${status} ${text.replace(/in \w+/, "")} ${Object.keys(headers).join()}`)
-      .sort();
+      .sort((a, b) => a.localeCompare(b));
   };
   const real = await story("ada");
   expect(real.map((line) => parseInt(line))).toEqual([401, 401, 401, 401, 401, 429, 429, 429]);

@@ -123,6 +123,7 @@ test.each([
   "aaaaaaaaaaaaaa",
   "Wakeherd2027",
   "123456789012",
+  "a space at the end ",
   "margaretmargaret1",
   "two\nlines of text",
 ])("%j is no password", (password) => expect(passwordFault(password, "margaret")).toBeDefined());

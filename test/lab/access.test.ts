@@ -48,6 +48,8 @@ async function logOut(menu) {
   await page.getByRole("banner").getByRole("button", { name: menu }).click();
   await page.getByRole("banner").getByText("Log out").click();
   await loginPage();
+  // A list that was just being refreshed has been refused.
+  view.errors.splice(0, Infinity, ...view.errors.filter((error) => !error.includes("401")));
 }
 
 /** Opens a dialog from the keyboard. */
@@ -146,7 +148,7 @@ test("a join token from the page lets a node join, and a receiver is tested", as
   await view.show("/settings/join-tokens");
   await open("Create a join token");
   await button("Create").click();
-  const [, token] = /WAKEHERD_JOIN=(\S+)/.exec(await dialog().textContent());
+  const [, token] = /WAKEHERD_JOIN=(\S+)/.exec(await dialog().locator("pre").textContent());
   await fleet.join(["a"], { token, config: { probes: ["load"] } });
   await button("Close").click();
   await open("Revoke join token 2");
@@ -185,7 +187,7 @@ test("behind the proxy, a WebSocket is for its own pages only, and guesses count
   const guesses = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => logIn(10, "a guess", `192.0.2.${n}`)));
   expect(guesses.toSorted((a, b) => a - b)).toEqual([401, 401, 401, 401, 401, 429]);
   expect(await logIn(11, PASSWORD, "192.0.2.1")).toBe(200);
-  expect(fleet.collector.output).toContain(`bo logged in from ${network}.11`);
+  await expect.poll(() => fleet.collector.output).toContain(`bo logged in from ${network}.11`);
 });
 
 test("a viewer gets only their own settings, changes their password, and is out once removed", async () => {
