@@ -17,7 +17,11 @@ const watts = z
 
 /** The fields of a `nodes` entry that pools and the energy report read. */
 export const poolNodeSettings = {
-  cores: z.number().positive().optional().describe("Its cores, for simulation"),
+  cores: z
+    .number()
+    .positive()
+    .optional()
+    .describe("The cores that work may request (default: as its agent reports, or 1)"),
   seats: z.int().min(1).optional().describe("How many people of a class it serves (default: 1)"),
   bootTime: duration.optional().describe("From wake signal to ready, until that has been measured (default: 2m)"),
   watts: watts.optional().describe("What it draws, where that is not measured"),

@@ -1,162 +1,214 @@
 import { messageOf } from "../../shared/refusal.ts";
 import type { Core } from "../core.ts";
-import { unitsIn, type Standing, type WorkloadManager } from "../workloads/workload.ts";
+import { unitsIn, type Standing, type Survey, type WorkloadManager } from "../workloads/workload.ts";
+import type { Delay } from "./cordon-line.ts";
+import type { Sight } from "./load.ts";
+import { isClosed, nextMove, type Move, type Wish } from "./moves.ts";
 import type { PoolStore } from "./store.ts";
-import type { Cause } from "./member.ts";
 
 export const WORKLOADS_RULE = "wakeherd.workload-manager";
+const SURVEY_EVERY_MS = 10_000;
 const CALL_WITHIN_MS = 30_000;
 const CALLS_AT_ONCE = 8;
 
-type Wish = "enabled" | "disabled";
-type Move = "cordon" | "drain" | "uncordon";
+export interface HandoverParts {
+  core: Core;
+  store: PoolStore;
+  manager: WorkloadManager;
+  /** The pool whose config names the manager. A built-in one has none. */
+  pool: string | undefined;
+  nodes(): readonly string[];
+  /** A node without a wish is left as it is. */
+  wishOf(node: string): Wish | undefined;
+}
 
-/** Brings a pool's nodes to the wished state in its workload manager, and says when one is free to go off. */
-export class Handover {
-  /** Set by the pool at every turn. A node without a wish is left as it is. */
-  readonly wishes = new Map<string, Wish>();
+/** What a manager said before it fell silent still bars and keeps nodes, but asks for none. */
+function withoutDemands({ nodes }: Survey): Survey {
+  const standings = [...nodes].map(([node, standing]) => [node, { ...standing, wants: undefined }] as const);
+  return { nodes: new Map(standings), waiting: [] };
+}
+
+/** Brings nodes to the wished state in one workload manager, and says what they still wait for. */
+export class Handover implements Sight {
+  readonly by = this;
+  readonly alertKey: string;
+  /** As last heard, which may be long ago if there is a `fault`. */
+  survey: Survey = { nodes: new Map(), waiting: [] };
   /** Whether the manager has been asked yet, with or without success. */
   asked = false;
-  waiting: number | undefined;
   fault: string | undefined;
-  readonly #core: Core;
-  readonly #store: PoolStore;
-  readonly #pool: string;
-  readonly #nodes: readonly string[];
-  readonly #manager: WorkloadManager;
-  readonly #calls = new Set<AbortController>();
-  /** As last heard, which may be long ago if there is a `fault`. */
-  #standings: ReadonlyMap<string, Standing> = new Map();
-  /** What nodes were told since then. */
+  readonly #parts: HandoverParts;
+  readonly #name: string;
+  /** Under which its cordons are stored. */
+  readonly #key: string;
+  readonly #stop: AbortSignal;
+  /** What nodes were told since the last survey. */
   readonly #told = new Map<string, Move>();
-  readonly #drained = new Set<string>();
+  readonly #drainedAt = new Map<string, number>();
   readonly #refusals = new Map<string, string>();
-  #round: Promise<void> | undefined;
-  #closed = false;
+  #now = 0;
+  #roundAt = -Infinity;
+  #isRunning = false;
 
-  constructor(core: Core, store: PoolStore, pool: string, nodes: Iterable<string>, manager: WorkloadManager) {
-    this.#core = core;
-    this.#store = store;
-    this.#pool = pool;
-    this.#nodes = [...nodes];
-    this.#manager = manager;
+  constructor(parts: HandoverParts, stop: AbortSignal) {
+    const { pool, manager } = (this.#parts = parts);
+    this.#stop = stop;
+    this.#name = manager.name;
+    this.#key = pool === undefined ? manager.name : "";
+    this.alertKey = `${WORKLOADS_RULE}|${pool ?? `built in|${manager.name}`}`;
   }
 
-  standing(node: string): Standing | undefined {
-    return this.#standings.get(node);
+  lookAgain(): void {
+    this.#roundAt = -Infinity;
+  }
+
+  /** Whether the node is out of service by the word of somebody other than Wakeherd. */
+  isWithheld(node: string): boolean {
+    const state = this.survey.nodes.get(node)?.state ?? "enabled";
+    return state === "withheld" || (state === "disabled" && !this.#parts.store.hasDisabled(this.#key, node));
+  }
+
+  /** Only the manager's own answer shows that a wish has come true. */
+  delay(node: string, wish: Wish): Delay | undefined {
+    const name = this.#name;
+    if (!this.asked) return { code: "no-manager", reason: `${name} has not answered yet` };
+    const fault = this.fault ?? this.#refusals.get(node);
+    if (fault) return { code: "no-manager", reason: `${name} fails: ${fault}` };
+    const standing = this.survey.nodes.get(node);
+    if (!standing) return undefined;
+    if (wish.state === "enabled") {
+      if (this.isWithheld(node)) {
+        return {
+          code: "disabled",
+          reason: `an administrator has disabled it in ${name}; undo that there`,
+          final: true,
+        };
+      }
+      const isOpening = this.#told.has(node) || this.#move(node) === "uncordon";
+      return isOpening ? { code: "uncordoning", reason: `it is being enabled in ${name}` } : undefined;
+    }
+    if (!isClosed(standing, wish) || (this.#told.get(node) ?? "drain") !== "drain") {
+      return { code: "draining", reason: `it is being cordoned in ${name}` };
+    }
+    return wish.state === "drained" ? this.#workLeft(standing) : undefined;
+  }
+
+  /** Asks how things stand and acts on the wishes, if that is due. One round runs at a time, so no answer overtakes a change. */
+  round(now: number): Promise<void> | undefined {
+    this.#now = now;
+    // The clock may also have been set back.
+    if (this.#isRunning || (Math.abs(now - this.#roundAt) < SURVEY_EVERY_MS && !this.#hasWork())) return undefined;
+    this.#roundAt = now;
+    this.#isRunning = true;
+    return this.#run().finally(() => (this.#isRunning = false));
+  }
+
+  #workLeft({ work, waitsFor }: Standing): Delay | undefined {
+    const [first] = work;
+    if (!first) return undefined;
+    const { pin } = work.find((each) => each.pin) ?? {};
+    const others = unitsIn(work) - 1;
+    const left = `${this.#name} still has ${first.name}${others > 0 ? ` and ${others} more` : ""} on it`;
+    return { code: pin?.code ?? "draining", reason: waitsFor ?? pin?.reason ?? left };
   }
 
   /** Whether a round would change something that has not just been refused. */
-  get hasWork(): boolean {
-    return !this.fault && this.#nodes.some((node) => this.#move(node) && !this.#refusals.has(node));
-  }
-
-  /** Why a node may not go off yet. It may only once the manager itself has shown it to be disabled and empty. */
-  objection(node: string): Cause | undefined {
-    const standing = this.#standings.get(node);
-    const fault = this.fault ?? this.#refusals.get(node);
-    if (fault) return { code: "no-manager", reason: `the workload manager fails: ${fault}` };
-    if (!standing) return { code: "unmanaged", reason: "the workload manager does not know it" };
-    if (standing.state === "enabled" || this.#told.has(node)) {
-      return { code: "draining", reason: "it is being disabled in the workload manager" };
-    }
-    if (standing.work.length === 0) return undefined;
-    return {
-      code: "draining",
-      reason: `it is disabled, and goes off when its work (${unitsIn(standing.work)}) has ended`,
-    };
-  }
-
-  /** Asks how things stand and acts on the wishes. Only one runs at a time, so no answer overtakes a change. */
-  round(): Promise<void> {
-    return (this.#round ??= this.#run().finally(() => (this.#round = undefined)));
-  }
-
-  close(): void {
-    this.#closed = true;
-    for (const call of this.#calls) call.abort();
+  #hasWork(): boolean {
+    if (this.fault) return false;
+    for (const node of this.survey.nodes.keys()) if (this.#move(node) && !this.#refusals.has(node)) return true;
+    return false;
   }
 
   async #run(): Promise<void> {
-    if (await this.#survey()) {
-      const queue = this.#nodes.values();
+    const { core, pool } = this.#parts;
+    if (await this.#look()) {
+      const queue = this.survey.nodes.keys();
       const work = async (): Promise<void> => {
-        for (const node of queue) await this.#tell(node);
+        for (const node of queue) {
+          const move = this.#stop.aborted ? undefined : this.#move(node);
+          if (move) await this.#tell(node, move);
+          else this.#refusals.delete(node);
+        }
       };
       await Promise.all(Array.from({ length: CALLS_AT_ONCE }, work));
-      if (this.#told.size > 0) await this.#survey();
+      if (this.#told.size > 0) await this.#look();
     }
-    if (this.#closed) return;
-    const key = `${WORKLOADS_RULE}|${this.#pool}`;
+    if (this.#stop.aborted) return;
     const [fault] = this.fault ? [this.fault] : this.#refusals.values();
-    if (!fault) return this.#core.alerts.end(key, "resolved");
-    const message = `The workload manager of the pool ${this.#pool} fails: ${fault}`;
-    this.#core.alerts.raise({ key, rule: WORKLOADS_RULE, level: "alarm", message });
+    if (!fault) return core.alerts.end(this.alertKey, "resolved");
+    const message = `The workload manager ${pool === undefined ? `"${this.#name}"` : `of the pool ${pool}`} fails: ${fault}`;
+    core.alerts.raise({ key: this.alertKey, rule: WORKLOADS_RULE, level: "alarm", message });
   }
 
+  /** A manager that ignores the signal is given up on all the same. */
   async #call<Result>(call: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    this.#stop.throwIfAborted();
     const limit = new AbortController();
-    if (this.#closed) limit.abort();
+    const givenUp = new Promise<never>((_, reject) =>
+      limit.signal.addEventListener("abort", () => reject(limit.signal.reason as Error)),
+    );
+    const abort = (): void => limit.abort();
     const timer = setTimeout(() => limit.abort(new Error("it gave no answer within 30s")), CALL_WITHIN_MS);
-    this.#calls.add(limit);
+    this.#stop.addEventListener("abort", abort);
     try {
-      return await call(limit.signal);
+      return await Promise.race([call(limit.signal), givenUp]);
     } finally {
       clearTimeout(timer);
-      this.#calls.delete(limit);
+      this.#stop.removeEventListener("abort", abort);
     }
   }
 
-  async #survey(): Promise<boolean> {
+  async #look(): Promise<boolean> {
+    const { manager, store } = this.#parts;
     try {
-      const { nodes, waiting } = await this.#call((signal) => this.#manager.survey(this.#nodes, signal));
-      if (this.#closed) return false;
-      for (const [node, { state }] of nodes) {
-        if (state === "disabled") continue;
-        // Whoever disables it next is not the pool, unless it says so again.
-        this.#store.release(node);
-        this.#drained.delete(node);
+      const survey = await this.#call((signal) => manager.survey(this.#parts.nodes(), signal));
+      if (this.#stop.aborted) return false;
+      for (const [node, { state }] of survey.nodes) {
+        // Whoever disables it next is not Wakeherd, unless it says so again.
+        if (state !== "disabled") store.release(this.#key, node);
+        if (state === "enabled") this.#drainedAt.delete(node);
       }
-      this.#standings = nodes;
-      this.waiting = unitsIn(waiting);
+      for (const node of this.#refusals.keys()) if (!survey.nodes.has(node)) this.#refusals.delete(node);
+      this.survey = survey;
       this.fault = undefined;
       for (const [node, move] of this.#told) {
         // A command that succeeds and changes nothing would otherwise be repeated without a pause.
-        if (move === this.#move(node) && !this.#refusals.has(node)) {
-          this.#refusals.set(node, `${node} is still ${nodes.get(node)!.state} after the call to change that`);
+        if (move !== "drain" && move === this.#move(node) && !this.#refusals.has(node)) {
+          this.#refusals.set(node, `${node} is still ${survey.nodes.get(node)!.state} after the call to change that`);
         }
       }
       this.#told.clear();
     } catch (error) {
       this.fault = messageOf(error);
+      this.survey = withoutDemands(this.survey);
     }
     this.asked = true;
     return !this.fault;
   }
 
   #move(node: string): Move | undefined {
-    const [standing, wish] = [this.#standings.get(node), this.wishes.get(node)];
-    if (standing?.state === "enabled") return wish === "disabled" ? "cordon" : undefined;
-    if (standing?.state !== "disabled" || !this.#store.hasDisabled(node)) return undefined;
-    if (wish === "enabled") return "uncordon";
-    return wish === "disabled" && standing.work.length > 0 && !this.#drained.has(node) ? "drain" : undefined;
+    const { store } = this.#parts;
+    const standing = this.survey.nodes.get(node);
+    const drainedAt = this.#drainedAt.get(node);
+    const drainedMs = drainedAt === undefined ? undefined : Math.abs(this.#now - drainedAt);
+    return standing && nextMove(standing, this.#parts.wishOf(node), store.hasDisabled(this.#key, node), drainedMs);
   }
 
-  async #tell(node: string): Promise<void> {
-    const move = this.#closed ? undefined : this.#move(node);
-    if (!move) return void this.#refusals.delete(node);
+  async #tell(node: string, move: Move): Promise<void> {
+    const { core, store, manager, pool } = this.#parts;
+    const reason = this.#parts.wishOf(node)?.reason ?? "";
     this.#told.set(node, move);
     try {
       // On disk first: after a crash, a disabled node without the mark would count as an administrator's for good.
-      if (move === "cordon") this.#store.claim(node);
+      if (move === "cordon") store.claim(this.#key, node);
       await this.#call((signal) =>
-        move === "cordon" ? this.#manager.cordon(node, "it is not needed", signal) : this.#manager[move](node, signal),
+        move === "cordon" ? manager.cordon(node, reason, signal) : manager[move](node, signal),
       );
       const isRepeat = this.#refusals.delete(node);
-      if (move === "drain") this.#drained.add(node);
-      else if (!isRepeat && !this.#closed) {
-        const message = `${node} was ${move === "cordon" ? "disabled" : "enabled"} in the workload manager of ${this.#pool}`;
-        this.#core.events.record({ kind: "pool", node: this.#core.fleet.named(node)?.id, message });
+      if (move === "drain") this.#drainedAt.set(node, this.#now);
+      else if (pool !== undefined && !isRepeat && !this.#stop.aborted) {
+        const message = `${node} was ${move === "cordon" ? "disabled" : "enabled"} in the workload manager of ${pool}`;
+        core.events.record({ kind: "pool", node: core.fleet.named(node)?.id, message });
       }
     } catch (error) {
       this.#refusals.set(node, `${node}: ${messageOf(error)}`);

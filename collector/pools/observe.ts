@@ -1,7 +1,9 @@
 import type { FleetNode } from "../fleet/fleet.ts";
 import type { PowerStatus } from "../power/switch.ts";
-import type { Standing } from "../workloads/workload.ts";
+import type { Handover } from "./handover.ts";
+import { loadOf } from "./load.ts";
 import { BOOT_SLACK_MS, type Cause, type Member } from "./member.ts";
+import type { Wish } from "./moves.ts";
 
 /** A node that drops out of sight, as all do when the collector starts, counts as on for this long. */
 const GRACE_MS = 120_000;
@@ -19,6 +21,7 @@ const SILENT = { code: "silent", reason: "its agent is silent, so other nodes ar
 /** A member, with what the running pool remembers of it. */
 export interface LiveMember extends Member {
   readonly configuredBootMs: number;
+  readonly configuredCores: number | undefined;
   node: FleetNode | undefined;
   status: PowerStatus | undefined;
   /** When the wake that is underway should have had its first signal. */
@@ -42,15 +45,32 @@ function lastResortOf(member: LiveMember, { state }: FleetNode, status: PowerSta
   return state === "down" && member.power === "off" ? DOWN : undefined;
 }
 
-/** Brings a member up to date from its `node` and `status`. `isOurs` says that the pool itself disabled it. */
-export function observe(member: LiveMember, standing: Standing | undefined, isOurs: boolean, now: number): void {
-  const { node, status } = member;
+/** Work is judged by its requests, so the load that it makes, or leaves behind as it moves, keeps no node from draining. */
+function keptOf({ load, idleSince }: LiveMember, { keptOn }: PowerStatus): Cause | undefined {
+  if (!keptOn || TURN_TAKING.has(keptOn.code)) return undefined;
+  const wasDrained =
+    load?.work === "none" &&
+    idleSince !== undefined &&
+    load.parts.some(({ standing }) => standing.state === "disabled");
+  return keptOn.code === "load" && (load?.work === "sized" || wasDrained) ? undefined : keptOn;
+}
+
+/** Brings a member up to date from its `node` and `status`. `cordon` is what the gate asks of it. */
+export function observe(
+  member: LiveMember,
+  handovers: readonly Handover[],
+  cordon: Wish | undefined,
+  now: number,
+): void {
+  const { name, node, status } = member;
   if (!node || !status) return void Object.assign(member, { power: "lost", barred: ABSENT });
   const power = (member.power = powerOf(node, status, now));
   // A node that somebody had just switched on seems to boot in no time.
   member.bootMs = Math.max(status.bootMs ?? member.configuredBootMs, member.configuredBootMs / 2);
-  member.working = Boolean(standing?.work.length);
-  member.kept = status.keptOn && !TURN_TAKING.has(status.keptOn.code) ? status.keptOn : undefined;
+  const cpu = member.configuredCores ?? (node.inventory?.cpu.cores || 1);
+  member.size = node.inventory?.memoryBytes ? { cpu, memory: node.inventory.memoryBytes } : { cpu };
+  member.load = loadOf(name, member.size, handovers);
+  member.kept = keptOf(member, status);
 
   if (power === "on") member.passedOverAt = -Infinity;
   if (power !== "waking") member.signalDueAt = undefined;
@@ -60,6 +80,7 @@ export function observe(member: LiveMember, standing: Standing | undefined, isOu
 
   const isAsleep = power === "off" || power === "stopping";
   if (!node.approved) member.barred = UNAPPROVED;
-  else if (standing && standing.state !== "enabled" && !isOurs) member.barred = DISABLED;
+  else if (cordon) member.barred = { code: "cordoned", reason: cordon.reason };
+  else if (handovers.some((handover) => handover.isWithheld(name))) member.barred = DISABLED;
   else member.barred = isAsleep && status.unwakeable ? { code: "unwakeable", reason: status.unwakeable } : undefined;
 }

@@ -1,21 +1,29 @@
 import type { PoolSettings } from "./config.ts";
 import { firstOpen, leadMs, longestLeadMs, type Step } from "./demand.ts";
-import type { Member } from "./member.ts";
+import { claimForWork, keepRoomForWork, type Claims } from "./fitting.ts";
+import { isBusy, type Waiting } from "./load.ts";
+import { isReleased, type Cause, type Member } from "./member.ts";
+import { inOrderOfUse } from "./order.ts";
+import { Room } from "./room.ts";
 
 /** How far ahead the planner looks. */
 export const HORIZON_MS = 4 * 86_400_000;
+/** A drain uses up its own budgets for a while. One that they have held for this long is given up. */
+const LONGEST_DRAIN_MS = 900_000;
 
 export type Policy = Pick<PoolSettings, "timetable" | "wakeAhead" | "idleAfter" | "shortestSleep" | "keepAwake">;
 
 /** The pool needs the node. */
 type Needed = "class" | "class-soon" | "keep-awake";
 /** The pool does not need the node, and leaves it as it is. */
-type Left = "barred" | "out-of-sight" | "spare" | "kept" | "working" | "no-timetable" | "idle" | "short-gap";
+type Left = "barred" | "out-of-sight" | "spare" | "kept" | "no-timetable" | "idle" | "short-gap";
 
 export interface Verdict {
   member: Member;
   want: "on" | "off" | "as-is";
-  code: Needed | Left | "unneeded";
+  code: Needed | Left | "work" | "unneeded";
+  /** With the code `work`: how work needs the node or keeps it. */
+  cause: Cause | undefined;
   /** The first step that needs it, now or later. */
   step: Step | undefined;
   /** When it must be woken for that step. */
@@ -29,44 +37,46 @@ export interface Plan {
   verdicts: Verdict[];
   /** The step that is running. */
   step: Step | undefined;
+  unplaced: Claims["unplaced"];
   /** The plan holds until then, unless a member changes. */
   nextAt: number;
 }
 
-const UNUSABLE = 10;
-
-/**
- * Nodes that stay on anyway are used first, then those in use already, so that nothing is switched without need. One
- * that is out of sight comes after all that are seen to be on: it saves a wake, but never sends another to sleep.
- * One that is down or lost may only have had its power cut, so it gets a try before any that has failed one.
- */
-function tier({ power, barred, kept, working, idleSince, lateAt, lastResort }: Member, now: number): number {
-  if (barred) return UNUSABLE;
-  if (lastResort) return lastResort.code === "down" ? 8 : 9;
-  if (power === "lost") return 8;
-  if (power === "on") return kept ? 0 : working ? 1 : idleSince === undefined ? 2 : 3;
-  if (power === "unsure") return 4;
-  if (power === "waking") return now < lateAt ? 5 : 9;
-  return power === "off" ? 6 : 7;
-}
-
-function inOrderOfUse(members: readonly Member[], now: number): { order: Member[]; usable: number } {
-  const tiers = Array.from({ length: UNUSABLE + 1 }, (): Member[] => []);
-  for (const member of members) tiers[tier(member, now)]!.push(member);
-  const order = ([] as Member[]).concat(...tiers.map((peers) => peers.sort((a, b) => a.usedMs - b.usedMs)));
-  return { order, usable: members.length - tiers[UNUSABLE]!.length };
-}
-
 /** Why a node that the pool does not need is left alone, however long that lasts. */
-function standingCause(policy: Policy, member: Member, blind: boolean): Left | undefined {
+function standingCause(member: Member, blind: boolean): Left | undefined {
   if (member.barred) return "barred";
   if (member.power === "unsure" || member.power === "lost") return "out-of-sight";
   if (member.power === "waking") return "spare";
   if (member.power !== "on") return undefined;
   if (member.kept) return "kept";
-  // With a timetable, work outside classes is drained. Without one, work is all that the pool is there for.
-  if (member.working && policy.timetable === undefined) return "working";
   return blind ? "no-timetable" : undefined;
+}
+
+/** Why the work on a node keeps it on, whatever room there is elsewhere. */
+function workCause(policy: Policy, { load, power, idleSince = Infinity }: Member, now: number): Cause | undefined {
+  if (!load || power !== "on") return undefined;
+  const drainingMs = now - idleSince - policy.idleAfter;
+  const isDraining = drainingMs > 0 && drainingMs < LONGEST_DRAIN_MS;
+  if (load.pin && !(isDraining && load.pin.code === "budget")) return load.pin;
+  if (isBusy(load)) return { code: "requested", reason: `work requests ${Math.round(100 * load.share)}% of it` };
+  // With a timetable, such work is drained outside classes. Without one, it is all that the pool is there for.
+  if (load.work !== "unsized" || policy.timetable !== undefined) return undefined;
+  return { code: "working", reason: "its workload manager has work on it" };
+}
+
+/** Work chooses first, and classes and `keepAwake` then count the nodes that it chose, so that none is woken twice over. */
+function lineUp(
+  policy: Policy,
+  members: readonly Member[],
+  waiting: readonly Waiting[],
+  now: number,
+): ReturnType<typeof inOrderOfUse> & Partial<Claims> & { room?: Room } {
+  const line = inOrderOfUse(members, now);
+  if (waiting.length === 0 && !members.some(({ load }) => load)) return line;
+  const room = new Room(line.order.slice(0, line.usable));
+  const served = policy.timetable === undefined ? waiting : waiting.filter(({ work }) => work.requests);
+  const claims = claimForWork(room, served);
+  return { ...(claims.claimed.size > 0 ? inOrderOfUse(members, now, claims.claimed) : line), ...claims, room };
 }
 
 /**
@@ -78,8 +88,9 @@ export function planPool(
   members: readonly Member[],
   steps: readonly Step[] | undefined,
   now: number,
+  waiting: readonly Waiting[] = [],
 ): Plan {
-  const { order, usable } = inOrderOfUse(members, now);
+  const { order, usable, room, claimed, unplaced = [] } = lineUp(policy, members, waiting, now);
   const longestLead = longestLeadMs(policy, members);
   const coming = steps ?? [];
   let place = firstOpen(coming, now);
@@ -100,26 +111,38 @@ export function planPool(
     if (wakeAt > now) nextAt = Math.min(nextAt, wakeAt);
     if (member.power === "waking" && member.lateAt > now) nextAt = Math.min(nextAt, member.lateAt);
 
-    let need: Needed | undefined;
-    if (wakeAt <= now) need = step === running ? "class" : "class-soon";
-    else if (rank < Math.min(policy.keepAwake, usable)) need = "keep-awake";
-    if (need) return { member, want: "on", code: need, step, wakeAt, idleSince: undefined };
+    const verdict = (want: Verdict["want"], code: Verdict["code"], idleSince?: number, cause?: Cause): Verdict => ({
+      member,
+      want,
+      code,
+      cause,
+      step,
+      wakeAt,
+      idleSince,
+    });
+    if (wakeAt <= now) return verdict("on", step === running ? "class" : "class-soon");
+    const claim = claimed?.get(member);
+    if (claim) return verdict("on", "work", undefined, claim);
+    if (rank < Math.min(policy.keepAwake, usable)) return verdict("on", "keep-awake");
 
-    const cause = standingCause(policy, member, steps === undefined);
-    if (cause) return { member, want: "as-is", code: cause, step, wakeAt, idleSince: undefined };
-    if (member.power !== "on") return { member, want: "off", code: "unneeded", step, wakeAt, idleSince: undefined };
+    const left = standingCause(member, steps === undefined);
+    const cause = left && left !== "kept" ? undefined : workCause(policy, member, now);
+    if (cause) return verdict("as-is", "work", undefined, cause);
+    if (left) return verdict("as-is", left);
+    if (member.power !== "on") return verdict("off", "unneeded");
 
     const idleSince = Math.min(member.idleSince ?? now, now);
-    const offAt = idleSince + policy.idleAfter;
+    const offAt = idleSince + (isReleased(member) ? 0 : policy.idleAfter);
     // By the slowest node's lead, since once this one is off any other may be woken in its place.
     if (dueAt - longestLead - Math.max(offAt, now) < policy.shortestSleep) {
-      return { member, want: "as-is", code: "short-gap", step, wakeAt, idleSince };
+      return verdict("as-is", "short-gap", idleSince);
     }
-    if (offAt <= now) return { member, want: "off", code: "unneeded", step, wakeAt, idleSince };
+    if (offAt <= now) return verdict("off", "unneeded", idleSince);
     nextAt = Math.min(nextAt, offAt);
-    return { member, want: "as-is", code: "idle", step, wakeAt, idleSince };
+    return verdict("as-is", "idle", idleSince);
   });
-  return { verdicts, step: running, nextAt };
+  if (room) keepRoomForWork(room, verdicts);
+  return { verdicts, step: running, unplaced, nextAt };
 }
 
 /** How many seats the running step lacks. A step for every node does not ask for those that are out of service. */

@@ -1,16 +1,22 @@
 import type { Core } from "../core.ts";
 import type { ComingWake, PowerSwitch } from "../power/switch.ts";
+import { unitsIn, type PoolNode } from "../workloads/workload.ts";
 import type { PoolSettings, PoolsSetup } from "./config.ts";
 import type { Step } from "./demand.ts";
-import { Handover } from "./handover.ts";
-import { newMember, type Cause } from "./member.ts";
+import type { Handover } from "./handover.ts";
+import type { Handovers } from "./handovers.ts";
+import { waitingIn } from "./load.ts";
+import { BOOT_SLACK_MS, newMember, type Cause } from "./member.ts";
+import { UNNEEDED, wishFor } from "./moves.ts";
 import { observe, type LiveMember } from "./observe.ts";
 import { missingSeats, planPool, type Plan, type Verdict } from "./planner.ts";
+import { poolNodeOf } from "./pool-node.ts";
 import type { PoolStore } from "./store.ts";
 import { explain, titleOf, type Clock } from "./wording.ts";
 
 export const SHORT_RULE = "wakeherd.pool-short";
 const ASK_AGAIN_MS = 60_000;
+const UNLISTED = { code: "unlisted", reason: "the workload manager does not know it" };
 
 export interface PoolParts {
   core: Core;
@@ -18,6 +24,7 @@ export interface PoolParts {
   power: PowerSwitch;
   store: PoolStore;
   clock: Clock;
+  handovers: Handovers;
 }
 
 /** One pool of the running collector. It looks at its nodes, asks the planner, and requests what differs. */
@@ -25,41 +32,63 @@ export class Pool {
   readonly name: string;
   readonly settings: PoolSettings;
   readonly members: readonly LiveMember[];
-  readonly handover: Handover | undefined;
+  readonly handovers: readonly Handover[];
   /** `undefined` while the timetable has never been read. */
   steps: readonly Step[] | undefined;
-  plan: Plan = { verdicts: [], step: undefined, nextAt: 0 };
+  plan: Plan = { verdicts: [], step: undefined, unplaced: [], nextAt: 0 };
   readonly #parts: PoolParts;
 
   constructor(name: string, parts: PoolParts) {
-    const { core, setup, store } = parts;
-    const { nodes, workloads } = (this.settings = setup.pools[name]!);
+    const { setup, store, handovers } = parts;
+    const { nodes } = (this.settings = setup.pools[name]!);
     this.name = name;
     this.#parts = parts;
-    this.handover = workloads && new Handover(core, store, name, nodes, workloads);
+    this.handovers = handovers.of(name);
     this.members = [...nodes].map((node) => {
       const member = newMember(node, setup.nodes.get(node));
       const unseen = { node: undefined, status: undefined, signalDueAt: undefined, lastRequest: undefined };
-      const remembered = { configuredBootMs: member.bootMs, usedMs: store.usedMs(node), passedOverAt: -Infinity };
-      return Object.assign(member, unseen, remembered);
+      const configured = { configuredBootMs: member.bootMs, configuredCores: setup.nodes.get(node)?.cores };
+      const remembered = { usedMs: store.usedMs(node), passedOverAt: -Infinity };
+      return Object.assign(member, unseen, configured, remembered);
+    });
+  }
+
+  /** Until all managers have been asked, it is not known which nodes an administrator has taken out of service. */
+  get isInformed(): boolean {
+    return this.handovers.every(({ asked }) => asked);
+  }
+
+  /** How much work has no node yet, if any manager serves the pool. */
+  get waiting(): number | undefined {
+    const isServed = this.members.some(({ load }) => load);
+    return isServed ? unitsIn(waitingIn(this.name, this.handovers).map(({ work }) => work)) : undefined;
+  }
+
+  get handover(): { waiting: number | undefined } {
+    return { waiting: this.waiting };
+  }
+
+  nodesFor(by: Handover, now: number): PoolNode[] {
+    return this.members.map((member) => {
+      const readyAt = member.lateAt === Infinity ? now + member.bootMs : member.lateAt - BOOT_SLACK_MS;
+      return poolNodeOf(member, Math.max(now, readyAt), by);
     });
   }
 
   /** `elapsedMs` is the time since the last look. */
   look(now: number, elapsedMs: number): void {
-    const { core, power, store } = this.#parts;
+    const { core, power, handovers } = this.#parts;
     for (const member of this.members) {
       if (member.power === "on") member.usedMs += elapsedMs;
       member.node = core.fleet.named(member.name);
       member.status = member.node && power.status(member.node);
-      observe(member, this.handover?.standing(member.name), store.hasDisabled(member.name), now);
+      observe(member, this.handovers, handovers.gateWish(member.name), now);
     }
   }
 
   steer(now: number): void {
-    this.plan = planPool(this.settings, this.members, this.steps, now);
-    // Until then it is not known which nodes an administrator has taken out of service.
-    if (this.handover?.asked === false) return;
+    this.plan = planPool(this.settings, this.members, this.steps, now, waitingIn(this.name, this.handovers));
+    if (!this.isInformed) return;
     for (const verdict of this.plan.verdicts) {
       const member = verdict.member as LiveMember;
       member.idleSince = verdict.idleSince;
@@ -73,7 +102,12 @@ export class Pool {
   why(verdict: Verdict): Cause {
     const { member, want } = verdict;
     const objection = want === "off" && member.power === "on" ? this.#objection(member as LiveMember) : undefined;
-    return objection ?? explain(verdict, this.settings, this.#parts.clock);
+    const { keptOn } = (member as LiveMember).status ?? {};
+    return (
+      objection ??
+      (want === "off" && keptOn?.code === "load" ? keptOn : undefined) ??
+      explain(verdict, this.settings, this.#parts.clock)
+    );
   }
 
   /** The wakes that would be due if nothing were switched off any more, as when the collector is away. */
@@ -85,17 +119,25 @@ export class Pool {
     });
   }
 
+  /** Why a node may not go off yet. It may only once every manager has itself shown it to be closed and empty. */
   #objection({ name, status }: LiveMember): Cause | undefined {
-    return status?.keptOn?.code === "dry-run" ? undefined : this.handover?.objection(name);
+    if (status?.keptOn?.code === "dry-run") return undefined;
+    return this.#parts.handovers.delay(name, UNNEEDED) ?? (this.#isUnlisted(name) ? UNLISTED : undefined);
   }
 
-  #wish({ want }: Verdict, { name, power, working, status }: LiveMember): void {
-    const wishes = this.handover?.wishes;
-    // A node that is part drained is not opened to new work by a mere burst of its own load.
-    const isLeft = power !== "on" || status?.keptOn?.code === "dry-run" || (want === "as-is" && working);
-    // Its shutdown may be past taking back.
-    if (isLeft || (want !== "off" && status?.underway === "shutdown")) wishes?.delete(name);
-    else wishes?.set(name, want === "off" ? "disabled" : "enabled");
+  #isUnlisted(node: string): boolean {
+    return this.settings.workloads !== undefined && !this.handovers[0]!.survey.nodes.has(node);
+  }
+
+  #wish(verdict: Verdict, { name, status }: LiveMember): void {
+    const { poolWishes } = this.#parts.handovers;
+    const wish = wishFor(verdict, poolWishes.get(name));
+    // Work is not moved for a shutdown that will not come, and one that is under way may be past taking back.
+    const isLeft =
+      wish === UNNEEDED
+        ? status!.keptOn?.code === "dry-run" || this.#isUnlisted(name) || this.handovers.some(({ fault }) => fault)
+        : status!.underway === "shutdown";
+    poolWishes.set(name, isLeft ? undefined : wish);
   }
 
   #switch(verdict: Verdict, member: LiveMember, now: number): void {

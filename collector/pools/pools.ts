@@ -7,13 +7,14 @@ import type { PoolsSetup } from "./config.ts";
 import { allowForStagger, stepsOf, type Step } from "./demand.ts";
 import { EnergyBook } from "./energy-book.ts";
 import { WORKLOADS_RULE } from "./handover.ts";
+import { Handovers, type Workloads } from "./handovers.ts";
 import { Meter } from "./meter.ts";
 import { HORIZON_MS } from "./planner.ts";
 import { Pool, SHORT_RULE, type PoolParts } from "./pool.ts";
 import { PoolStore } from "./store.ts";
 import { clockOf } from "./wording.ts";
 
-const EVERY_MS = { steps: 60_000, workloads: 10_000, meter: 10_000, save: 300_000 };
+const EVERY_MS = { steps: 60_000, meter: 10_000, save: 300_000 };
 const BLIND_RULE = "wakeherd.pool-timetable";
 const RULES = [SHORT_RULE, BLIND_RULE, WORKLOADS_RULE];
 const LONGEST_TURN_MS = 60_000;
@@ -40,22 +41,35 @@ export class Pools {
   readonly #pools: Pool[];
   readonly #meter: Meter;
   readonly #timetableOf: (pool: string) => Timetable | undefined;
-  readonly #doneAt = { steps: -Infinity, workloads: -Infinity, meter: -Infinity, save: -Infinity };
+  readonly #doneAt = { steps: -Infinity, meter: -Infinity, save: -Infinity };
   #held: string | undefined;
 
-  constructor(core: Core, setup: PoolsSetup, power: PowerSwitch, timetableOf: (pool: string) => Timetable | undefined) {
+  constructor(
+    core: Core,
+    setup: PoolsSetup,
+    power: PowerSwitch,
+    timetableOf: (pool: string) => Timetable | undefined,
+    workloads: Workloads = {},
+  ) {
     const store = new PoolStore(core.database, setup.pools);
-    this.parts = { core, setup, power, store, clock: clockOf(setup.timeZone) };
+    const handovers = new Handovers({
+      ...workloads,
+      core,
+      setup,
+      store,
+      poolNodes: (pool, by) => this.chosen(pool)[0]!.nodesFor(by, this.now),
+    });
+    this.parts = { core, setup, power, store, handovers, clock: clockOf(setup.timeZone) };
     this.book = new EnergyBook(core.database);
     this.#meter = new Meter(core.fleet, power, setup, this.book);
     this.#timetableOf = timetableOf;
     this.#pools = Object.keys(setup.pools).map((name) => new Pool(name, this.parts));
-    const keys = this.#pools.flatMap(({ name, handover }) =>
-      RULES.filter((rule) => handover || rule !== WORKLOADS_RULE).map((rule) => `${rule}|${name}`),
-    );
+    const keys = this.#pools.flatMap(({ name }) => [`${SHORT_RULE}|${name}`, `${BLIND_RULE}|${name}`]);
+    keys.push(...handovers.all.map(({ alertKey }) => alertKey));
     for (const { rule, key } of core.alerts.all()) {
       if (RULES.includes(rule) && !keys.includes(key)) core.alerts.end(key, "withdrawn");
     }
+    handovers.connect();
   }
 
   /** The pool of that name, or all. */
@@ -102,14 +116,11 @@ export class Pools {
     this.#holdWakes();
     if (this.#isDue("meter")) this.#readMeter();
     if (this.#isDue("save")) this.#save();
-    const isDue = this.#isDue("workloads");
-    return Promise.all(
-      this.#pools.flatMap(({ handover }) => (handover && (isDue || handover.hasWork) ? handover.round() : [])),
-    );
+    return this.parts.handovers.rounds(now);
   }
 
   close(): void {
-    for (const { handover } of this.#pools) handover?.close();
+    this.parts.handovers.close();
     this.#readMeter();
     this.#save();
   }
@@ -135,7 +146,7 @@ export class Pools {
   }
 
   #holdWakes(): void {
-    if (this.#pools.some(({ handover }) => handover?.asked === false)) return;
+    if (!this.#pools.every(({ isInformed }) => isInformed)) return;
     const wakes = this.#pools.flatMap((pool) => pool.comingWakes());
     const held = wakes.map(({ node, at }) => `${node.id} ${at}`).join();
     if (held !== this.#held) this.parts.power.holdWakes(wakes);

@@ -4,22 +4,47 @@ import type { PowerSwitch } from "../power/switch.ts";
 import { PoolCalendar } from "../timetable/editing/calendar.ts";
 import { classRoutes } from "../timetable/editing/routes.ts";
 import { forgetTimetables } from "../timetable/watch.ts";
-import type { WorkloadManager } from "../workloads/workload.ts";
 import type { PoolsSetup } from "./config.ts";
+import type { Workloads } from "./handovers.ts";
 import { Pools } from "./pools.ts";
 import { poolRoutes } from "./routes.ts";
 
 const TURN_MS = 1000;
+/** The least time between turns, for those that a manager or the gate asks for. */
+const HURRIED_TURN_MS = 100;
 /** Turns in a large fleet are spaced out, so that they take at most this share of the collector's time. */
 const LARGEST_SHARE = 0.02;
 const SLOWEST_TURN_MS = 10_000;
 
 export async function startPools(
   core: Core,
-  { config, power }: { config: PoolsSetup; power: PowerSwitch; builtIn?: readonly WorkloadManager[] },
+  { config, power, builtIn, cordons }: { config: PoolsSetup; power: PowerSwitch } & Omit<Workloads, "hurry">,
 ): Promise<{ routes: Route[]; close(): void }> {
   forgetTimetables(core, Object.keys(config.pools));
-  const pools: Pools = new Pools(core, config, power, (name) => calendars.get(name)!.current);
+  let timer: NodeJS.Timeout | undefined;
+  /** By `performance.now()`: the soonest time for the next turn, unless it is set for then already. */
+  let soonest: number | undefined;
+  const turnIn = (ms: number): void => {
+    clearTimeout(timer);
+    timer = setTimeout(turn, ms).unref();
+  };
+  const hurry = (): void => {
+    if (soonest !== undefined) turnIn(Math.max(0, soonest - performance.now()));
+    soonest = undefined;
+  };
+  const turn = (): void => {
+    const began = performance.now();
+    soonest = undefined;
+    void pools.turn(Date.now());
+    const pause = Math.min(SLOWEST_TURN_MS, (performance.now() - began) / LARGEST_SHARE);
+    soonest = performance.now() + Math.max(HURRIED_TURN_MS, pause);
+    turnIn(Math.max(TURN_MS, pause));
+  };
+  const pools: Pools = new Pools(core, config, power, (name) => calendars.get(name)!.current, {
+    builtIn,
+    cordons,
+    hurry,
+  });
   const calendars = new Map(
     Object.entries(config.pools).map(([pool, settings]) => [
       pool,
@@ -28,18 +53,12 @@ export async function startPools(
   );
   // A turn without the classes would call off the wakes that were under way.
   await Promise.all([...calendars.values()].map(({ restored }) => restored));
-  let timer: NodeJS.Timeout;
-  const turn = (): void => {
-    const began = performance.now();
-    void pools.turn(Date.now());
-    const pause = Math.min(SLOWEST_TURN_MS, (performance.now() - began) / LARGEST_SHARE);
-    timer = setTimeout(turn, Math.max(TURN_MS, pause)).unref();
-  };
   turn();
   return {
     routes: [...poolRoutes(pools), ...classRoutes((name) => calendars.get(pools.chosen(name)[0]!.name)!)],
     close() {
       clearTimeout(timer);
+      soonest = undefined;
       for (const calendar of calendars.values()) calendar.close();
       pools.close();
     },

@@ -2,7 +2,10 @@ import type { Database } from "../storage/database.ts";
 import type { PoolsConfig } from "./config.ts";
 import type { Member } from "./member.ts";
 
-/** What pools must not forget in a restart: whose turn it is, and which nodes they disabled. */
+/**
+ * What pools must not forget in a restart: whose turn it is, and which nodes Wakeherd disabled in which manager. A
+ * built-in manager is stored by its name, and the one from a pool's config as the empty text.
+ */
 export class PoolStore {
   readonly #database: Database;
   readonly #disabled: Set<string>;
@@ -11,15 +14,16 @@ export class PoolStore {
     this.#database = database;
     database.migrate("pools", [
       `CREATE TABLE pool_use (node TEXT PRIMARY KEY, used_ms INTEGER NOT NULL) STRICT;
-       CREATE TABLE pool_disabled (node TEXT PRIMARY KEY) STRICT;`,
+       CREATE TABLE pool_disabled (manager TEXT NOT NULL, node TEXT NOT NULL, PRIMARY KEY (manager, node)) STRICT;`,
     ]);
     const pooled = JSON.stringify(Object.values(pools).flatMap(({ nodes }) => [...nodes]));
+    const unpooled = "node NOT IN (SELECT value FROM json_each(?))";
     database.write(() => {
-      for (const table of ["pool_use", "pool_disabled"]) {
-        database.run(`DELETE FROM ${table} WHERE node NOT IN (SELECT value FROM json_each(?))`, pooled);
-      }
+      database.run(`DELETE FROM pool_use WHERE ${unpooled}`, pooled);
+      database.run(`DELETE FROM pool_disabled WHERE manager = '' AND ${unpooled}`, pooled);
     });
-    this.#disabled = new Set(database.all<{ node: string }>("SELECT node FROM pool_disabled").map(({ node }) => node));
+    const rows = database.all<{ manager: string; node: string }>("SELECT manager, node FROM pool_disabled");
+    this.#disabled = new Set(rows.map(({ manager, node }) => `${manager}|${node}`));
   }
 
   usedMs(node: string): number {
@@ -34,20 +38,22 @@ export class PoolStore {
     });
   }
 
-  hasDisabled(node: string): boolean {
-    return this.#disabled.has(node);
+  hasDisabled(manager: string, node: string): boolean {
+    return this.#disabled.has(`${manager}|${node}`);
   }
 
-  /** Notes that a pool is about to disable the node, and throws if that cannot be stored. */
-  claim(node: string): void {
-    this.#database.writeOrRefuse(() => this.#database.run("INSERT OR IGNORE INTO pool_disabled VALUES (?)", node));
-    this.#disabled.add(node);
+  /** Notes that the node is about to be disabled, and throws if that cannot be stored. */
+  claim(manager: string, node: string): void {
+    const database = this.#database;
+    database.writeOrRefuse(() => database.run("INSERT OR IGNORE INTO pool_disabled VALUES (?, ?)", manager, node));
+    this.#disabled.add(`${manager}|${node}`);
   }
 
-  release(node: string): void {
-    if (!this.#disabled.delete(node)) return;
-    this.#database.writeSoon(`pool disabled ${node}`, () => {
-      this.#database.run("DELETE FROM pool_disabled WHERE node = ?", node);
+  release(manager: string, node: string): void {
+    if (!this.#disabled.delete(`${manager}|${node}`)) return;
+    this.#database.writeSoon(`pool disabled ${manager}|${node}`, () => {
+      if (this.hasDisabled(manager, node)) return;
+      this.#database.run("DELETE FROM pool_disabled WHERE manager = ? AND node = ?", manager, node);
     });
   }
 }

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../shared/duration.ts";
 import type { Step } from "./demand.ts";
-import type { Cause } from "./member.ts";
+import { isReleased, type Cause } from "./member.ts";
 import type { Policy, Verdict } from "./planner.ts";
 
 const MOST_TITLES = 3;
@@ -25,7 +25,8 @@ export function titleOf({ sessions }: Step): string {
 }
 
 /** A verdict's code and sentence. Where the cause lies outside the pool, they are that cause's. */
-export function explain({ member, code, step, wakeAt, idleSince }: Verdict, policy: Policy, clock: Clock): Cause {
+export function explain(verdict: Verdict, policy: Policy, clock: Clock): Cause {
+  const { member, code, cause, step, wakeAt, idleSince } = verdict;
   const because = (reason: string): Cause => ({ code, reason });
   switch (code) {
     case "barred":
@@ -44,13 +45,17 @@ export function explain({ member, code, step, wakeAt, idleSince }: Verdict, poli
       return because("it is not known whether it is on");
     case "spare":
       return because("it is waking, and other nodes cover the need");
-    case "working":
-      return because("its workload manager has work on it");
+    case "work":
+      return cause!;
     case "no-timetable":
       return because("its timetable is not known, so a class may need it");
     case "idle":
+      if (member.load?.work === "sized") {
+        return because(`its work fits elsewhere, and is moved at ${clock(idleSince! + policy.idleAfter)}`);
+      }
       return because(`it is not needed, and goes off at ${clock(idleSince! + policy.idleAfter)}`);
     case "unneeded":
+      if (isReleased(member) && !member.lastResort) return because(member.load!.wants!.reason);
       if (member.power === "on") return because(`it has not been needed for ${formatDuration(policy.idleAfter)}`);
       if (member.lastResort) return member.lastResort;
       return because(step ? `it is not needed until ${clock(wakeAt)}, for ${titleOf(step)}` : "it is not needed");

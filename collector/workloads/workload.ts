@@ -33,7 +33,7 @@ export interface Pin {
 export interface RunningWork extends Work {
   /** Why it cannot move now. The pool keeps the node, and a drain waits with this reason. */
   pin?: Pin | undefined;
-  /** A drain ends it and it needs no place elsewhere, as with an idle worker. */
+  /** It needs no place elsewhere: an idle worker, a pod that is ending, a replica whose replacement has been started. */
   expendable?: boolean | undefined;
 }
 
@@ -97,7 +97,7 @@ export interface WorkloadManager {
   survey(nodes: readonly string[], signal: AbortSignal): Promise<Survey>;
   /** Stops new work from going to the node, also after a restart of the collector. */
   cordon(node: string, reason: string, signal: AbortSignal): Promise<void>;
-  /** Begins to move a cordoned node's work, and is repeated every 10 s while any is left. It never ends a job. */
+  /** Begins to move a cordoned node's work, and is repeated every 10 s while work with requests is left. It never ends a job. */
   drain(node: string, signal: AbortSignal): Promise<void>;
   uncordon(node: string, signal: AbortSignal): Promise<void>;
 }

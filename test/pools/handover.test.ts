@@ -6,6 +6,7 @@ import { lesson, Rig } from "./rig.ts";
 function scheduler(standings) {
   const manager = {
     nodes: Object.fromEntries(Object.entries(standings).map(([name, [state, running]]) => [name, { state, running }])),
+    name: "the scheduler",
     calls: [],
     away: false,
     survey: async () => {
@@ -94,7 +95,7 @@ test("keeps on a node that the manager does not know, or will not disable", asyn
   const rig = new Rig({ nodes: "n[1-2]", state: "up", manager });
   await rig.until("08:30");
   expect(rig.switched).toEqual([]);
-  expect(await rig.codes()).toEqual(["unmanaged", "no-manager"]);
+  expect(await rig.codes()).toEqual(["unlisted", "no-manager"]);
   expect(rig.alerts()).toEqual([expect.stringContaining("n2 is still enabled")]);
 });
 
