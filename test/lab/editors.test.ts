@@ -69,7 +69,11 @@ test("a rule is edited with completion, previewed, merged with a change by hand,
     await page.keyboard.type(typed);
     await until(`${option} is offered`, async () => {
       await page.keyboard.press("Control+Space");
-      await page.getByRole("option", { name: option, selected: true }).waitFor({ timeout: 2000 });
+      // The list takes no Enter while it is being made anew.
+      await page
+        .locator(".cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)")
+        .getByRole("option", { name: option, selected: true })
+        .waitFor({ timeout: 2000 });
       return true;
     });
     await page.keyboard.press("Enter");

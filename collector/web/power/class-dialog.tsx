@@ -141,6 +141,7 @@ export function OpenClass({
           {isRunning
             ? "It is running now. Its nodes are switched off once they are idle and nobody uses them."
             : "No node will be woken for it."}
+          {isWhole && session.series && " This cannot be undone."}
         </p>
       </Dialog>
     );

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import { href } from "../route.ts";
+import { byName } from "../../fleet/name-order.ts";
+import { NodeLink } from "../parts/node-link.tsx";
 
 const MOST_NAMED = 24;
 export const MOST_GROUPS = 40;
@@ -14,11 +15,12 @@ export function grouped<Row>(rows: readonly Row[], keyOf: (row: Row) => string):
 export function NodeNames({ names }: { names: readonly string[] }): JSX.Element {
   return (
     <div class="power-names">
-      {names.slice(0, MOST_NAMED).map((name, index) => (
-        <a key={index} class="node-link" href={href(["nodes", name])}>
-          {name}
-        </a>
-      ))}
+      {names
+        .toSorted(byName.compare)
+        .slice(0, MOST_NAMED)
+        .map((name, index) => (
+          <NodeLink key={index} name={name} />
+        ))}
       {names.length > MOST_NAMED && <small>and {names.length - MOST_NAMED} more</small>}
     </div>
   );

@@ -58,7 +58,11 @@ function Figures({
       <Figure label="Saved in 30 days" value={formatEnergy(savedKWh)} note={share} />
       <Figure
         label="That is worth"
-        value={savedCost === null ? MISSING : `${savedCost.toFixed(2)} ${energy!.currency ?? ""}`}
+        value={
+          savedCost === null
+            ? MISSING
+            : `${savedCost > 0 && savedCost < 0.005 ? "< 0.01" : savedCost.toFixed(2)} ${energy!.currency ?? ""}`
+        }
         note={
           savedCo2Kg !== null
             ? `${savedCo2Kg < 1 ? `${formatNumber(savedCo2Kg * 1000)} g` : `${formatNumber(savedCo2Kg)} kg`} of CO₂`

@@ -63,7 +63,7 @@ function RuleRow({ rule, changed }: { rule: RulesJson["rules"][number]; changed:
             <Badge word={`${firing} firing`} tone={level === "warn" || level === "monitor" ? "warn" : "bad"} />
           </a>
         ) : (
-          <span class="muted">quiet</span>
+          <span class="muted">not firing</span>
         )}
       </span>
       <LevelSwitch rule={name} level={level} disabled={!may("rules")} onPick={pick} />
