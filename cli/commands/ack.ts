@@ -6,6 +6,7 @@ import { printJson, printLine, printTable } from "../output.ts";
 
 interface Options extends ClientOptions {
   node?: string;
+  key?: string;
   all?: boolean;
   comment?: string;
   undo?: boolean;
@@ -20,15 +21,19 @@ export function define(command: Command): void {
   withCollector(command)
     .argument("[rule]", "the rule whose fired alerts are meant")
     .option("--node <nodes>", "only the alerts of these nodes (names or a host range)", hostRanges)
+    .option("--key <key>", "one alert, such as that of one disk, by its key in `wakeherd alerts --json`")
     .option("--all", "every fired alert")
     .option("--comment <text>", "a note for the others")
     .option("--undo", "take the acknowledgement back, so that reminders resume")
-    .addOption(new Option("--list", "list the acknowledged alerts").conflicts(["node", "all", "comment", "undo"]))
+    .addOption(
+      new Option("--list", "list the acknowledged alerts").conflicts(["node", "key", "all", "comment", "undo"]),
+    )
     .action(async (rule: string | undefined, options: Options) => {
-      const { node: nodes, all, comment, undo, list } = options;
+      const { node: nodes, key, all, comment, undo, list } = options;
       if (list && rule) command.error("error: --list takes no rule");
-      if (!list && !rule && !nodes && !all) command.error("error: name a rule, or give --node, --all or --list");
-      const body = list ? undefined : { rule, nodes, all, comment };
+      if (!list && !rule && !nodes && !key && !all)
+        command.error("error: name a rule, or give --node, --key, --all or --list");
+      const body = list ? undefined : { rule, nodes, key, all, comment };
       const acks = await callCollector<AckJson[]>(options, undo ? "/acks/undo" : "/acks", { body });
       if (options.json) return printJson(acks);
       if (undo) return printLine(`Reminders resume for ${acks.length} alert${acks.length === 1 ? "" : "s"}.`);

@@ -41,7 +41,9 @@ async function list(nodes: string | undefined, { search, ...options }: Options):
   const { all, rule, json } = options;
   const isNarrowed = nodes !== undefined || isSelective(options);
   const names = isNarrowed ? new Set((await selectedNodes(options, { nodes })).map(({ name }) => name)) : undefined;
-  const isOfNodes = ({ node }: { node: string | null }): boolean => !names || names.has(node ?? "");
+  // An alert about a whole domain has no node.
+  const isOfNodes = ({ node, domain }: { node: string | null; domain?: string | null }): boolean =>
+    !names || (node === null ? domain === (options.domain ?? "") : names.has(node));
   const whenEmpty = isNarrowed || rule || search ? "No open alert matches." : "No alert is open.";
 
   // Scripts count on one entry for each alert.

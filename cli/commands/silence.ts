@@ -1,19 +1,16 @@
 import { Option, type Command } from "commander";
 import type { SilenceJson } from "../../collector/actions/gate-routes.ts";
 import type { RulesJson } from "../../collector/alerts/routes.ts";
-import type { Labels } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { silenceLine } from "../actions/print-gate.ts";
 import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { withDomainAndLabel } from "../nodes/selection.ts";
+import { selectedNames, withSelection, type Selection } from "../nodes/selection.ts";
 import { printJson, printLine } from "../output.ts";
 import { durationText } from "../program.ts";
 
-interface Options extends ClientOptions {
-  domain?: string;
-  label?: Labels;
+interface Options extends ClientOptions, Selection {
   rule?: string;
   all?: boolean;
   for?: string;
@@ -47,7 +44,7 @@ export function define(command: Command): void {
     "During work on some nodes": "wakeherd silence 'db[1-2]' --for 30m --reason upgrade",
     "End it early": "wakeherd silence --end 3",
   });
-  withDomainAndLabel(withCollector(command))
+  withSelection(withCollector(command))
     .argument("[nodes]", "names or a host range", hostRanges)
     .option("--rule <rule>", "only this rule")
     .option("--all", "everything")
@@ -57,16 +54,19 @@ export function define(command: Command): void {
     .option("--end <id>", "end a silence early")
     .action(async (nodes: string | undefined, options: Options) => {
       const { domain, label: labels, rule, all, reason } = options;
-      const ways = [nodes ?? domain ?? labels ?? rule, all, options.list, options.end].filter(Boolean);
+      const passing = options.state ?? options.attention ?? options.search;
+      const ways = [nodes ?? domain ?? labels ?? passing ?? rule, all, options.list, options.end].filter(Boolean);
       if (ways.length !== 1) {
         command.error(
-          "error: say what to silence (nodes, --domain, --label, --rule), or give one of --all, --list and --end",
+          "error: say what to silence (nodes, --domain, --label, --search, --rule), or give one of --all, --list and --end",
         );
       }
       if (options.list) return list(options);
       if (options.end) return end(options.end, options);
       if (rule !== undefined) await checkRule(rule, options);
-      const body = { nodes, domain, labels, rule, all, for: options.for, reason };
+      // A domain or label also covers nodes that get it later. A state or a reading can only pick nodes now.
+      const named = passing === undefined ? nodes : await selectedNames(nodes, options);
+      const body = { nodes: named, domain, labels, rule, all, for: options.for, reason };
       const silence = await callCollector<SilenceJson>(options, "/silences", { body });
       return options.json ? printJson(silence) : printLine(silenceLine(silence));
     });

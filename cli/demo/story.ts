@@ -1,10 +1,10 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import type { NodeJson } from "../../collector/fleet/node-json.ts";
 import type { DomainJson } from "../../collector/tree/routes.ts";
 import { OCCUPIED_NODE } from "./cast.ts";
 import type { DemoFleet } from "./fleet.ts";
-import { samplePidFile } from "./sample-service.ts";
+import { SAMPLE_NAME } from "./sample-service.ts";
 import { classAboutToBegin } from "./timetable.ts";
 
 /** A scene whose cue does not come, as when the user has paused all actions, is left out. */
@@ -20,9 +20,9 @@ async function crashService(fleet: DemoFleet, say: Say): Promise<void> {
   const { sample } = fleet.plan;
   const isSeen = async (): Promise<boolean> =>
     (await fleet.call<{ points: number[][] }[]>("/query?fact=check.up"))[0]?.points.at(-1)?.[1] === 1;
-  if (!(await fleet.until(isSeen, CUE_MS))) return;
+  if (!(await fleet.until(isSeen, CUE_MS)) || !fleet.processes.running.has(SAMPLE_NAME)) return;
   say(`The sample service on ${sample.node} crashes. A rule restarts it.`);
-  process.kill(Number(readFileSync(samplePidFile(sample.folder), "utf8")), "SIGKILL");
+  fleet.processes.running.get(SAMPLE_NAME)?.kill("SIGKILL");
 }
 
 async function crashAggregator(fleet: DemoFleet, say: Say): Promise<void> {

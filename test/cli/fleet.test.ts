@@ -106,6 +106,12 @@ test("alerts stand under their cause, while JSON has one entry for each", async 
   expect(await fleet.api("/actions?open=true")).toMatchObject([{ id, outcome: "proposed" }]);
 });
 
+test("a silence by search covers the nodes that match now, and one alert can be acknowledged by its key", async () => {
+  expect(await fleet.cli("silence", "--search", "service.up=false", "--rule", "greet")).toMatchObject({ nodes: ["b"] });
+  const { key } = (await fleet.api("/alerts")).find(({ rule }) => rule === "greet");
+  expect(await fleet.cli("ack", "--key", key)).toMatchObject([{ key }]);
+});
+
 test("a node's details, processes and forecast come from another host too", async () => {
   const ask = async (...args) => (await wakeherd(["node", ...args], { env: { ...process.env, ...remote } })).stdout;
   await until(

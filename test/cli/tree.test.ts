@@ -31,7 +31,8 @@ function argumentsIn(line) {
 async function reachedBy(args) {
   const program = await commandTree((name) => name === args[0]);
   let reached;
-  for (const { command, path } of runnable(program)) command.action(() => void (reached = path));
+  for (const { command, path } of runnable(program))
+    command.configureOutput({ writeErr() {} }).action(() => void (reached = path));
   await program.parseAsync(args, { from: "user" });
   return reached;
 }

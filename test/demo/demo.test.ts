@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { startDemo } from "./running-demo.ts";
@@ -29,6 +30,10 @@ test(
       "web2 rack",
     ]);
     expect((await fetch(fleet.url)).status).toBe(200);
+
+    // A reboot is ordered below, so first: no agent could find this machine's systemctl.
+    const path = /(?:^|\0)PATH=([^\0]*)/.exec(readFileSync(`/proc/${pidOf("db1")}/environ`, "utf8"))[1];
+    expect(path).toMatch(/^[^:]*\/no-programs$/);
 
     const scenes = ["restart web2 succeeded", "run db1 proposed", "shutdown pc2 succeeded", "wake pc2 succeeded"];
     await expect.poll(log, { timeout: 150_000, interval: 250 }).toEqual(expect.arrayContaining(scenes));
