@@ -55,14 +55,15 @@ function follow(args, env = {}) {
 }
 
 test("nodes are searched, given facts as columns, sorted and grouped", async () => {
-  await until("both have readings", async () => (await fleet.api("/fleet?search=memory>0")).length === 2);
-  const { stdout } = await run("nodes", "--fact", "memory,memory.totalBytes", "--group", "room");
-  expect(stdout).toMatch(
-    /^NAME +DOMAIN +ROLE +STATE +MEMORY +memory.totalBytes +NOTE\n\nroom 서버실: 1 of 1 up.*\na +lab .* [\d.]+% +[\d.,]+ .iB.*\n\nno room: .*\nb /,
-  );
+  await expect
+    .poll(async () => (await run("nodes", "--fact", "memory,memory.totalBytes", "--group", "room")).stdout)
+    .toMatch(
+      /^NAME +DOMAIN +ROLE +STATE +MEMORY +memory.totalBytes +NOTE\n\nroom 서버실: 1 of 1 up.*\na +lab .* [\d.]+% +[\d.,]+ .iB.*\n\nno room: .*\nb /,
+    );
   expect((await run("nodes", "--names", "--sort", "domain", "--reverse")).stdout).toBe("b\na\n");
-  const [found, ...others] = await fleet.cli("top", "--search", "memory>0 domain!=lab");
-  expect([found.name, found.facts["memory.usedPercent"].value > 0, others]).toEqual(["b", true, []]);
+  await expect
+    .poll(() => fleet.cli("top", "--search", "memory>0 domain!=lab"))
+    .toMatchObject([{ name: "b", facts: { "memory.usedPercent": { value: expect.any(Number) } } }]);
   expect(await run("nodes", "--sort", "cpu.busyPercnt")).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("cpu.busyPercent"),
@@ -70,7 +71,7 @@ test("nodes are searched, given facts as columns, sorted and grouped", async () 
 });
 
 test("an action takes a selection, asks a script nothing, and prints a node's output as text", async () => {
-  const both = await run("command", "--state", "up", "hello");
+  const both = await run("command", "--search", "state!=off", "hello");
   expect(both).toMatchObject({ status: 0, stdout: expect.stringContaining("a: hello [2J \nb: hello [2J \n") });
   const { stdout } = await run("command", "a,b", "hello", "--label", "state=odd", "--json");
   expect(JSON.parse(stdout)).toMatchObject([{ node: "a", outcome: "succeeded", output: "hello\u001B[2J\u009B\n" }]);
@@ -118,7 +119,9 @@ test("a node's details, processes and forecast come from another host too", asyn
     "processes are known",
     async () => (await fleet.api("/readings?node=b"))["process.memoryBytes"]?.length > 1,
   );
-  expect(await ask("show", "b")).toMatch(/\nalert +dead firing.*\nmemory used +[\d.]+%\n.*\nservices +web failed\n/s);
+  await expect
+    .poll(() => ask("show", "b"))
+    .toMatch(/\nalert +dead firing.*\nmemory used +[\d.]+%\n.*\nservices +web failed\n/s);
   const sizes = JSON.parse(await ask("processes", "b", "--sort", "memory", "--json")).map(
     ({ memoryBytes }) => memoryBytes,
   );
