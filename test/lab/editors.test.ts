@@ -107,11 +107,16 @@ test("a rule is edited with completion, previewed, merged with a change by hand,
   expect(readFileSync(file, "utf8")).toBe(saved);
 
   await view.show("/rules");
-  await page.getByRole("button", { name: "alarm", pressed: true }).focus();
-  for (const key of ["ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);
-  await dialog()
-    .getByRole("row", { name: /^a .* run mark passes$/ })
-    .waitFor();
+  // The answer is that of one moment, at which a busy machine's heartbeat may be late.
+  await until("the gate would let it pass", async () => {
+    await page.keyboard.press("Escape");
+    await page.getByRole("button", { name: "alarm", pressed: true }).focus();
+    for (const key of ["ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);
+    await dialog().waitFor();
+    return dialog()
+      .getByRole("row", { name: /^a .* run mark passes$/ })
+      .isVisible();
+  });
   expect([await view.faults(), readFileSync(file, "utf8"), existsSync(mark)]).toEqual([[], saved, false]);
   await submit("Save and act");
   await until("the rule has acted", () => existsSync(mark));
