@@ -10,6 +10,7 @@ const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const dayOfYear = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 export function formatNumber(value: number): string {
   return (Math.abs(value) >= 100 ? whole : significant).format(value);
@@ -35,7 +36,8 @@ export function formatValue(value: FactValue | null | undefined, unit = ""): str
 /** The time of day, with the date unless it is that of `today`. */
 export function formatTime(time: number, today: number): string {
   const sameDay = new Date(time).toDateString() === new Date(today).toDateString();
-  return `${sameDay ? "" : `${day.format(time)}, `}${clock.format(time)}`;
+  const date = new Date(time).getFullYear() === new Date(today).getFullYear() ? day : dayOfYear;
+  return `${sameDay ? "" : `${date.format(time)}, `}${clock.format(time)}`;
 }
 
 export function formatLabels(labels: Labels): string {

@@ -35,10 +35,10 @@ export function param(name: string): string | undefined {
   return route.value.params.get(name)?.slice(0, 256) || undefined;
 }
 
-/** A parameter that lists several things, each once. */
+/** A parameter that lists several things, each once. A comma in braces is part of a metric's name. */
 export function listParam(name: string): string[] | undefined {
   const text = route.value.params.get(name);
-  return text ? [...new Set(text.split(",").filter(Boolean))] : undefined;
+  return text ? [...new Set(text.split(/,(?![^{]*\})/).filter(Boolean))] : undefined;
 }
 
 export function href(path: string[], params: Params = {}): string {

@@ -28,13 +28,14 @@ function Navigation(): JSX.Element {
   const element = useRef<HTMLElement>(null);
   const entry = currentEntry();
   const alerts = useComputed(() => summary.value?.alerts).value;
+  const hasCounts = useComputed(() => summary.value !== undefined).value;
   const title = (entry?.under === undefined ? undefined : route.value.path[1]) ?? entry?.title ?? "Not found";
   useEffect(() => void (document.title = `${alerts ? `(${alerts}) ` : ""}${title} · Wakeherd`), [alerts, title]);
   useEffect(() => {
     const nav = element.current!;
     const tab = nav.querySelector<HTMLElement>("[aria-current]");
     if (tab) nav.scrollLeft = tab.offsetLeft - nav.offsetLeft - (nav.clientWidth - tab.clientWidth) / 2;
-  }, [entry]);
+  }, [entry, hasCounts]);
   return (
     <nav ref={element} aria-label="Pages">
       {pages

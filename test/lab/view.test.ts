@@ -308,9 +308,15 @@ test("the page says when it is behind, recovers by itself, and asks for a login 
 });
 
 test("a node's page shuts it down and wakes it", async () => {
-  await page.goto((await startDemo("--json", "--no-story", "--nodes", "2").ready()).url);
+  await page.goto((await startDemo("--json", "--no-story", "--nodes", "3").ready()).url);
   view.errors.length = 0;
-  await anchor("db1").click();
+  await anchor("pc1").click();
+  await button("Reboot").click();
+  await dialog().getByText("somebody is logged in on pc1").waitFor();
+  await page.keyboard.press("Escape");
+  await expect.poll(() => page.locator(":focus").textContent()).toBe("Reboot");
+  await view.show("/nodes/db1");
+  await page.getByRole("heading", { name: "db1" }).waitFor();
   for (const [verb, state] of [
     ["Shut down", "off"],
     ["Wake", "up"],

@@ -101,7 +101,7 @@ test("the forecast's line ends in the figure that an election would use, and is 
     0,
   );
   expect(broken.line).toEqual([
-    [5000, 5001, 65_000, 70_000],
-    [1, null, 7, 7],
+    [5000, 5001, 60_000, 65_000, 70_000],
+    [1, null, 1, 7, 7],
   ]);
 });

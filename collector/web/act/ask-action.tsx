@@ -1,7 +1,10 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import type { AskedAction } from "../../actions/action-routes.ts";
-import { counted } from "../format.ts";
+import { withQuery } from "../api.ts";
+import { useAsked } from "../asked.ts";
+import { counted, someOf } from "../format.ts";
+import { Badge } from "../parts/badge.tsx";
 import { openDialog } from "../parts/confirm.tsx";
 import { SelectField, TextField } from "../parts/field.tsx";
 import { GateDialog } from "./gate-dialog.tsx";
@@ -27,6 +30,20 @@ const holds = {
 
 export function subjectOf(nodes: readonly string[]): string {
   return nodes.length === 1 ? nodes[0]! : counted(nodes.length, "node");
+}
+
+/** The gate lets a person switch off a machine that is in use, so this is where they learn of it. */
+function InUse({ nodes }: { nodes: readonly string[] }): JSX.Element | null {
+  const occupied = new Set(
+    useAsked<string[]>(withQuery("/matches", { search: "users.loggedIn>0" }), true, 5000)[0].value,
+  );
+  const names = nodes.filter((name) => occupied.has(name));
+  if (names.length === 0) return null;
+  return (
+    <p role="alert">
+      <Badge word="In use:" tone="warn" /> somebody is logged in on {someOf(names)}.
+    </p>
+  );
 }
 
 function ActionDialog({
@@ -72,6 +89,7 @@ function ActionDialog({
       )}
       {type === "shutdown" && <SelectField label="How" value={way} options={ways} />}
       {type === "wake" && <SelectField label="Keep on for" value={hold} options={holds} />}
+      {(type === "shutdown" || type === "reboot" || type === "power-cycle") && <InUse nodes={nodes} />}
       {type === "power-cycle" && <p>This cuts the power without a shutdown, so unsaved work is lost.</p>}
     </GateDialog>
   );

@@ -12,6 +12,7 @@ import { toast, toastError } from "../parts/toast.tsx";
 type Verdict = Pick<ActionJson, "node" | "outcome" | "code" | "reason">;
 
 const MOST_REASONS = 8;
+const MOST_NAMES = 30;
 /** The gate's answer is renewed while the question is open, less often the more nodes it is about. */
 const renewAfterMs = (nodes: number): number => 2000 + 2 * nodes;
 const tones = { "goes ahead": "good", waits: "warn", refused: "bad" } satisfies Record<string, Tone>;
@@ -35,7 +36,9 @@ function Verdicts({ verdicts }: { verdicts: readonly Verdict[] }): JSX.Element {
         <li key={index} data-fate={fateOf(first)}>
           <Badge word={fateOf(first)} tone={tones[fateOf(first)]} />
           <div>
-            <strong>{nodes.length > 1 ? `${counted(nodes.length, "node")}: ${someOf(nodes)}` : first.node}</strong>
+            <strong>
+              {nodes.length > 1 ? `${counted(nodes.length, "node")}: ${someOf(nodes, MOST_NAMES)}` : first.node}
+            </strong>
             <p>{first.reason}</p>
           </div>
         </li>

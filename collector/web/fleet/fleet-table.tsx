@@ -79,7 +79,7 @@ function Heading({ column, sort, descending }: { column: Column; sort: string; d
   );
 }
 
-function PickAll(): JSX.Element {
+function PickAll({ total }: { total: number }): JSX.Element {
   const isAny = selection.value.size > 0;
   const toggle = (box: HTMLInputElement): void => {
     if (isAny) return clearSelection();
@@ -91,7 +91,12 @@ function PickAll(): JSX.Element {
     <div role="columnheader" class="pick">
       <label>
         <span class="unseen">{isAny ? "Clear the selection" : "Select all that match"}</span>
-        <input type="checkbox" checked={isAny} onChange={({ currentTarget }) => toggle(currentTarget)} />
+        <input
+          type="checkbox"
+          checked={isAny}
+          indeterminate={isAny && selection.value.size < total}
+          onChange={({ currentTarget }) => toggle(currentTarget)}
+        />
       </label>
     </div>
   );
@@ -172,7 +177,7 @@ export function FleetTable(): JSX.Element {
     <div class="card" style={{ "--name": widths.name, "--domain": widths.domain, "--row": `${rowHeight}px` }}>
       <div class="fleet" role="table" aria-label="Nodes" aria-rowcount={length + 1} data-facts={facts.length}>
         <div role="row" class="headings" aria-rowindex={1}>
-          {onPick && <PickAll />}
+          {onPick && <PickAll total={list?.total ?? 0} />}
           {columns.map((column) => (
             <Heading key={column.id} column={column} sort={sort} descending={descending} />
           ))}

@@ -87,7 +87,10 @@ export function Toolbar(): JSX.Element {
   return (
     <div class="toolbar">
       <Tabs label="View" tabs={tabs} />
-      <Search label="Search nodes" placeholder="Search: lab[01-30] room=b12 cpu>80" />
+      <Search
+        label="Search nodes"
+        placeholder={current === "domains" ? "Domain, aggregator or successor" : "Search: lab[01-30] room=b12 cpu>80"}
+      />
       {current !== "domains" && <Grouping />}
       {current === "" && <ColumnMenu />}
       {current === "map" && <FactMenu />}

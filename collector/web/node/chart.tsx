@@ -1,15 +1,15 @@
 import { useSignal, type Signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { now } from "../connection.ts";
 import { formatNumber, formatTime, formatValue } from "../format.ts";
 import { Button } from "../parts/button.tsx";
 import { Card } from "../parts/card.tsx";
-import { go, hrefWith, listParam, param, replaceUrl } from "../route.ts";
+import { go, hrefWith, listParam, param, replaceUrl, route } from "../route.ts";
 import type { ChartSpec } from "./chart-list.ts";
 import { forecastLine } from "./forecast-line.ts";
 import type { Mark } from "./marks.ts";
-import type { NodeData } from "./node-data.ts";
+import { isCrowded, type NodeData } from "./node-data.ts";
 import { PlotView } from "./plot-view.tsx";
 import type { Range } from "./range.ts";
 import { aligned, valueAt, type Columns } from "./timeline.ts";
@@ -72,12 +72,44 @@ function Captions({
 /** The instance that the address names or else the busiest, which is chosen once so that the chart keeps its subject. */
 function useInstance(spec: ChartSpec, data: NodeData, fact: string): string {
   const busiest = useRef<string | undefined>(undefined);
+  if (isCrowded(fact)) return route.value.params.get(fact) ?? "";
   const timelines = data.timelines(fact);
   if (!data.isLoading(fact) && !timelines.has(busiest.current!)) {
     const weights = [...timelines].map(([name, { mean }]) => ({ name, weight: name === spec.lastChoice ? -1 : mean }));
     busiest.current = weights.sort((a, b) => b.weight - a.weight)[0]?.name;
   }
   return (timelines.has(param(fact)!) ? param(fact) : busiest.current) ?? "";
+}
+
+function Picker({
+  title,
+  fact,
+  instance,
+  instances,
+}: {
+  title: string;
+  fact: string;
+  instance: string;
+  instances: string[];
+}): JSX.Element {
+  const options = useMemo(
+    () =>
+      [...new Set([instance, ...instances])].sort().map((name) => (
+        <option key={name} value={name}>
+          {name || "Choose one"}
+        </option>
+      )),
+    [instance, instances.join("\n")],
+  );
+  return (
+    <select
+      aria-label={`${title} of`}
+      value={instance}
+      onChange={({ currentTarget }) => replaceUrl(hrefWith({ [fact]: currentTarget.value }))}
+    >
+      {options}
+    </select>
+  );
 }
 
 interface ChartProps {
@@ -92,7 +124,7 @@ export function Chart({ spec, data, range, marks }: ChartProps): JSX.Element | n
   const cursor = useSignal<number | undefined>(undefined);
   const first = Object.values(spec.lines)[0]!;
   const instance = useInstance(spec, data, first);
-  const instances = [...data.timelines(first).keys()].sort();
+  const instances = [...(isCrowded(first) ? data.current(first) : data.timelines(first)).keys()];
   if (spec.optional && instances.length === 0) return null;
 
   const lines = Object.entries(spec.lines).map(([label, fact]): Line => {
@@ -128,19 +160,7 @@ export function Chart({ spec, data, range, marks }: ChartProps): JSX.Element | n
   const aside = (
     <span class="buttons">
       <Moment cursor={cursor} range={range} />
-      {instance && (
-        <select
-          aria-label={`${spec.title} of`}
-          value={instance}
-          onChange={({ currentTarget }) => replaceUrl(hrefWith({ [first]: currentTarget.value }))}
-        >
-          {instances.map((name) => (
-            <option key={name} value={name}>
-              {name}
-            </option>
-          ))}
-        </select>
-      )}
+      {(instance || instances.some(Boolean)) && <Picker title={spec.title} fact={first} {...{ instance, instances }} />}
       {spec.isExtra && (
         <Button kind="plain" label={`Remove the chart of ${first}`} onClick={remove}>
           ✕

@@ -5,7 +5,7 @@ import type { Columns } from "./timeline.ts";
 const STEP_MS = 5000;
 const FITTED = 60;
 
-/** At each time, what the readings before it foretold. It begins afresh after a gap, and ends a step ahead. */
+/** At each time, what the readings before it foretold. It is not drawn across a gap, and ends a step ahead. */
 export function forecastLine([times, values]: Columns, stepMs: number): { line: Columns; alpha: number | undefined } {
   const step = Math.max(STEP_MS, stepMs);
   const runs: [time: number, value: number][][] = [[]];
@@ -26,13 +26,13 @@ export function forecastLine([times, values]: Columns, stepMs: number): { line: 
     line[0].push(time);
     line[1].push(value);
   };
+  let level: number | undefined;
   for (const run of runs) {
-    let level: number | undefined;
     for (const [time, value] of run) {
       if (level !== undefined) add(time, level);
       level = level === undefined ? value : level + alpha! * (value - level);
     }
-    if (level === undefined) continue;
+    if (level === undefined || run.length === 0) continue;
     const last = run.at(-1)![0];
     if (run === runs.at(-1)) add(last + step, level);
     else add(last + 1, null);

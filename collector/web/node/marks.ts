@@ -20,6 +20,9 @@ const outlines = {
 
 export const MARKED_KINDS = "action,alert,state";
 
+/** Where marks overlap, the worst news is drawn last. */
+const layers: Tone[] = ["quiet", "good", "busy", "warn", "bad"];
+
 export function markOf(entry: TimelineEntry): Mark {
   const { word, tone } = labelOf(entry);
   const { action, kind } = entry;
@@ -30,7 +33,7 @@ export function markOf(entry: TimelineEntry): Mark {
 
 export function drawMarks(plot: uPlot, marks: readonly Mark[], colour: (name: string) => string): void {
   const { ctx: pen, bbox } = plot;
-  for (const { time, shape, tone } of marks) {
+  for (const { time, shape, tone } of marks.toSorted((a, b) => layers.indexOf(a.tone) - layers.indexOf(b.tone))) {
     const x = Math.round(plot.valToPos(time, "x", true));
     if (!(x >= bbox.left && x <= bbox.left + bbox.width)) continue;
     pen.save();

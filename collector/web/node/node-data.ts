@@ -6,6 +6,7 @@ import type { NodeDetailJson } from "../../fleet/node-json.ts";
 import type { QuerySeries } from "../../history/query.ts";
 import { api, faultOf } from "../api.ts";
 import { collectorTime, now } from "../connection.ts";
+import { route } from "../route.ts";
 import type { Range } from "./range.ts";
 import { GAP_PERIODS, Timeline, type Point } from "./timeline.ts";
 
@@ -13,6 +14,8 @@ interface FactData {
   latest?: { readings: Reading[]; time: number; freshUntil: number };
   /** The time that `lines` are for. Without one, the fact is not charted. */
   range?: Range;
+  /** Of a crowded fact, the one instance that is charted. */
+  only?: string;
   /** By instance. It changes in place, and a new wrapper announces that. */
   lines: Map<string, Timeline>;
   /** The lines of the range before, which stand in until history has answered. */
@@ -21,6 +24,9 @@ interface FactData {
 
 /** A fact has at most one parameter. */
 const instanceOf = (params: Labels): string => Object.values(params)[0] ?? "";
+
+/** A node may have thousands of scraped or pushed metrics, so only the one that the address names is charted. */
+export const isCrowded = (fact: string): boolean => fact.startsWith("metric.");
 
 function lineOf({ lines, range }: FactData, params: Labels): Timeline {
   const instance = instanceOf(params);
@@ -83,11 +89,19 @@ export class NodeData {
     const data = this.#of(fact);
     const { latest, lines, standIns } = data.value;
     if (data.value.range !== range) data.value = { latest, range, lines: new Map(), standIns: standIns ?? lines };
+    const only = isCrowded(fact) ? (route.value.params.get(fact) ?? "") : undefined;
+    data.value.only = only;
     const { spanMs, end, stepMs } = range;
     const time = end === undefined ? { since: `${spanMs}ms` } : { since: end - spanMs, until: end };
-    const query = { fact, nodes: this.#name, ...time, ...(stepMs > 0 && { step: `${stepMs}ms`, bands: true }) };
+    const query = {
+      fact,
+      nodes: this.#name,
+      param: only && `series=${only}`,
+      ...time,
+      ...(stepMs > 0 && { step: `${stepMs}ms`, bands: true }),
+    };
     try {
-      const all = await api<QuerySeries[]>("/query", { query, signal });
+      const all = only === "" ? [] : await api<QuerySeries[]>("/query", { query, signal });
       for (const { params, points, coarse } of all) lineOf(data.value, params).seed(points as Point[], coarse);
       const lack =
         all.find(({ incomplete }) => incomplete)?.incomplete ??
@@ -101,10 +115,11 @@ export class NodeData {
   #add({ time, periodMs, freshForMs, facts }: Readings): void {
     for (const [fact, readings] of Object.entries(facts)) {
       const data = this.#of(fact);
-      const { latest, range, lines } = data.value;
+      const { latest, range, lines, only } = data.value;
       if (range && time <= (range.end ?? Infinity)) {
         if (time - (latest?.time ?? time) > GAP_PERIODS * Math.max(periodMs, range.stepMs)) this.gaps.value++;
         for (const { params, value } of readings) {
+          if (only !== undefined && instanceOf(params) !== only) continue;
           if (value !== null && typeof value !== "string")
             lineOf(data.value, params).add(time, Number(value), periodMs);
         }

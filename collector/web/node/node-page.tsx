@@ -19,7 +19,7 @@ import { Chart } from "./chart.tsx";
 import { Hardware, hardwareFacts } from "./hardware.tsx";
 import { Inventory } from "./inventory.tsx";
 import { MARKED_KINDS, markOf } from "./marks.ts";
-import { NodeData } from "./node-data.ts";
+import { isCrowded, NodeData } from "./node-data.ts";
 import { headingFacts, NodeHeading } from "./node-heading.tsx";
 import { Processes, processFacts } from "./processes.tsx";
 import { RangeBar } from "./range-bar.tsx";
@@ -43,7 +43,7 @@ function useHistory(data: NodeData, node: NodeDetailJson, specs: readonly ChartS
         timers.forEach(clearTimeout);
         stop.abort();
       };
-    }, [range, node.id, facts.join(), ...cause]);
+    }, [range, node.id, facts.map((fact) => (isCrowded(fact) ? `${fact} ${param(fact)}` : fact)).join(), ...cause]);
   const gaps = data.gaps.value;
   const gapsAtLoad = useMemo(() => gaps, [range]);
   useLoads([0], [node.state === "up", connections.value]);

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { NodeDetailJson } from "../../fleet/node-json.ts";
 import { askAction } from "../act/ask-action.tsx";
-import { formatValue } from "../format.ts";
+import { counted, formatValue } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Card } from "../parts/card.tsx";
 import { Menu } from "../parts/menu.tsx";
@@ -14,6 +14,8 @@ export const statusFacts = [
   "service.state",
   "check.up",
   "check.status",
+  "check.state",
+  "check.certificateDaysLeft",
   "check.latencySeconds",
   "unit.failed",
   "filesystem.availableBytes",
@@ -36,12 +38,14 @@ function ServiceMenu({ node, service }: { node: string; service: string }): JSX.
   return <Menu small title="Act" label={`Act on ${service}`} items={items} />;
 }
 
-export function Services({ node, data }: Props): JSX.Element {
+export function Services({ node, data }: Props): JSX.Element | null {
   const states = data.current("service.state");
   const [ups, statuses] = [data.current("check.up"), data.current("check.status")];
   const latencies = data.current("check.latencySeconds");
   const failedUnits = [...data.current("unit.failed")].filter(([, isFailed]) => isFailed);
   const { services, checks } = node.offer;
+  if (services.length + checks.length + failedUnits.length === 0) return null;
+  const [verdicts, certificates] = [data.current("check.state"), data.current("check.certificateDaysLeft")];
   return (
     <Card title="Services and checks">
       <ul class="facts">
@@ -57,16 +61,23 @@ export function Services({ node, data }: Props): JSX.Element {
         ))}
         {checks.map(({ name, service }) => {
           const [up, status, latency] = [ups.get(name), statuses.get(name), latencies.get(name)];
+          const [verdict, daysLeft] = [verdicts.get(name), certificates.get(name)];
           const about = [
             service ? `check of ${service}` : "check",
             status && `HTTP ${status}`,
             latency && formatValue(latency, "seconds"),
+            typeof daysLeft === "number" &&
+              (daysLeft < 0 ? "certificate expired" : `certificate ends in ${counted(Math.floor(daysLeft), "day")}`),
           ];
           return (
             <li key={`check ${name}`} data-check={name}>
               <span>{name}</span>
               <small>{about.filter(Boolean).join(", ")}</small>
-              <Badge word={typeof up !== "boolean" ? "no reading" : up ? "passing" : "failing"} />
+              {verdict === "warning" || verdict === "unknown" ? (
+                <Badge word={verdict} tone="warn" />
+              ) : (
+                <Badge word={typeof up !== "boolean" ? "no reading" : up ? "passing" : "failing"} />
+              )}
             </li>
           );
         })}
@@ -78,7 +89,6 @@ export function Services({ node, data }: Props): JSX.Element {
           </li>
         ))}
       </ul>
-      {services.length + checks.length === 0 && <p class="empty">The agent's config names no services or checks.</p>}
     </Card>
   );
 }

@@ -1,11 +1,15 @@
-import { signal } from "@preact/signals";
+import { effect, signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
+import { session } from "../session.ts";
 import { Dialog, type DialogProps } from "./dialog.tsx";
 
 const shown = signal<JSX.Element | null>(null);
 
-// A question belongs to the view that asked it.
+// A question belongs to the view and the user that asked it.
 addEventListener("hashchange", () => (shown.value = null));
+effect(() => {
+  if (session.value === "out") shown.value = null;
+});
 
 /** Opens a dialog that outlives the row that asked for it, which a live list may drop at any time. */
 export function openDialog(draw: (close: () => void) => JSX.Element): void {

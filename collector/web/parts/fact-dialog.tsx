@@ -49,7 +49,6 @@ function FactDialog({ title, forChart, onChoose, close }: Choice & { close: () =
           hint="Left empty, each node shows its worst."
           value={instance}
           maxLength={180}
-          pattern="[^,]*"
         />
       )}
     </Dialog>

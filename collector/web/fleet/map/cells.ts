@@ -22,7 +22,15 @@ export function onCells(painter: (changed: ReadonlySet<number>) => void): () => 
   return () => painters.delete(painter);
 }
 
+/** While the map scrolls, frames are needed for that, and new readings are painted at most this often. */
+const WHILE_SCROLLING_MS = 200;
+let [scrolledAt, paintedAt] = [0, 0];
+addEventListener("scroll", () => (scrolledAt = performance.now()), { passive: true });
+
 function paint(): void {
+  const time = performance.now();
+  if (time - Math.min(scrolledAt, paintedAt) < WHILE_SCROLLING_MS) return void requestAnimationFrame(paint);
+  paintedAt = time;
   for (const painter of painters) painter(changed);
   changed.clear();
 }

@@ -1,6 +1,6 @@
 import "./map.css";
 import { useSignal } from "@preact/signals";
-import { Fragment, type JSX } from "preact";
+import { type JSX } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { now } from "../../connection.ts";
 import { describeFact } from "../../facts.ts";
@@ -14,7 +14,7 @@ import { selection } from "../selection.tsx";
 import { useViewport } from "../viewport.ts";
 import { BandCanvas } from "./band-canvas.tsx";
 import { cells, type Cells } from "./cells.ts";
-import { HEADING, layOut } from "./layout.ts";
+import { HEADING, layOut, type Band } from "./layout.ts";
 import { readPalette, signs } from "./paint.ts";
 import { handlersFor, Pointer, type Pointed } from "./pointer.tsx";
 import { scaleOf, SHADES, type Scale } from "./scale.ts";
@@ -57,6 +57,16 @@ function Legend({ fact, scale }: { fact: string; scale: Scale }): JSX.Element {
   );
 }
 
+/** Gives each band a canvas that another has left, since making one costs far more than painting it. */
+function useSlots(all: readonly Band[], bands: readonly Band[]): Band[] {
+  const slots = useMemo<Band[]>(() => [], [all]);
+  for (const band of bands.filter((each) => !slots.includes(each))) {
+    const free = slots.findIndex((other) => !bands.includes(other));
+    slots[free < 0 ? slots.length : free] = band;
+  }
+  return slots;
+}
+
 export function HeatMap({ fact }: { fact: string }): JSX.Element {
   const group = currentGroup();
   useTopic("map", { ...currentFilter(), group, fact });
@@ -80,6 +90,7 @@ export function HeatMap({ fact }: { fact: string }): JSX.Element {
     width > 0
       ? layout.bands.filter((band) => band.top + band.height > top - STEP && band.top < top + height + STEP)
       : [];
+  const slots = useSlots(layout.bands, bands);
   const leave = (): void => void (pointed.value = undefined);
 
   return (
@@ -98,15 +109,16 @@ export function HeatMap({ fact }: { fact: string }): JSX.Element {
         onMouseLeave={leave}
         onBlur={leave}
       >
-        {bands.map((band) => (
-          <Fragment key={band.start}>
-            {band.heads !== undefined && (
-              <div class="group-heading" style={{ top: `${band.top - HEADING}px`, height: `${HEADING}px` }}>
-                <GroupHeading group={groups[band.heads]!} by={group ?? ""} domains={domains} />
+        {bands.map(
+          ({ heads, top: below }) =>
+            heads !== undefined && (
+              <div key={heads} class="group-heading" style={{ top: `${below - HEADING}px`, height: `${HEADING}px` }}>
+                <GroupHeading group={groups[heads]!} by={group ?? ""} domains={domains} />
               </div>
-            )}
-            <BandCanvas band={band} picture={picture} />
-          </Fragment>
+            ),
+        )}
+        {slots.map((band, slot) => (
+          <BandCanvas key={slot} band={band} picture={picture} />
         ))}
         <Pointer picture={picture} pointed={pointed} />
       </div>

@@ -1,6 +1,6 @@
 export const GAP = 2;
 export const HEADING = 38;
-/** A band is one canvas. Bands off the screen do not exist, and those on it scroll without being painted again. */
+/** A band is one canvas. Only bands near the screen have one, and those on it scroll without being painted again. */
 const BAND_HEIGHT = 110;
 
 /** Cells that follow each other, of one group. */
