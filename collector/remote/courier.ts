@@ -12,6 +12,9 @@ import type { Kind, Task } from "./plan.ts";
 import { firstFrame, isGap, readBack } from "./read-back.ts";
 import { encodeLabels, type WriteRequest } from "./write-request.ts";
 
+/** A node is `stopping` both while it still reports and for long after its last frame. */
+const LAST_WORDS_MS = 5000;
+
 export interface CourierParts {
   fleet: Fleet;
   history: History;
@@ -60,9 +63,11 @@ export class Courier {
   }
 
   /** Whether the store takes series of the node to go on, though it is gone, or away with nothing left to send. */
-  hasEnded({ node, idle }: Cursor): boolean {
+  hasEnded({ node, idle, marks }: Cursor, now: number): boolean {
+    if (!this.#open.has(node)) return false;
     const known = this.#parts.fleet.get(node);
-    return (!known || (idle && !isReporting(known))) && this.#open.has(node);
+    if (!known || !idle) return !known;
+    return known.state === "stopping" ? now - marks.done > LAST_WORDS_MS : !isReporting(known);
   }
 
   async end(cursor: Cursor, kind: Kind): Promise<void> {

@@ -160,7 +160,7 @@ test("a series is marked stale when its reading, device, probe, name or node goe
     ...(second < 20 ? [sampleOf(three, second, (at) => [at, at < 10 ? at : NaN, at])] : []),
     ...(second >= 20 && second < 40 ? [sampleOf(two, second, (at) => [NaN, at])] : []),
   ];
-  const { store, rig, got } = await setUp({ nodes: 3, readings });
+  const { store, rig, got } = await setUp({ nodes: 4, readings });
   const { fleet } = rig.core;
   await rig.stream(60);
   expect(["eth0", "eth1", "lo"].map((device) => store.values({ instance: "n1", device }))).toEqual([
@@ -169,10 +169,11 @@ test("a series is marked stale when its reading, device, probe, name or node goe
     [0, 10, 20, 30, "stale"],
   ]);
   fleet.setState(fleet.get(1), "off", "");
+  fleet.setState(fleet.get(4), "stopping", "");
   fleet.remove(fleet.get(2));
   fleet.update(fleet.get(3), { name: "renamed" });
   await rig.stream(10, [3]);
-  for (const name of ["n1", "n2", "n3"]) expect(got(name)).toEqual([...tens(0, 60), "stale"]);
+  for (const name of ["n1", "n2", "n3", "n4"]) expect(got(name)).toEqual([...tens(0, 60), "stale"]);
   expect(got("renamed")).toEqual([60]);
 });
 
