@@ -78,8 +78,11 @@ export function metricsRoutes(fleet: Fleet, vitals: Vitals, own: () => Iterable<
       scope: "public",
       summary: "Whether the collector can do its work; the status is 503 if not",
       answer: health,
-      handle() {
-        const checks = vitals.checks();
+      alsoWith: { 503: "A check fails" },
+      handle({ may }) {
+        const checks = vitals
+          .checks()
+          .map(({ name, fault }) => ({ name, fault: fault && (may("metrics") ? fault : "failing") }));
         const healthy = checks.every(({ fault }) => fault === null);
         return Response.json({ healthy, checks }, { status: healthy ? 200 : 503 });
       },

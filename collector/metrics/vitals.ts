@@ -10,7 +10,7 @@ const MOST_BACKLOG = 10_000;
 
 export interface HealthCheck {
   name: "storage" | "ingest" | "eventLoop";
-  /** What is wrong, if anything. It is shown without a login. */
+  /** What is wrong, if anything. */
   fault: string | null;
 }
 

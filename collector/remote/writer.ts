@@ -137,7 +137,8 @@ export class RemoteWriter {
   async #endSeries(): Promise<void> {
     const { fleet, ledger, outbox, clock } = this.#parts;
     for (const cursor of this.#cursors.values()) {
-      if (this.#courier.hasEnded(cursor, clock.wall())) await this.#courier.end(cursor, kindAt(cursor, this.#progress.front));
+      if (this.#courier.hasEnded(cursor, clock.wall()))
+        await this.#courier.end(cursor, kindAt(cursor, this.#progress.front));
       if (turnIsOver()) await nextTurn();
       if (fleet.get(cursor.node)) continue;
       this.#cursors.delete(cursor.node);

@@ -8,6 +8,8 @@ export interface MetricFamily {
 
 export interface MetricPoint {
   family: MetricFamily;
+  /** For the parts of a histogram or summary, whose names are not the family's. */
+  name?: string;
   labels: Labels;
   value: number;
 }
@@ -27,9 +29,9 @@ export function familyHead({ name, type, help }: MetricFamily): string {
   return `# HELP ${name} ${help.replaceAll(/[\\\n]/g, escape)}\n# TYPE ${name} ${type}\n`;
 }
 
-export function pointLine({ family, labels, value }: MetricPoint): string {
+export function pointLine({ family, name = family.name, labels, value }: MetricPoint): string {
   const pairs = labelPairs(labels);
-  return `${family.name}${pairs && `{${pairs}}`} ${value}\n`;
+  return `${name}${pairs && `{${pairs}}`} ${value}\n`;
 }
 
 /** Prometheus' text format 0.0.4, in which a family's points must stand together. A missing reading has no line. */

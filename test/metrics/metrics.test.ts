@@ -95,7 +95,10 @@ test("services and checks appear by name, and a scraped family shares the agent'
     'wakeherd_service_state{name="db",state="stopped",instance="n1"} 1',
     'wakeherd_check_up{check="shop",instance="n1"} 0',
   ]);
-  expect([await lines("# TYPE node_load1"), (await lines("node_load1")).length]).toEqual([["# TYPE node_load1 gauge"], 2]);
+  expect([await lines("# TYPE node_load1"), (await lines("node_load1")).length]).toEqual([
+    ["# TYPE node_load1 gauge"],
+    2,
+  ]);
 });
 
 test("a large answer comes in pieces, and the same whether compressed or not", async () => {
