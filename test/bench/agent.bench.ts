@@ -104,7 +104,7 @@ export async function compare(): Promise<Record<string, Figures>> {
       ),
       "defaults, large machine": await startAgent(fleet, "large", { aggregator: false }, large),
     };
-    const onLarge = [`--path.procfs=${large}`];
+    const onLarge = [`--path.procfs=${large}`, "--no-collector.netdev.netlink"];
     const peers = {
       collectd: startCollectd(folder, "127.0.0.2", false),
       "collectd, trimmed": startCollectd(folder, "127.0.0.3", true),
