@@ -91,7 +91,12 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const tree = new RunningTree({ core, roster, authority, intake, unicast, address });
 
   // The listeners of the alert board start before the rules, so that they miss nothing.
-  const actions = startActions(core, { config: config.gate, timeZone: config.timeZone, commands: tree.sessions });
+  const actions = startActions(core, {
+    config: config.gate,
+    timeZone: config.timeZone,
+    commands: tree.sessions,
+    awaitsManagers: true,
+  });
   const power = startPower(core, { config, roster, tree, notes: tree.sessions, address, actions });
   const silenced = actions.silenced.bind(actions);
   const notify = startNotify(core, { config: config.notify, silenced, viewUrl: viewUrl(config.view) });
@@ -125,7 +130,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   tree.start();
   log.info(`listening for agents on ${place}`);
 
-  const pools = await startPools(core, { config, power });
+  const pools = await startPools(core, { config, power, cordons: actions.cordons });
   const metrics = startMetrics(core, { dataDir, intake, actions, remote });
   const { fingerprint } = authority;
   const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);

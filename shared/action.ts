@@ -12,13 +12,22 @@ export type PowerAction =
   | { type: "shutdown"; emergency?: boolean; suspend?: boolean }
   | { type: "power-cycle" };
 
-export type AnyAction = Action | PowerAction;
+/** What the collector asks of a node's workload managers. */
+export type CordonAction =
+  /** A rule's is lifted when its alert resolves, unless `resume` is false. */
+  { type: "cordon" | "drain"; reason?: string; resume?: boolean } | { type: "uncordon" };
+
+export type AnyAction = Action | PowerAction | CordonAction;
 
 /** What a rule does about an alert. `notify` tells a person. */
 export type Step = AnyAction | { type: "notify" };
 
 export function isPowerAction(step: Step): step is PowerAction {
   return step.type === "wake" || step.type === "shutdown" || step.type === "power-cycle";
+}
+
+export function isCordonAction(step: Step): step is CordonAction {
+  return step.type === "cordon" || step.type === "drain" || step.type === "uncordon";
 }
 
 export function isEmergency(step: Step): boolean {

@@ -14,6 +14,7 @@ export interface AskOptions extends ClientOptions, Selection {
   within?: string;
   dryRun?: boolean;
   yes?: boolean;
+  drain?: boolean;
 }
 
 interface Definition<Options> {
@@ -21,6 +22,8 @@ interface Definition<Options> {
   target?: [name: string, description: string];
   /** What --force passes. */
   force?: string;
+  /** It takes the machine away, and so waits for its work to move. */
+  drains?: boolean;
   action(target: string, options: Options): AskedAction;
 }
 
@@ -50,12 +53,12 @@ export async function confirmVerdicts(verdicts: readonly Verdict[]): Promise<voi
 }
 
 async function askFor(action: AskedAction, given: string | undefined, options: AskOptions): Promise<void> {
-  const { force, within } = options;
+  const { force, within, drain } = options;
   // The nodes are chosen once, so that those that were shown are those that are acted on.
   const nodes = await selectedNames(given, options);
   const send = (dryRun?: boolean): Promise<ActionJson[]> =>
-    callCollector(options, "/actions", { body: { nodes, action, force, within, dryRun } });
-  const disrupts = action.type !== "wake" && action.type !== "start";
+    callCollector(options, "/actions", { body: { nodes, action, force, within, drain, dryRun } });
+  const disrupts = !["wake", "start", "uncordon"].includes(action.type);
   if (disrupts && !options.dryRun && mayAsk(options)) await confirmVerdicts(await send(true));
   await follow(await send(options.dryRun), options);
 }
@@ -68,6 +71,7 @@ export function defineAction<Options extends AskOptions>(command: Command, defin
     "names or a host range; not needed with --domain, --label, --state, --attention or --search",
     hostRanges,
   );
+  if (definition.drains) command.option("--no-drain", "do not wait for the nodes' work to move or end: it is lost");
   if (target) command.argument(`[${target}]`, description).usage(`[options] [nodes] <${target}>`);
   return command.action(() => {
     const options = command.opts<Options>();

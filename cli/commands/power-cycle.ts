@@ -6,6 +6,7 @@ export function define(command: Command): void {
   withExamples(command, { "A server hangs": "wakeherd power-cycle db1" });
   defineAction(command, {
     force: "pass a pause and the budgets, and cut the power of a host that still answers",
+    drains: true,
     action: () => ({ type: "power-cycle" }),
   });
 }

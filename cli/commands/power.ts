@@ -24,7 +24,11 @@ function printPools(pools: readonly PoolJson[]): void {
     },
     'The config has no "pools", so no node is switched off to save energy.',
   );
-  for (const { name, waiting } of pools) if (waiting) printLine(`${name}: ${waiting} waiting in its workload manager`);
+  for (const { name, waiting, unplaced } of pools) {
+    const names = unplaced.map((work) => `${work.name}${work.count > 1 ? ` (${work.count})` : ""}`);
+    const rest = names.length > 0 ? `; no node, awake or asleep, has room for ${someNames(names)}` : "";
+    if (waiting) printLine(`${name}: ${waiting} waiting in its workload managers${rest}`);
+  }
 }
 
 /** Nodes that are switched in the same minute for the same reason share a line. */

@@ -7,5 +7,5 @@ export function define(command: Command): void {
     "See what the gate would say": "wakeherd reboot --label role=web --dry-run",
     "A few at a time, as the budgets allow": "wakeherd reboot 'web[1-8]' --within 3h",
   });
-  defineAction(command, { action: () => ({ type: "reboot" }) });
+  defineAction(command, { drains: true, action: () => ({ type: "reboot" }) });
 }

@@ -9,6 +9,7 @@ export function define(command: Command): void {
   });
   defineAction<AskOptions & { suspend?: boolean }>(command, {
     force: "pass a pause and the budgets, and shut down even what nothing could wake",
+    drains: true,
     action: (_, { suspend }) => ({ type: "shutdown", suspend }),
   })
     .option("--suspend", "put the nodes to sleep instead of powering them off")

@@ -9,7 +9,7 @@ import type { Driver } from "./driver.ts";
 import type { Person } from "./job.ts";
 import { describe } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
-import { approve, preview, reject, request } from "./requests.ts";
+import { approve, openEntryOf, preview, reject, request } from "./requests.ts";
 
 const MOST_LISTED = 100_000;
 /** Requests that wait are held in memory, so a script in a loop must not pile them up without end. */
@@ -23,7 +23,8 @@ const ids = z
 
 const actionJson = z.discriminatedUnion("type", [
   z.strictObject({ type: z.enum(["restart", "start", "stop"]), service: name }),
-  z.strictObject({ type: z.enum(["reboot", "power-cycle"]) }),
+  z.strictObject({ type: z.enum(["reboot", "power-cycle", "uncordon"]) }),
+  z.strictObject({ type: z.enum(["cordon", "drain"]), reason: z.string().trim().max(500).optional() }),
   z.strictObject({ type: z.literal("wake"), for: duration.optional() }),
   z.strictObject({ type: z.literal("shutdown"), suspend: z.boolean().optional() }),
   z.strictObject({ type: z.literal("run"), command: name }),
@@ -36,7 +37,11 @@ const actionSchema = actionJson.transform((action): AnyAction =>
   action.type === "wake" ? { type: "wake", holdMs: action.for } : action,
 );
 
-const terms = { force: z.boolean().default(false), within: duration.prefault("1h") };
+const terms = {
+  force: z.boolean().default(false),
+  within: duration.prefault("1h"),
+  drain: z.boolean().default(true).describe("A shutdown, reboot or power cycle waits until the node has no work"),
+};
 const requestBody = z.strictObject({
   nodes: nodesShape,
   action: actionSchema,
@@ -65,9 +70,13 @@ export function shownTo(may: Caller["may"], actions: ActionJson[]): ActionJson[]
 /** The action log, and what a person can ask of the gate. */
 export function actionRoutes({ fleet, database, events }: Core, driver: Driver): Route[] {
   const { gate, journal } = driver;
-  const personOf = (actor: string, { force, within }: { force: boolean; within: number }): Person => ({
+  const personOf = (
+    actor: string,
+    { force, within, drain }: { force: boolean; within: number; drain: boolean },
+  ): Person => ({
     name: actor,
     force,
+    noDrain: !drain,
     until: driver.moment().now + Math.max(within, 1000),
   });
   const decided = (entries: readonly string[]): ActionJson[] => {
@@ -114,7 +123,11 @@ export function actionRoutes({ fleet, database, events }: Core, driver: Driver):
         needJournal();
         const entries = request(gate, driver.moment(), nodes, body.action, person);
         const where = nodes.length === 1 ? nodes[0]!.name : `${nodes.length} nodes`;
-        record(actor, `asked for "${describe(body.action)}" on ${where}${body.force ? ", with force" : ""}`, entries);
+        record(
+          actor,
+          `asked for "${describe(body.action)}" on ${where}${body.force ? ", with force" : ""}${body.drain ? "" : ", without a drain"}`,
+          entries,
+        );
         return decided(entries);
       },
     }),
@@ -142,9 +155,7 @@ export function actionRoutes({ fleet, database, events }: Core, driver: Driver):
       answer,
       handle({ body, actor }) {
         const chosen =
-          body.ids === "all"
-            ? [...gate.jobs.all()].flatMap(({ entry, flight }) => (entry && !flight ? entry.id : []))
-            : body.ids;
+          body.ids === "all" ? [...gate.jobs.all()].flatMap((job) => openEntryOf(job)?.id ?? []) : body.ids;
         reject(gate, driver.moment(), chosen, actor, body.reason);
         if (chosen.length > 0) record(actor, `rejected ${counted(chosen)}${body.reason && `: ${body.reason}`}`, chosen);
         return decided(chosen);

@@ -1,7 +1,8 @@
-import type { AnyAction } from "../../shared/action.ts";
+import { isCordonAction, type AnyAction } from "../../shared/action.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { selects } from "../../shared/selector.ts";
 import type { Budget } from "./config.ts";
+import type { Cordons } from "./cordons.ts";
 import { kindOf, serviceOf } from "./kinds/list.ts";
 import { hasFailed, isStopped, works, type GateNode, type World } from "./world.ts";
 
@@ -33,23 +34,28 @@ function isMember({ select, service }: Budget, node: GateNode): boolean {
   );
 }
 
-/** A reboot or a named command may disturb any service of its node. A wake disturbs nothing. */
+/** A reboot or a named command may disturb any service of its node. A wake disturbs nothing, and a drain no service. */
 function touches({ service }: Budget, actions: readonly AnyAction[]): boolean {
-  return actions.some((action) => action.type !== "wake" && (!service || (serviceOf(action) ?? service) === service));
+  return actions.some((action) => {
+    if (isCordonAction(action)) return action.type !== "uncordon" && !service;
+    return action.type !== "wake" && (!service || (serviceOf(action) ?? service) === service);
+  });
 }
 
 /** Disruption budgets: how much of a group of nodes or services actions may take away at one time. */
 export class Budgets {
   readonly #budgets: [name: string, budget: Budget][];
   readonly #world: World;
+  readonly #cordons: Cordons;
   readonly #claims = new Set<Claim>();
   readonly #tallies = new Map<string, Tally>();
   /** The tallies that were counted in this turn. An older one is good for saying "wait", but never for "go". */
   readonly #fresh = new Set<string>();
 
-  constructor(budgets: Record<string, Budget>, world: World) {
+  constructor(budgets: Record<string, Budget>, world: World, cordons: Cordons) {
     this.#budgets = Object.entries(budgets);
     this.#world = world;
+    this.#cordons = cordons;
   }
 
   /** `recount` drops the old tallies, so that what has come back since is seen. */
@@ -128,6 +134,11 @@ export class Budgets {
   #isRepair(budget: Budget, node: GateNode, actions: readonly AnyAction[]): boolean {
     return actions.every((action) => {
       if (kindOf(action).restores) return true;
+      if (isCordonAction(action)) {
+        const isOut = node.state === "down" || node.state === "off" || this.#cordons.on(node.id).length > 0;
+        // With further steps, those decide.
+        return isOut || !actions.every(isCordonAction);
+      }
       if (action.type === "shutdown") return node.state === "off";
       if (action.type === "power-cycle") return node.state === "down" || node.state === "off";
       const service = budget.service ?? serviceOf(action);
@@ -139,7 +150,7 @@ export class Budgets {
 
   /** A node counts by its services, so that a rolling restart halts at the first one that does not come back. */
   #isAvailable({ service }: Budget, node: GateNode): boolean {
-    if (node.state !== "up") return false;
+    if (node.state !== "up" || (!service && this.#cordons.on(node.id).length > 0)) return false;
     return (service ? [{ name: service }] : node.offer.services).every(({ name }) => {
       const reading = this.#world.service(node.id, name);
       return works(reading) || (!service && isStopped(reading));

@@ -1,6 +1,7 @@
-import { isEmergency, isPowerAction, type AnyAction } from "../../shared/action.ts";
+import { isCordonAction, isEmergency, isPowerAction, type AnyAction } from "../../shared/action.ts";
 import type { Budgets } from "./budgets.ts";
 import type { GateConfig } from "./config.ts";
+import type { Cordons } from "./cordons.ts";
 import { takesPlace, type Flights } from "./flights.ts";
 import type { Job } from "./job.ts";
 import { describe, kindOf, servicesIn } from "./kinds/list.ts";
@@ -28,6 +29,7 @@ export interface Ground {
   readonly silences: Silences;
   readonly storm: StormBrake;
   readonly budgets: Budgets;
+  readonly cordons: Cordons;
   readonly tries: TryBook;
   readonly flights: Flights;
   readonly stagger: Stagger;
@@ -75,7 +77,7 @@ export const impossible: Check = ({ node, actions }) => {
   return undefined;
 };
 
-export const paused: Check = ({ ground: { pause }, job }) =>
+export const paused = ({ ground: { pause }, job }: Pick<Ask, "ground" | "job">): Note | undefined =>
   pause && !job.person?.force
     ? refuse("paused", `${pause.by} has paused all actions${pause.reason && `: ${pause.reason}`}`)
     : undefined;
@@ -97,13 +99,17 @@ export const storm: Check = ({ ground, job, node, actions }) => {
 };
 
 /** A person hears at once that a node is out of reach, but a request that already waits outlasts a collector restart. */
-export const notUp: Check = ({ job, node: { state }, actions: [first] }) => {
+export const notUp: Check = ({ job, node: { state }, actions }) => {
+  const first = actions.find((action) => !isCordonAction(action));
+  // Workload managers can be told of a node in any state.
+  if (!first && actions.length > 0) return undefined;
   if (first && isPowerAction(first)) {
     const verdict = fromState(first, state, job);
     return verdict === "go" ? undefined : (verdict === "wait" ? wait : refuse)("wrong-state", `the node is ${state}`);
   }
   if (state === "up") return undefined;
-  const passing = state === "suspect" || (state === "unknown" && Boolean(job.entry?.code));
+  const passing =
+    state === "suspect" || (state === "unknown" && Boolean(job.entry?.code || job.flight?.phase === "managers"));
   return (passing ? wait : refuse)("not-up", `the node is ${state}`);
 };
 
@@ -120,9 +126,11 @@ export const staggered: Check = ({ ground, turn, node, actions }) =>
     ? wait("stagger", "waits for its turn, so that its domain's machines do not start at once")
     : undefined;
 
+export const busyWith = (other: AnyAction): Note => wait("busy", `"${describe(other)}" is in flight on the node`);
+
 export const busy: Check = ({ ground, node, actions }) => {
   const other = ground.flights.inTheWayOf(node.id, actions);
-  return other && wait("busy", `"${describe(other)}" is in flight on the node`);
+  return other && busyWith(other);
 };
 
 export const starting: Check = ({ ground, job, node, actions }) => {
@@ -132,7 +140,7 @@ export const starting: Check = ({ ground, job, node, actions }) => {
 };
 
 export const crowded: Check = ({ ground: { flights, config }, actions }) =>
-  flights.placesTaken >= config.concurrency && takesPlace(actions)
+  flights.placesAgainst(actions) >= config.concurrency && takesPlace(actions)
     ? wait("queued", `${config.concurrency} actions are in flight already`)
     : undefined;
 

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { CommandChannel, Core } from "../core.ts";
+import type { Managers } from "../pools/cordon-line.ts";
 import type { GateConfig } from "./config.ts";
 import { refuse } from "./checks.ts";
 import { Gate } from "./gate.ts";
@@ -13,6 +14,8 @@ export interface ActionOptions {
   config: GateConfig;
   timeZone: string;
   commands: CommandChannel;
+  /** Workload managers will be connected, and until then no node counts as drained. */
+  awaitsManagers?: boolean;
 }
 
 interface Listener {
@@ -26,11 +29,14 @@ const UNCONNECTED: Switchboard = {
   send() {},
 };
 
+const UNASKED = { code: "no-manager", reason: "the workload managers have not been asked yet" };
+
 /** Gives the gate a clock, a journal and the agents, and carries out what it decides. */
 export class Driver {
   readonly gate: Gate;
   readonly journal: Journal;
   switchboard = UNCONNECTED;
+  managers: Managers;
   readonly #core: Core;
   readonly #commands: CommandChannel;
   readonly #listener: Listener;
@@ -38,15 +44,16 @@ export class Driver {
   #planned = false;
   #closed = false;
 
-  constructor(core: Core, { config, timeZone, commands }: ActionOptions, listener: Listener) {
+  constructor(core: Core, { config, timeZone, commands, awaitsManagers }: ActionOptions, listener: Listener) {
     this.#core = core;
     this.#commands = commands;
     this.#listener = listener;
+    this.managers = { delay: () => (awaitsManagers ? UNASKED : undefined), changed() {} };
     this.journal = new Journal(core.database);
     this.gate = new Gate({
       config,
       timeZone,
-      world: liveWorld(core, this.#origin, () => this.switchboard),
+      world: { ...liveWorld(core, this.#origin, () => this.switchboard), managers: () => this.managers },
       saved: this.journal.saved(),
       alerts: core.alerts.all(),
       run: randomBytes(9).toString("base64url"),
@@ -94,6 +101,7 @@ export class Driver {
       events.record(event, outcome === "failed" ? "warn" : "info");
       this.#listener.change({ ...entry });
     }
+    if (effects.handover) this.managers.changed();
     if (effects.hush) this.#listener.hush();
   }
 

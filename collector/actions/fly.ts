@@ -1,15 +1,25 @@
-import { isEmergency, isPowerAction, type AnyAction } from "../../shared/action.ts";
+import {
+  isCordonAction,
+  isEmergency,
+  isPowerAction,
+  type Action,
+  type AnyAction,
+  type PowerAction,
+} from "../../shared/action.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { firstObjection, notUp, paused, refuse, silenced, storm, unswitchable, untouchable } from "./checks.ts";
 import { stepsOf, type Flight, type Job } from "./job.ts";
 import { actionsIn, kindOf, serviceOf } from "./kinds/list.ts";
 import { termsOf } from "./switchboard.ts";
 import type { Note } from "./turn.ts";
+import { drainDelay, withManagers } from "./vacate.ts";
 import { verdictOn, type Trip } from "./verdict.ts";
 
 /** A command that reaches its agent later than this after the decision has expired. */
 const VALID_FOR_MS = 10_000;
 const ASK_EVERY_MS = 2000;
+/** A drain's reason changes with every unit of work that leaves, and each change is a line in the event log. */
+const REWORD_EVERY_MS = 5000;
 /** How long an agent may stay silent about a command, and how long a try waits between two steps while it is held. */
 export const SILENCE_MS = 300_000;
 
@@ -26,7 +36,9 @@ export function newFlight(job: Job, now: number): Flight {
   return { steps: stepsOf(job), index: 0, phase: "next", entries: [], key: "", boot: "", ...times, ...flags };
 }
 
-function enter({ turn, job, flight }: Trip, phase: Flight["phase"], withinMs: number): "on" {
+function enter({ ground, turn, job, flight }: Trip, phase: Flight["phase"], withinMs: number): "on" {
+  ground.flights.setWithManagers(job, phase === "managers");
+  turn.effects.handover ||= phase === "managers";
   Object.assign(flight, { phase, since: turn.now, deadline: turn.now + withinMs, answer: undefined });
   turn.save(job);
   return "on";
@@ -67,7 +79,7 @@ function breakOff(trip: Trip, what: Note): "on" {
 }
 
 const next: Phase = (trip) => {
-  const { ground, turn, job, flight, node } = trip;
+  const { ground, turn, job, flight } = trip;
   const step = flight.steps[flight.index];
   if (!step) return enter(trip, "verdict", 0);
   if (step.type === "notify") {
@@ -83,9 +95,43 @@ const next: Phase = (trip) => {
     if (hold && flight.entries[flight.index]?.code !== hold.code) note(trip, { ...hold, outcome: "pending" });
     if (hold) return undefined;
   }
+  if (isCordonAction(step)) {
+    ground.cordons.apply(job, step, turn.wall);
+    Object.assign(flight, { ran: true, doneAt: turn.now });
+  } else if (!drainDelay(trip, step)) return send(trip, step);
+  flight.quiet = false;
+  return enter(trip, "managers", 0);
+};
+
+function send(trip: Trip, step: AnyAction): "on" {
+  const { ground, turn, flight, node } = trip;
   Object.assign(flight, { key: ground.newKey(), boot: node.machineBoot, expiresAt: turn.now + VALID_FOR_MS, askAt: 0 });
   note(trip, { outcome: "pending", code: "sent", reason: isPowerAction(step) ? "under way" : "sent to the agent" });
   return enter(trip, "sent", SILENCE_MS);
+}
+
+const managers: Phase = (trip) => {
+  const { turn, job, flight } = trip;
+  const action = flight.steps[flight.index] as AnyAction;
+  const entry = flight.entries[flight.index];
+  const what = withManagers(trip, action);
+  if (what?.outcome === "pending") {
+    if (entry?.code === what.code && (entry.reason === what.reason || turn.now < flight.askAt)) return undefined;
+    note(trip, what);
+    flight.askAt = turn.now + REWORD_EVERY_MS;
+    return undefined;
+  }
+  if (!what && !isCordonAction(action)) return send(trip, action);
+  if (!what || what.outcome === "succeeded") {
+    note(trip, what ?? { outcome: "succeeded", code: "confirmed", reason: kindOf(action).effect(action) });
+    return nextStep(trip);
+  }
+  turn.effects.handover = true;
+  job.over ||= flight.calledOff !== undefined;
+  flight.calledOff = undefined;
+  if (flight.ran) return breakOff(trip, what);
+  note(trip, what);
+  return "refused";
 };
 
 /** Why the step in hand, though it has been let through, should no longer begin. */
@@ -98,7 +144,7 @@ export function secondThought(trip: Trip): string | undefined {
 }
 
 /** Sends the command, or repeats it. Once it is no longer wanted, a repeat only asks what became of it. */
-function ask(trip: Trip, action: AnyAction): void {
+function ask(trip: Trip, action: Action | PowerAction): void {
   const { turn, job, flight } = trip;
   const wanted = secondThought(trip) === undefined;
   const validForMs = wanted ? Math.max(0, Math.floor(flight.expiresAt - turn.now)) : 0;
@@ -127,7 +173,7 @@ function carriedOut(trip: Trip, action: AnyAction, output: string | undefined): 
 
 const sent: Phase = (trip) => {
   const { ground, turn, job, flight, node } = trip;
-  const action = flight.steps[flight.index] as AnyAction;
+  const action = flight.steps[flight.index] as Action | PowerAction;
   const { answer } = flight;
   // A node may go down before its answer gets out.
   const shown = action.type === "reboot" && kindOf(action).shows(action, node, ground.world, flight);
@@ -176,7 +222,7 @@ const verdict: Phase = (trip) => {
   return "ran";
 };
 
-const phases: Record<Flight["phase"], Phase> = { next, sent, away, verdict };
+const phases: Record<Flight["phase"], Phase> = { next, managers, sent, away, verdict };
 
 /** Takes a try as far as it can go now, and says how it ended if it has. */
 export function fly(trip: Trip): Landing | undefined {

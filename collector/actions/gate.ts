@@ -5,6 +5,7 @@ import { admit } from "./admit.ts";
 import { Budgets } from "./budgets.ts";
 import type { Ground, Pause } from "./checks.ts";
 import type { GateConfig } from "./config.ts";
+import { Cordons, hasLapsed } from "./cordons.ts";
 import { Flights } from "./flights.ts";
 import { fly, newFlight, SILENCE_MS } from "./fly.ts";
 import { newJob, type Job } from "./job.ts";
@@ -47,6 +48,7 @@ export class Gate implements Ground {
   readonly silences: Silences;
   readonly storm: StormBrake;
   readonly budgets: Budgets;
+  readonly cordons: Cordons;
   readonly tries: TryBook;
   readonly flights: Flights;
   readonly stagger: Stagger;
@@ -65,7 +67,8 @@ export class Gate implements Ground {
     this.world = world;
     this.silences = new Silences(config.maintenance, timeZone, saved, save);
     this.storm = new StormBrake(config.stormBrake, saved, save);
-    this.budgets = new Budgets(config.budgets, world);
+    this.cordons = new Cordons(saved, save);
+    this.budgets = new Budgets(config.budgets, world, this.cordons);
     this.tries = new TryBook(saved, save, now);
     this.flights = new Flights(this.budgets);
     this.stagger = new Stagger(world);
@@ -75,6 +78,11 @@ export class Gate implements Ground {
     for (const node of world.nodes()) this.storm.nodeChanged(node.id, node, now);
     const open = new Map([...alerts].map((alert) => [alert.key, alert]));
     for (const alert of open.values()) this.storm.alertChanged(alert, true);
+    for (const [node, cordons] of this.cordons.all()) {
+      const orphans = cordons.filter(({ alert, ended }) => alert !== undefined && !ended && !open.has(alert));
+      for (const { alert } of orphans) this.cordons.alertChanged(node, alert!, "withdrawn");
+      if (!world.node(node)) this.cordons.forget(node);
+    }
     for (const [, job] of savedAs<Job>(saved, "job")) this.#restore(job, open, now);
   }
 
@@ -94,6 +102,7 @@ export class Gate implements Ground {
     this.storm.alertChanged(alert, true);
     const { key, rule, firedAt, level, message, evidence, plan } = alert;
     const confirmed = alert.state === "firing";
+    if (confirmed) this.cordons.alertChanged(alert.node, key, undefined);
     const job = this.jobs.ofAlert(key);
     if (job?.cause) {
       const isSame = job.cause.firedAt === firedAt && job.cause.level === level;
@@ -111,6 +120,8 @@ export class Gate implements Ground {
 
   alertEnded(alert: Alert, ending: AlertEnding): void {
     this.storm.alertChanged(alert, false);
+    // One that ends without having fired again says nothing new about the node.
+    if (alert.firedAt !== undefined) this.cordons.alertChanged(alert.node, alert.key, ending);
     const job = this.jobs.ofAlert(alert.key);
     if (job) this.#endCause(job, ending);
   }
@@ -119,6 +130,7 @@ export class Gate implements Ground {
   nodeChanged(id: NodeId, now: number): void {
     const node = this.world.node(id);
     this.storm.nodeChanged(id, node, now);
+    if (!node) this.cordons.forget(id);
     for (const job of this.jobs.on(id)) job.nodeName = node?.name ?? job.nodeName;
     this.jobs.wake(this.jobs.on(id));
   }
@@ -163,6 +175,7 @@ export class Gate implements Ground {
     this.budgets.newTurn(sweep);
     if (sweep) {
       this.#sweepAt = moment.now + SWEEP_MS;
+      this.#resumeNodes();
       this.jobs.wakeAll();
     }
     if (moment.now >= this.#staggerAt) {
@@ -172,6 +185,21 @@ export class Gate implements Ground {
     for (const job of this.jobs.due(() => this.flights.placesTaken < this.config.concurrency)) this.#advance(turn, job);
     this.#effects = new Effects();
     return effects;
+  }
+
+  /** Lifting a rule's cordon is an action like any other, so a pause or a silence holds it back. */
+  #resumeNodes(): void {
+    const resumes = ({ schedule, plan, over }: Job): boolean =>
+      !over && Boolean(schedule) && plan.steps[0]!.type === "uncordon";
+    for (const [node, cordons] of this.cordons.all()) {
+      const by = cordons.find(hasLapsed)?.by;
+      if (by === undefined || [...this.jobs.on(node)].some(resumes)) continue;
+      const wish = {
+        plan: { steps: [{ type: "uncordon" as const }], escalation: [] },
+        schedule: { by, reason: "its alert has resolved" },
+      };
+      this.jobs.add(newJob({ id: this.newKey(), node, nodeName: this.world.node(node)!.name, ...wish }));
+    }
   }
 
   #advance(turn: Turn, job: Job): void {

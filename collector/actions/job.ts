@@ -22,6 +22,8 @@ export interface Person {
   name: string;
   /** It passes the pause and the budgets. */
   force: boolean;
+  /** A shutdown or reboot does not wait for the node's work to move. */
+  noDrain?: boolean;
   /** It lapses if it has not begun by then. */
   until: number;
 }
@@ -39,8 +41,11 @@ export interface Flight extends Before {
   steps: Step[];
   /** The step in hand. */
   index: number;
-  /** `next`: it is to be sent. `sent`: its result is awaited. `away`: its node is. `verdict`: all steps are done. */
-  phase: "next" | "sent" | "away" | "verdict";
+  /**
+   * `next`: it is to be sent. `managers`: the node's workload managers are awaited. `sent`: its result is. `away`: its
+   * node is. `verdict`: all steps are done.
+   */
+  phase: "next" | "managers" | "sent" | "away" | "verdict";
   /** When the phase began, and when it has taken too long. */
   since: number;
   deadline: number;
@@ -51,6 +56,8 @@ export interface Flight extends Before {
   expiresAt: number;
   askAt: number;
   answer?: CommandResult;
+  /** A person has ended its wait for the workload managers. */
+  calledOff?: Pick<ActionJson, "outcome" | "code" | "reason">;
   /** Something was carried out, or may have been, so that this counts as a try. */
   ran: boolean;
   /** A step went wrong. All that is left to do is to start what earlier steps stopped. */

@@ -4,6 +4,7 @@ import type { Ground } from "./checks.ts";
 import { collide } from "./flights.ts";
 import type { Landing } from "./fly.ts";
 import { stepsOf, type Job } from "./job.ts";
+import { onlySetsAside } from "./kinds/cordon.ts";
 import { actionsIn, targetKey } from "./kinds/list.ts";
 import { stoppedForAWhile } from "./left-stopped.ts";
 import { watchForStuck } from "./stuck.ts";
@@ -57,6 +58,7 @@ export function land(ground: Ground, turn: Turn, job: Job, landing: Landing, oth
   job.told = actions.some(isPowerAction) ? ["wrong-state"] : [];
   // An alert stays open while its node is off, so one episode can see any number of shutdowns that worked.
   if (job.stage === 0 && actions.at(-1)?.type === "shutdown" && !flight.broken) job.tries = 0;
+  else if (job.stage === 0 && onlySetsAside(actions)) job.over = true;
   else if (job.stage === 0) job.tries++;
   else escalate(turn, job);
 }

@@ -81,10 +81,19 @@ export function foresee(gate: Gate, moment: Moment, wishes: readonly RuleWish[])
   return rehearse(gate, moment, jobs);
 }
 
+/** The entry of a job that can still be turned down: it has not begun, or waits for workload managers. */
+export function openEntryOf({ entry, flight }: Job): ActionJson | undefined {
+  if (!flight) return entry;
+  return flight.phase === "managers" ? flight.entries[flight.index] : undefined;
+}
+
 /** The jobs of some log entries. One id that does not fit refuses them all, so that a slip never acts on a part. */
 function jobsOf(gate: Gate, ids: readonly string[], fits: (entry: ActionJson) => boolean, fault: string): Job[] {
   const open = new Map<string, Job>();
-  for (const job of gate.jobs.all()) if (job.entry && !job.flight && fits(job.entry)) open.set(job.entry.id, job);
+  for (const job of gate.jobs.all()) {
+    const entry = openEntryOf(job);
+    if (entry && fits(entry)) open.set(entry.id, job);
+  }
   return [...new Set(ids)].map((id) => {
     const job = open.get(id);
     if (!job) throw new Refusal(`action ${id} ${fault}; \`wakeherd actions --open\` lists those that are`);
@@ -117,6 +126,10 @@ export function approve(gate: Gate, moment: Moment, ids: readonly string[], pers
 export function reject(gate: Gate, moment: Moment, ids: readonly string[], by: string, reason: string): void {
   const turn = gate.turn(moment);
   const jobs = jobsOf(gate, ids, () => true, "is not proposed or waiting");
-  for (const job of jobs) callOff(turn, job, refuse("rejected", `${by} rejected it${reason && `: ${reason}`}`));
+  const note = refuse("rejected", `${by} rejected it${reason && `: ${reason}`}`);
+  for (const job of jobs) {
+    if (job.flight) job.flight.calledOff = note;
+    else callOff(turn, job, note);
+  }
   gate.jobs.wake(jobs);
 }

@@ -91,6 +91,8 @@ export class Scheduler {
   }
 
   #scheduled(node: NodeId): Job[] {
-    return [...this.#driver.gate.jobs.on(node)].filter(({ schedule, over }) => schedule && !over);
+    return [...this.#driver.gate.jobs.on(node)].filter(
+      ({ schedule, over, plan }) => schedule && !over && isPowerAction(plan.steps[0]!),
+    );
   }
 }

@@ -6,8 +6,11 @@ import type { Report } from "../../shared/rules/local.ts";
 import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import type { CordonLine } from "../pools/cordon-line.ts";
 import { actionRoutes } from "./action-routes.ts";
 import type { Pause } from "./checks.ts";
+import { cordonDesk } from "./cordon-desk.ts";
+import { cordonsRoute } from "./cordon-routes.ts";
 import { Driver, type ActionOptions } from "./driver.ts";
 import { CHECK_GUARDS_EVERY_MS, reportEmptyGuards } from "./empty-guards.ts";
 import { SWEEP_MS } from "./gate.ts";
@@ -28,6 +31,7 @@ const restartOf = (service: string): Action => ({ type: "restart", service });
 export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
   readonly routes: Route[];
   readonly scheduler: Scheduler;
+  readonly cordons: CordonLine;
   readonly #core: Core;
   readonly #driver: Driver;
   readonly #stop: () => void;
@@ -40,7 +44,8 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
       hush: () => this.emit("hush"),
     });
     this.scheduler = new Scheduler(this.#driver, options.timeZone);
-    this.routes = [...actionRoutes(core, this.#driver), ...gateRoutes(core, this.#driver)];
+    this.cordons = cordonDesk(this.#driver);
+    this.routes = [...actionRoutes(core, this.#driver), ...gateRoutes(core, this.#driver), cordonsRoute(this.#driver)];
     this.#stop = listen(core, options, this.#driver);
   }
 

@@ -36,6 +36,8 @@ export class Effects {
   readonly news: string[] = [];
   /** A silence or maintenance window began or ended. */
   hush = false;
+  /** A try has begun or ended its wait for workload managers. */
+  handover = false;
 }
 
 /** One round of decisions: its time, and the means to write down what was decided. */

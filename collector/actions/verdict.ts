@@ -2,6 +2,7 @@ import { isPowerAction, type AnyAction } from "../../shared/action.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import type { Ground } from "./checks.ts";
 import type { Flight, Job } from "./job.ts";
+import { onlySetsAside } from "./kinds/cordon.ts";
 import { actionsIn, kindOf, servicesIn } from "./kinds/list.ts";
 import type { Note, Turn } from "./turn.ts";
 import { isStarting, type GateNode } from "./world.ts";
@@ -41,7 +42,8 @@ export function verdictOn({ ground, turn, job, flight, node }: Trip): Note | und
   const succeed = (code: string, reason: string): Note => ({ outcome: "succeeded", code, reason });
   const brokenOff = fail("broken-off", "it was carried out, but another step of the same try went wrong");
   // No reading will come from a node that is off, and the switchboard has seen the effect itself.
-  if (isPowerAction(last)) return flight.broken ? brokenOff : succeed("confirmed", kind.effect(last));
+  if (isPowerAction(last) || onlySetsAside(actions))
+    return flight.broken ? brokenOff : succeed("confirmed", kind.effect(last));
 
   const patience = patienceFor(ground, node, actions);
   flight.deadline = Math.max(flight.deadline, flight.since + patience);

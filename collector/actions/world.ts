@@ -1,5 +1,6 @@
 import type { NodeId } from "../../shared/node.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import type { Managers } from "../pools/cordon-line.ts";
 import type { Switchboard } from "./switchboard.ts";
 
 export type GateNode = Pick<
@@ -43,6 +44,8 @@ export interface World {
   /** `undefined` if there is no fresh reading. */
   service(node: NodeId, name: string): ServiceReading | undefined;
   power(): Omit<Switchboard, "send">;
+  /** A world without them has no work to wait for. */
+  managers?(): Pick<Managers, "delay">;
   /** Why the journal cannot be written, if it cannot. */
   journalFault(): string | undefined;
 }

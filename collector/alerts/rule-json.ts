@@ -57,6 +57,8 @@ const step: z.ZodType<Step> = z.union([
   z.object({
     type: z.enum(STEP_TYPES).exclude(["restart", "start", "stop", "run"]),
     emergency: z.boolean().optional(),
+    reason: z.string().optional(),
+    resume: z.boolean().optional(),
   }),
 ]);
 

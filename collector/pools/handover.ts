@@ -88,7 +88,7 @@ export class Handover implements Sight {
       return isOpening ? { code: "uncordoning", reason: `it is being enabled in ${name}` } : undefined;
     }
     if (!isClosed(standing, wish) || (this.#told.get(node) ?? "drain") !== "drain") {
-      return { code: "draining", reason: `it is being cordoned in ${name}` };
+      return { code: "cordoning", reason: `it is being cordoned in ${name}` };
     }
     return wish.state === "drained" ? this.#workLeft(standing) : undefined;
   }

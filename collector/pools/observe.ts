@@ -80,7 +80,8 @@ export function observe(
 
   const isAsleep = power === "off" || power === "stopping";
   if (!node.approved) member.barred = UNAPPROVED;
-  else if (cordon) member.barred = { code: "cordoned", reason: cordon.reason };
+  else if (cordon && (cordon.of === "cordon" || member.load))
+    member.barred = { code: "cordoned", reason: cordon.reason };
   else if (handovers.some((handover) => handover.isWithheld(name))) member.barred = DISABLED;
   else member.barred = isAsleep && status.unwakeable ? { code: "unwakeable", reason: status.unwakeable } : undefined;
 }

@@ -64,10 +64,6 @@ export class Pool {
     return isServed ? unitsIn(waitingIn(this.name, this.handovers).map(({ work }) => work)) : undefined;
   }
 
-  get handover(): { waiting: number | undefined } {
-    return { waiting: this.waiting };
-  }
-
   nodesFor(by: Handover, now: number): PoolNode[] {
     return this.members.map((member) => {
       const readyAt = member.lateAt === Infinity ? now + member.bootMs : member.lateAt - BOOT_SLACK_MS;

@@ -13,11 +13,15 @@ import { rehearse } from "./rehearsal.ts";
 import { titleOf } from "./wording.ts";
 
 const DAY_MS = 86_400_000;
+const MOST_UNPLACED = 100;
 
 const poolSchema = z.object({
   name: z.string(),
   seats: z.int().describe("How many people its nodes serve together"),
-  waiting: z.number().nullable().describe("Work that its workload manager has not placed yet"),
+  waiting: z.number().nullable().describe("Work that its workload managers have not placed yet"),
+  unplaced: z
+    .array(z.object({ name: z.string(), count: z.number() }))
+    .describe("The first of that work for which no node has room, awake or asleep"),
   nodes: z.array(
     z.object({
       name: z.string(),
@@ -72,7 +76,13 @@ function poolJson(pool: Pool): PoolJson {
     return { name: member.name, state: member.node?.state ?? null, wanted: verdict.want, ...pool.why(verdict) };
   });
   const seats = pool.members.reduce((sum, member) => sum + member.seats, 0);
-  return { name: pool.name, seats, waiting: pool.handover?.waiting ?? null, nodes };
+  return {
+    name: pool.name,
+    seats,
+    waiting: pool.waiting ?? null,
+    unplaced: pool.plan.unplaced.slice(0, MOST_UNPLACED),
+    nodes,
+  };
 }
 
 async function planJson(pools: Pools, chosen: readonly Pool[], aheadMs: number): Promise<PlanJson> {

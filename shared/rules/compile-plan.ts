@@ -13,6 +13,14 @@ export function eventParams({ params }: EventSpec): Record<string, unknown> {
   return typeof params === "object" && params !== null ? { ...params } : {};
 }
 
+function compileCordon(type: "cordon" | "drain", params: Record<string, unknown>, at: JsonPath, fault: Fault): Step {
+  const { reason, resume } = params;
+  const isText = typeof reason === "string" && reason.length <= 500;
+  if (reason !== undefined && !isText) fault([...at, "reason"], '"reason" must be text of at most 500 characters');
+  if (resume !== undefined && typeof resume !== "boolean") fault([...at, "resume"], '"resume" must be true or false');
+  return { type, ...(isText && { reason }), ...(resume === false && { resume }) };
+}
+
 function compileStep(event: EventSpec, at: JsonPath, rule: Judged, fault: Fault): Step {
   const type = STEP_TYPES.find((known) => known === event.type);
   if (!type) fault([...at, "type"], `unknown action "${event.type}"${suggest(event.type, STEP_TYPES)}`);
@@ -27,11 +35,14 @@ function compileStep(event: EventSpec, at: JsonPath, rule: Judged, fault: Fault)
   // A stray param would be a limit that the writer believes in and that nothing keeps.
   const params = eventParams(event);
   const key = type === "run" ? "command" : "service";
-  const isBare = type === "reboot" || type === "wake" || type === "shutdown" || type === "power-cycle";
-  const allowed = isBare ? ["message"] : [key, "message"];
+  const isBare =
+    type === "reboot" || type === "wake" || type === "shutdown" || type === "power-cycle" || type === "uncordon";
+  const cordons = type === "cordon" || type === "drain";
+  const allowed = isBare ? ["message"] : cordons ? ["reason", "resume", "message"] : [key, "message"];
   const stray = Object.keys(params).find((each) => !allowed.includes(each));
   if (stray) fault([...at, "params", stray], `"${type}" has no param "${stray}"${suggest(stray, allowed)}`, "key");
   if (isBare) return { type };
+  if (cordons) return compileCordon(type, params, [...at, "params"], fault);
 
   const target = params[key];
   const takesAlertsOwn = target === undefined && type !== "run" && serviceInputOf(rule) !== undefined;

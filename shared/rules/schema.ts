@@ -117,6 +117,9 @@ export const STEP_TYPES = [
   "wake",
   "shutdown",
   "power-cycle",
+  "cordon",
+  "drain",
+  "uncordon",
 ] as const;
 
 const event = z.strictObject({

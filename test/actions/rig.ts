@@ -3,7 +3,7 @@ import { onTestFinished, vi } from "vitest";
 import { gateConfig } from "../../collector/actions/config.ts";
 import { startActions } from "../../collector/actions/start.ts";
 import { AlertBoard } from "../../collector/alerts/board.ts";
-import { CHECK_SERIES, SERVICE_SERIES, SERVICE_STATES } from "../../shared/facts/services.ts";
+import { SERVICE_SERIES, SERVICE_STATES } from "../../shared/facts/services.ts";
 import { fleetNode, openCore } from "../support/core.ts";
 import { served } from "../support/routes.ts";
 
@@ -17,7 +17,7 @@ const servicesLayout = {
   periodMs: 1000,
   series: SERVICES.map((name) => named(SERVICE_SERIES, name)),
 };
-const checksLayout = { probe: "checks", periodMs: 1000, series: [named(CHECK_SERIES[0], "shop")] };
+const checksLayout = { probe: "checks", periodMs: 1000, series: [named("check_up", "shop")] };
 const sampleOf = (layout, values) => ({
   layout,
   values: Float64Array.from(values),

@@ -69,6 +69,7 @@ export const table = [
   ["POST /api/actions", OPERATE, { body: { nodes: "b", action: { type: "run", command: "greet" } } }],
   ["POST /api/actions/find", READ, ({ printed }) => ({ body: { ids: [printed.id] } })],
   ["GET /api/actions", READ],
+  ["GET /api/cordons", READ],
   ["POST /api/silences", OPERATE, { body: { nodes: "a", rule: "always" } }],
   ["GET /api/silences", READ],
   ["POST /api/gate/pause", OPERATE, { body: { for: "1h" } }],

@@ -1,4 +1,5 @@
 import type { AnyAction, Step } from "../../../shared/action.ts";
+import { cordon, drain, uncordon } from "./cordon.ts";
 import type { ActionKind } from "./kind.ts";
 import { reboot } from "./reboot.ts";
 import { run } from "./run.ts";
@@ -14,6 +15,9 @@ const kinds: Record<AnyAction["type"], ActionKind> = {
   wake,
   shutdown,
   "power-cycle": powerCycle,
+  cordon,
+  drain,
+  uncordon,
 };
 
 export function kindOf(action: AnyAction): ActionKind {

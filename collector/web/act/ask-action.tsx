@@ -18,6 +18,9 @@ const verbs: Record<AskedAction["type"], string> = {
   start: "Start",
   stop: "Stop",
   run: "Run",
+  cordon: "Cordon",
+  drain: "Drain",
+  uncordon: "Uncordon",
 };
 const ways = { usual: "As the config says", off: "Power off", suspend: "Suspend to memory" };
 const holds = {

@@ -50,6 +50,8 @@ export function SelectionBar(): JSX.Element | null {
           ofService("start", "Start a service…"),
           ofService("stop", "Stop a service…"),
           { title: "Run a command…", onClick: () => askAction(nodes, { type: "run", command: "" }) },
+          { title: "Drain…", onClick: () => askAction(nodes, { type: "drain" }) },
+          { title: "Uncordon…", onClick: () => askAction(nodes, { type: "uncordon" }) },
           { title: "Power-cycle…", onClick: () => askAction(nodes, { type: "power-cycle" }) },
           ...rosterItems(nodes, clearSelection),
         ]}

@@ -43,6 +43,8 @@ function Controls({ node: { name, state, offer, approved } }: { node: NodeDetail
           ...offer.commands.map(
             ({ name: command }) => isUp && { title: `Run ${command}…`, onClick: ask({ type: "run", command }) },
           ),
+          { title: "Drain…", onClick: ask({ type: "drain" }) },
+          { title: "Uncordon…", onClick: ask({ type: "uncordon" }) },
           { title: "Power-cycle…", onClick: ask({ type: "power-cycle" }) },
           may("fleet") && { title: "Rename…", onClick: rename },
           ...rosterItems([name], () => go("#/"), approved),
