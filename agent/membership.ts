@@ -50,6 +50,7 @@ export class Membership {
   #inventory: Inventory | undefined;
   #description: Description;
   #timer: NodeJS.Timeout | undefined;
+  #timerMs = 0;
   #nextTickAt = performance.now();
   #nextHeartbeatAt = 0;
   #nextAddressCheckAt = 0;
@@ -147,7 +148,10 @@ export class Membership {
     }
     // The grid stays fixed, and ticks that a stall covered are left out.
     this.#nextTickAt += this.#tickMs * Math.max(1, Math.ceil((now - this.#nextTickAt) / this.#tickMs + 0.25));
-    this.#timer = setTimeout(this.#tick, Math.ceil(this.#nextTickAt - now));
+    const waitMs = Math.ceil(this.#nextTickAt - now);
+    // Setting the same timer again is much cheaper than a new one, and the next wait makes up for the difference.
+    if (this.#timer && Math.abs(waitMs - this.#timerMs) <= 1) this.#timer.refresh();
+    else this.#timer = setTimeout(this.#tick, (this.#timerMs = waitMs));
   };
 
   #read(now: number, urgent: boolean): void {

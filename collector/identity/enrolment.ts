@@ -1,6 +1,7 @@
 import { createPublicKey } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { TLSSocket } from "node:tls";
 import * as z from "zod";
 import type { Log } from "../../shared/log.ts";
@@ -16,6 +17,9 @@ import type { Authority } from "./authority.ts";
 import type { JoinTokens } from "./join-tokens.ts";
 import { hashOf } from "./secret-hash.ts";
 
+/** A few seconds of work, well within an agent's patience. Those who are turned away ask again. */
+const MOST_WAITING = 256;
+
 const requestSchema: z.ZodType<JoinRequest> = z.object({
   secret: z.string().optional(),
   publicKey: z.base64().max(256),
@@ -30,6 +34,8 @@ export class Enrolment {
   readonly #roster: Roster;
   readonly #lost: LostJoins;
   readonly #log: Log;
+  #waiting = 0;
+  #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(authority: Authority, tokens: JoinTokens, roster: Roster, lost: LostJoins, log: Log) {
     this.#authority = authority;
@@ -59,11 +65,20 @@ export class Enrolment {
         throw new Refusal("a request to join must state its length, of 1 MiB at most");
       }
       const joining = parseFromAgent(await text(request), requestSchema);
-      response.end(JSON.stringify(await this.#join(joining, request.socket as TLSSocket)));
+      if (this.#waiting >= MOST_WAITING) return void response.writeHead(503).end("many nodes are joining just now");
+      response.end(JSON.stringify(await this.#inTurn(() => this.#join(joining, request.socket as TLSSocket))));
     } catch (error) {
       this.#log.warn(`refused a join from ${remoteAddress}: ${messageOf(error)}`);
       response.writeHead(error instanceof Refusal ? 403 : 503, { connection: "close" }).end(messageOf(error));
     }
+  }
+
+  /** A join takes milliseconds, and a hall that is switched on for the first time must not hold up heartbeats. */
+  #inTurn(join: () => Promise<JoinAnswer>): Promise<JoinAnswer> {
+    this.#waiting++;
+    const answer = this.#lastTurn.then(() => yieldToOthers()).then(join);
+    this.#lastTurn = answer.catch(() => {}).then(() => this.#waiting--);
+    return answer;
   }
 
   async #join({ secret, attempt, description, ...request }: JoinRequest, socket: TLSSocket): Promise<JoinAnswer> {
