@@ -4,7 +4,7 @@ import type { Layout, Sample } from "../../shared/series.ts";
 import { emptySample } from "../../shared/wire/readings.ts";
 import { Space } from "./codec/space.ts";
 import { everySeries, loadRow, type Table } from "./sheet.ts";
-import { wordNumber } from "./summary.ts";
+import { wordCode, wordNumber } from "./summary.ts";
 
 export interface Derived {
   fact: Fact;
@@ -15,11 +15,11 @@ export interface Derived {
 const READINGS_AT_A_GO = 32_768;
 const space = new Space();
 
-function readerOf({ fact, instance }: Derived): (sample: Sample, time: number) => number {
+function readerOf({ fact, instance }: Derived): (sample: Sample) => number {
   if (instance.compute) return instance.compute;
-  return (sample, time) => {
+  return (sample) => {
     const value = instance.read(sample);
-    return typeof value === "string" ? wordNumber(fact, value, time) : Number(value);
+    return typeof value === "string" ? wordCode(fact, value) : Number(value);
   };
 }
 
@@ -64,12 +64,16 @@ export class Deriver {
         const time = sheetTimes[frames[row]! | 0]!;
         if (time < from || time > to) continue;
         loadRow(table, row, sample);
-        for (let index = 0; index < readers.length; index++)
-          readings[index * most + count] = readers[index]!(sample, time);
+        for (let index = 0, at = count; index < readers.length; index++, at += most)
+          readings[at] = readers[index]!(sample);
         times[count++] = time;
       }
       const taken = times.subarray(0, count);
-      for (let index = 0; index < readers.length; index++) take(index, taken, readings.subarray(index * most));
+      for (const [index, { fact }] of this.derived.entries()) {
+        const own = readings.subarray(index * most);
+        if (fact.type === "string") for (let at = 0; at < count; at++) own[at] = wordNumber(own[at]!, times[at]!);
+        take(index, taken, own);
+      }
     }
   }
 }

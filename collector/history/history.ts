@@ -114,7 +114,7 @@ export class History extends EventEmitter<HistoryEvents> {
         if (turnIsOver()) await nextTurn();
       }
       if (turnIsOver()) await nextTurn();
-      if (chunk && !this.isClosed) this.reader.readSheet(node, chunk, wanted, new Space(), add);
+      if (chunk && !this.isClosed) this.reader.readSheet(node, chunk, { wanted }, new Space(), add);
     }
   }
 
@@ -162,7 +162,7 @@ export class History extends EventEmitter<HistoryEvents> {
       if (!Number.isFinite(boot)) throw new RangeError("its boot id is not a number");
       const sheet = sheetOfSegment(part, everySeries, this.#space.reset());
       if (sheet.times.length === 0) return undefined;
-      for (const work = draftRawChunk(sheet); ;) {
+      for (const work = draftRawChunk(sheet, false); ;) {
         const result = work.next();
         if (result.done) return result.value;
       }

@@ -1,5 +1,5 @@
 import type { Log } from "../../shared/log.ts";
-import type { NodeId } from "../../shared/node.ts";
+import type { Labels, NodeId } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import { readRawChunk } from "./codec/raw-chunk.ts";
@@ -17,6 +17,17 @@ export interface Snapshot {
   /** From the earliest. */
   chunks: Listed[];
   open: UnstoredPart[];
+}
+
+export interface SheetChoice {
+  /** The only one that is wanted, if that is so. */
+  probe?: string;
+  wanted: Wanted;
+}
+
+export interface SeriesChoice {
+  fact: string;
+  summaryOf: (params: Labels, periodMs: number) => Summary | undefined;
 }
 
 interface Parts {
@@ -59,36 +70,37 @@ export class Reader {
   }
 
   /** Hands a raw chunk's sheet to `take`, unless it has expired. Says whether it was whole. */
-  readSheet(node: NodeId, chunk: Listed, wanted: Wanted, space: Space, take: (sheet: Sheet) => void): boolean {
+  readSheet(
+    node: NodeId,
+    chunk: Listed,
+    { probe, wanted }: SheetChoice,
+    space: Space,
+    take: (sheet: Sheet) => void,
+  ): boolean {
     const { raw } = this.#parts.shelves.names;
     let sheet: Sheet | undefined;
-    const isWhole = this.#decode(
-      node,
-      chunk,
-      (bytes) => (sheet = readRawChunk(bytes, (id) => raw.get(id), wanted, space)),
-    );
+    const decode = (bytes: Uint8Array): Sheet => (sheet = readRawChunk(bytes, (id) => raw.get(id), wanted, space));
+    const isWhole = this.#decode(node, chunk, probe, decode);
     if (sheet) take(sheet);
     return isWhole;
   }
 
-  /** Adds the series of a chunk of minutes or hours to the summaries that `summaryOf` gives. Says whether it was whole. */
-  readSummaries(
-    node: NodeId,
-    chunk: Listed,
-    gathering: Gathering,
-    summaryOf: (name: SeriesName) => Summary | undefined,
-  ): boolean {
+  /** Adds a fact's series in a chunk of minutes or hours to the summaries that are given for them. Says whether it was whole. */
+  readSummaries(node: NodeId, chunk: Listed, gathering: Gathering, { fact, summaryOf }: SeriesChoice): boolean {
     const tier = SHELVES[chunk.shelf]!;
     const names = this.#parts.shelves.names[tier.name];
-    return this.#decode(node, chunk, (bytes) =>
-      readTierChunk(bytes, tier.stepMs, gathering, (id) => summaryOf(names.get(id) as SeriesName)),
+    return this.#decode(node, chunk, fact, (bytes) =>
+      readTierChunk(bytes, tier.stepMs, gathering, (id) => {
+        const name = names.get(id) as SeriesName;
+        return name[0] === fact ? summaryOf(name[1], name[2]) : undefined;
+      }),
     );
   }
 
-  #decode(node: NodeId, chunk: Listed, decode: (bytes: Uint8Array) => void): boolean {
+  #decode(node: NodeId, chunk: Listed, topic: string | undefined, decode: (bytes: Uint8Array) => void): boolean {
     const { shelves, fleet, log } = this.#parts;
     try {
-      const bytes = chunk.bytes ?? shelves.bytesOf(chunk);
+      const bytes = chunk.bytes ?? shelves.bytesOf(chunk, topic);
       if (bytes) decode(bytes);
       return true;
     } catch (error) {

@@ -46,15 +46,24 @@ interface Rows {
   starts: number[];
 }
 
+function columnAt(cell: number, starts: readonly number[], space: Space): Float64Array {
+  const column = space.take(starts.length);
+  const from = cells;
+  for (let row = 0; row < column.length; row++) column[row] = from[starts[row]! + cell]!;
+  return column;
+}
+
 function tableOf(layout: Layout, places: readonly number[], starts: readonly number[], space: Space): Table {
-  const columnAt = (cell: number): Float64Array => {
-    const column = space.take(starts.length);
-    const from = cells;
-    for (let row = 0; row < column.length; row++) column[row] = from[starts[row]! + cell]!;
-    return column;
-  };
-  const columns = places.map((place, at) => ({ place, values: columnAt(2 + 2 * at), deltas: columnAt(3 + 2 * at) }));
-  return { layout, frames: columnAt(0), elapsed: columnAt(1), columns };
+  const columns = places.map((place, at) => {
+    const [values, deltas, from] = [space.take(starts.length), space.take(starts.length), cells];
+    for (let row = 0; row < starts.length; row++) {
+      const cell = starts[row]! + 2 + 2 * at;
+      values[row] = from[cell]!;
+      deltas[row] = from[cell + 1]!;
+    }
+    return { place, values, deltas };
+  });
+  return { layout, frames: columnAt(0, starts, space), elapsed: columnAt(1, starts, space), columns };
 }
 
 function checked(ms: number): number {
@@ -108,10 +117,13 @@ function joined(arrays: readonly Float64Array[], space: Space): Float64Array {
 /** One sheet of several that follow each other and have all their columns. It spoils them. */
 export function joinSheets(sheets: readonly Sheet[], space: Space): Sheet {
   const byLayout = new Map<Layout, Table[][]>();
+  const moved = new Set<Float64Array>();
   let before = 0;
   for (const { times, tables } of sheets) {
     for (const table of tables) {
-      for (let row = 0; row < table.frames.length; row++) table.frames[row]! += before;
+      // Tables may share their frames.
+      if (!moved.has(table.frames)) for (let row = 0; row < table.frames.length; row++) table.frames[row]! += before;
+      moved.add(table.frames);
       const chains = byLayout.get(table.layout) ?? [];
       // One segment has two tables of a layout if a probe went back to it.
       const chain = chains.find((pieces) => pieces.at(-1)!.frames.at(-1)! < table.frames[0]!);

@@ -2,11 +2,13 @@ import type { Fact } from "../../shared/facts/fact.ts";
 
 const MOST_WORDS = 256;
 
-/** A word as a number that grows with its time, so that the greatest of a step is its last, in whatever order they came. */
-export function wordNumber({ values = [] }: Fact, word: string, time: number): number {
+export function wordCode({ values = [] }: Fact, word: string): number {
   const code = values.indexOf(word);
-  return code < 0 || code >= MOST_WORDS ? NaN : time * MOST_WORDS + code;
+  return code < 0 || code >= MOST_WORDS ? NaN : code;
 }
+
+/** A word as a number that grows with its time, so that the greatest of a step is its last, in whatever order they came. */
+export const wordNumber = (code: number, time: number): number => time * MOST_WORDS + code;
 
 export function wordOf({ values = [] }: Fact, number: number): string {
   return values[number - MOST_WORDS * Math.floor(number / MOST_WORDS)] ?? "";

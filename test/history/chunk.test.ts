@@ -19,12 +19,12 @@ const copies = (moments) =>
       .sort((a, b) => a[0].localeCompare(b[0])),
   })).filter(({ samples }) => samples.length > 0);
 
-function encode(bytes) {
-  const work = draftRawChunk(sheetOfSegment({ bytes, offsetMs: T0, skipped: 0 }, everySeries, new Space()));
+function encode(bytes, isFinal = true) {
+  const work = draftRawChunk(sheetOfSegment({ bytes, offsetMs: T0, skipped: 0 }, everySeries, new Space()), isFinal);
   let step = work.next();
   while (!step.done) step = work.next();
   const names = [];
-  const enclosed = enclose(step.value, (name) => names.push(name) - 1);
+  const enclosed = Buffer.concat(enclose(step.value, (name) => names.push(name) - 1, isFinal).filter(Boolean));
   return { ...step.value, bytes: enclosed, layoutOf: (id) => layoutFromText(names[id]) };
 }
 
@@ -96,15 +96,33 @@ const framesArbitrary = fc.integer({ min: 1, max: 130 }).chain((length) => {
 
 test("a chunk gives back every value, delta, elapsed time and time of its segment", () => {
   fc.assert(
-    fc.property(framesArbitrary, (frames) => {
+    fc.property(framesArbitrary, fc.boolean(), (frames, isFinal) => {
       const bytes = segmentBytes(frames);
-      const chunk = encode(bytes);
+      const chunk = encode(bytes, isFinal);
       expect(copies(decodeChunk(chunk.bytes, chunk.layoutOf))).toEqual(copies(sent(bytes)));
       const times = frames.map(({ time }) => T0 + time);
       expect([chunk.start, chunk.end]).toEqual([Math.min(...times), Math.max(...times)]);
     }),
     { seed: 2, numRuns: 150 },
   );
+});
+
+test("a series that moves with a neighbour costs almost nothing, and can be read without it", () => {
+  const layout = layoutOf("p", "free", "other", "available", "used");
+  const framesOf = (width) =>
+    Array.from({ length: 300 }, (_, time) => {
+      const free = Math.floor(1e6 * Math.sin(time * time));
+      const values = [free, time, free - 77, time === 5 ? NaN : 2e6 - free].map((value, at) =>
+        at < width ? value : 0,
+      );
+      return { time, samples: [{ layout, values, deltas: values.map(() => NaN), elapsedMs: 1 }] };
+    });
+  const frames = framesOf(4);
+  const { bytes, layoutOf: lookUp } = encode(segmentBytes(frames));
+  expect(bytes.length).toBeLessThan(encode(segmentBytes(framesOf(2))).bytes.length + 30);
+  const [{ columns }] = readRawChunk(bytes, lookUp, () => [3], new Space()).tables;
+  expect([...columns[0].values]).toEqual(frames.map(({ samples }) => samples[0].values[3]));
+  expect(copies(decodeChunk(bytes, lookUp))).toEqual(copies(sent(segmentBytes(frames))));
 });
 
 test("a probe with the most series, and a segment of thousands of frames, fit", () => {
@@ -122,7 +140,7 @@ test("a probe with the most series, and a segment of thousands of frames, fit", 
 
 test("steady and missing series take a few bytes a chunk, not a byte a sample", () => {
   for (const valueAt of [() => 5e9, (sequence) => 100 * sequence, () => NaN]) {
-    expect(encode(segment(1, 120, { valueAt }).bytes).bytes.length).toBeLessThan(48);
+    expect(encode(segment(1, 120, { valueAt }).bytes).bytes.length).toBeLessThan(56);
   }
 });
 

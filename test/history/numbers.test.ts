@@ -74,14 +74,14 @@ const random = randomFrom(1);
 let total = 0;
 
 test.each([
-  ["a byte of noise", () => Math.floor(256 * random()), 8.8],
+  ["a byte of noise", () => Math.floor(256 * random()), 8.1],
   ["a counter of pages", () => (total += 4096 * Math.floor(16 * random())), 4.1],
   ["a counter above 2^53", (at) => 2 ** 60 + 2 ** 20 * at, 0.1],
   ["three packet sizes", () => (total += [66, 1514, 40_001][Math.floor(3 * random())]), 1.8],
   ["a change every minute", (at) => Math.floor(at / 60), 0.1],
-  ["percentages to two decimals", () => Math.floor(10_000 * random()) / 100, 14.2],
-  ["products that are a little off a decimal", () => Math.floor(1000 * random()) * 0.1, 11.8],
-  ["single-precision floats", () => Math.fround(1 + random()), 24],
+  ["percentages to two decimals", () => Math.floor(10_000 * random()) / 100, 13.6],
+  ["products that are a little off a decimal", () => Math.floor(1000 * random()) * 0.1, 11.3],
+  ["single-precision floats", () => Math.fround(1 + random()), 23.2],
 ])("%s takes little more than the information in it", (_, numberAt, mostBits) => {
   const { changed, bits } = roundTrip(Array.from({ length: 1800 }, (__, at) => numberAt(at)));
   expect(changed).toEqual([]);

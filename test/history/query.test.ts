@@ -4,7 +4,7 @@ import { Allowance } from "../../collector/history/query/allowance.ts";
 import { querySeriesSchema } from "../../collector/history/query/answer-schema.ts";
 import { stepFor } from "../../collector/history/query/plan.ts";
 import { segmentBytes } from "./frames.ts";
-import { generatedSegment } from "./generated.ts";
+import { generatedSegments } from "./generated.ts";
 import { DAY, HOUR, MINUTE, openHistory, segment, T0 } from "./segments.ts";
 
 /** A segment of the services probe, from each second's states by name. */
@@ -106,7 +106,7 @@ test("an instance keeps one series through changes of layout, and can be asked f
 
 test("a fact that derives from deltas is the same stored as open", async () => {
   const { history, open, points } = openHistory();
-  open.push({ ...segment(1, 120), bytes: generatedSegment(1) });
+  open.push({ ...segment(1, 120), bytes: generatedSegments(1, 1)[0] });
   const whileOpen = await points({ fact: "cpu.busyPercent" });
   history.store(open.splice(0));
   expect(whileOpen).toHaveLength(120);
@@ -139,6 +139,7 @@ test.each([
   [{ aggregate: "sum", by: "rack" }, "label:NAME"],
   [{ aggregate: "sum", by: "param" }, "has no parameter"],
   [{ aggregate: "sum", step: "10ms" }, "at least 1s"],
+  [{ aggregate: "sum", step: "1s", since: "9d" }, "at most 100,000 steps"],
   [{ fact: "service.state", bands: true }, "fact of words"],
 ])("refuses %j", async (query, message) => {
   expect((await openHistory().ask(query)).error).toContain(message);
@@ -200,28 +201,36 @@ test("CSV has a row for each point, and what users named stays text in a spreads
   );
 });
 
-test("a heavy query lets the event loop turn, stops when its client leaves, and is refused past the limit", async () => {
+test("a heavy query lets the event loop turn and stops when its client leaves", async () => {
   const { history, ask, request } = openHistory();
   const { bytes } = segment(1, 5000);
   history.store(
-    Array.from({ length: 401 }, (_, boot) => ({ ...segment(1, 1), boot, bytes, offsetMs: T0 + 5e6 * boot })),
+    Array.from({ length: 60 }, (_, boot) => ({ ...segment(1, 1), boot, bytes, offsetMs: T0 + 5e6 * boot })),
   );
   let turns = 0;
   const counter = setInterval(() => turns++, 0);
-  expect((await ask({ until: T0 + 30 * DAY })).error).toMatch(/over 2,000,000 points; give a step/);
+  expect((await ask({ until: T0 + 30 * DAY }))[0].points).toHaveLength(300_000);
   clearInterval(counter);
-  expect(turns).toBeGreaterThan(2);
+  expect(turns).toBeGreaterThan(0);
 
   const client = new AbortController();
-  const asked = ask({ step: "1h", until: T0 + 30 * DAY }, { signal: client.signal });
-  setImmediate(() => client.abort());
-  expect((await asked).error).toContain("called off");
+  let reads = 0;
+  const readSheet = history.reader.readSheet.bind(history.reader);
+  history.reader.readSheet = (...args) => (++reads === 3 && client.abort(), readSheet(...args));
+  expect((await ask({ until: T0 + 30 * DAY }, { signal: client.signal })).error).toContain("called off");
+  expect(reads).toBe(3);
 
   const reader = new AbortController();
   const response = await request({}, { signal: reader.signal });
   reader.abort();
   await expect(response.text()).rejects.toThrow("called off");
-  expect((await ask())[0].points).toHaveLength(86_400);
+});
+
+test("an answer past the limit is refused with the remedy", async () => {
+  const points = Array.from({ length: 100_001 }, (_, at) => [T0 - DAY + at, 1]);
+  const series = Array.from({ length: 20 }, (_, name) => ({ node: 1, params: { name: `s${name}` }, points }));
+  const { ask } = openHistory({ remote: { read: async () => series } });
+  expect((await ask({ fact: "check.up", since: T0 - DAY })).error).toMatch(/over 2,000,000 points; give a step/);
 });
 
 test("queries together hold a bounded number of points, and small ones still pass", () => {

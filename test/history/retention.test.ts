@@ -59,15 +59,15 @@ test("data that comes after its raw tier has expired still reaches the others, o
 
 test("the size limit takes the oldest raw readings but leaves their peaks, says so once, and shrinks the file", async () => {
   const store = openHistory({ maxSize: 1e6, now: T0 + 5 * DAY });
-  const segments = Array.from({ length: 100 }, (_, at) => segment(4000 * at, 4000 * at + 3999, { valueAt: noisy }));
+  const segments = Array.from({ length: 60 }, (_, at) => segment(4000 * at, 4000 * at + 3999, { valueAt: noisy }));
   store.history.store(segments);
   store.pass(0);
   const kept = await store.read();
   expect(kept.length).toBeGreaterThan(50_000);
-  expect(kept.map(([second]) => second)).toEqual(run(400_000 - kept.length, 399_999).map(([second]) => second));
+  expect([kept[0][0], kept.at(-1)[0]]).toEqual([240_000 - kept.length, 239_999]);
   expect(store.log.lines).toEqual([expect.stringMatching(/limit of 1 MB, so its tier "raw".*raise history.maxSize/)]);
   const peaks = await store.points({ step: "1m", stat: "max", until: "0s" });
-  expect(peaks.filter(([, peak]) => peak > 0.98e12)).toHaveLength(Math.ceil(400_000 / 60));
+  expect(peaks.filter(([, peak]) => peak > 0.98e12)).toHaveLength(4000);
   store.database.get("PRAGMA wal_checkpoint");
   expect(statSync(store.path).size).toBeLessThan(2.1e6);
 });

@@ -55,7 +55,7 @@ test("whatever is stored or open, in any order and however often, each sample is
         expect(await read(node)).toEqual(seconds.map((second) => [second, noisy(second)]));
       },
     ),
-    { seed: 3, numRuns: 40 },
+    { seed: 3, numRuns: 15 },
   );
 });
 

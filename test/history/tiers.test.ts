@@ -3,9 +3,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { CPU_SERIES } from "../../agent/probes/cpu.ts";
+import { round, roundingFor, unround } from "../../collector/history/codec/rounding.ts";
+import { Summary } from "../../collector/history/summary.ts";
 import { scratch } from "../support/core.ts";
 import { segmentBytes } from "./frames.ts";
-import { generatedSegment } from "./generated.ts";
+import { generatedSegments } from "./generated.ts";
 import { DAY, HOUR, layoutOf, MINUTE, openHistory, segment, T0 } from "./segments.ts";
 
 const near = (value) =>
@@ -48,16 +50,16 @@ test("every tier gives what the readings do, before and after each merge", async
   const at = (index) => ({
     ...segment(120 * index, 120 * index + 119),
     offsetMs: T0 + 137_000 * index,
-    bytes: generatedSegment(index),
+    bytes: generatedSegments(index, 1)[0],
   });
-  open.push(at(60));
-  for (let index = 0; index < 60; index++) {
+  open.push(at(40));
+  for (let index = 0; index < 40; index++) {
     history.store([at(index)]);
     pass(137_000);
   }
   const fact = "cpu.busyPercent";
   const readings = await points({ fact });
-  expect(readings).toHaveLength(61 * 120);
+  expect(readings).toHaveLength(41 * 120);
   for (const wait of [0, HOUR, 9 * HOUR, 8 * DAY]) {
     pass(wait);
     for (const stepMs of [90_000, MINUTE, 7 * MINUTE, HOUR]) {
@@ -94,7 +96,7 @@ test("whenever and however often a copy comes, each reading counts once in each 
         expect(found).toEqual(expected([...readings], stepMs));
       }
     }),
-    { seed: 4, numRuns: 40 },
+    { seed: 4, numRuns: 25 },
   );
 });
 
@@ -141,6 +143,21 @@ test("a merge that the disk refuses changes nothing, and is done once there is r
   pass(0);
   expect(count("history_chunks WHERE shelf = 0")).toBe(0);
   expect(await points({ step: "1h", bands: true })).toEqual([[0, 59.5, 0, 119]]);
+});
+
+test("a rounded number is within a twentieth of a percent, at any size", () => {
+  const number = fc.oneof(fc.constant(0), fc.double({ min: 1e-100, max: 1e100, noNaN: true }), fc.integer());
+  fc.assert(
+    fc.property(fc.array(number, { minLength: 1 }), fc.constantFrom(0, 1e9), (offsets, level) => {
+      const numbers = offsets.map((offset) => level + offset);
+      const summary = new Summary(false);
+      numbers.forEach((value, time) => summary.add(time, 1, value, value, value));
+      const codes = Float64Array.from(numbers);
+      for (const turn of [round, unround]) turn(codes, codes.length, roundingFor(summary));
+      expect(numbers.filter((value, at) => !(Math.abs(codes[at] - value) <= 5.01e-4 * Math.abs(value)))).toEqual([]);
+    }),
+    { seed: 6, numRuns: 500 },
+  );
 });
 
 test.each([

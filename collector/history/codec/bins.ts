@@ -13,7 +13,10 @@ export const startOfRange = (range: number): number =>
   range < 2 ? range : (2 + (range & 1)) * POWERS_OF_TWO[widthOfRange(range)]!;
 
 function rangeOf(number: number): number {
-  if (number < 4) return number | 0;
+  if (number < 2 ** 31) {
+    const width = 30 - Math.clz32(number | 2);
+    return 2 * width + (number >> width);
+  }
   const width = bitLength(number) - 2;
   return 2 * width + (number >= 3 * POWERS_OF_TWO[width]! ? 3 : 2);
 }
@@ -48,7 +51,7 @@ export class Bins {
     let rows = 0;
     for (let distinct = 0; rows < count && distinct < MOST_DISTINCT; rows++) {
       // Noise shows early, and need not be searched to its end.
-      if (rows === 256 && distinct > 240) return;
+      if (rows === 128 && distinct > 120) return;
       const number = numbers[rows]!;
       let slot = Math.imul(number | 0, 0x9e3779b1) >>> 21;
       while (slotTallies[slot] !== 0 && slotNumbers[slot] !== number) slot = (slot + 1) % SLOTS;

@@ -14,11 +14,17 @@ export const POWERS_OF_TWO = Float64Array.from({ length: 64 }, (_, exponent) => 
 
 /** Packs whole numbers into bits, lowest bit first. */
 export class BitWriter {
+  /** What it writes is soon written again, so encoders spend no time on making it small. */
+  readonly isHasty: boolean;
   #bytes = new Uint8Array(4096);
   #view = new DataView(this.#bytes.buffer);
   #length = 0;
   #pending = 0;
   #pendingWidth = 0;
+
+  constructor(isHasty = false) {
+    this.isHasty = isHasty;
+  }
 
   /** `value` must fit `width` bits. */
   bits(value: number, width: number): void {
@@ -38,6 +44,22 @@ export class BitWriter {
     this.#length += width >> 3;
     this.#pending = pending >> (width & ~7);
     this.#pendingWidth = width & 7;
+  }
+
+  /** As `few` for the first `count` numbers. */
+  many(numbers: Float64Array, count: number, width: number): void {
+    while (this.#length + 4 * (count + 1) > this.#bytes.length) this.#grow();
+    const view = this.#view;
+    let [length, pending, pendingWidth] = [this.#length, this.#pending, this.#pendingWidth];
+    for (let row = 0; row < count; row++) {
+      pending |= numbers[row]! << pendingWidth;
+      pendingWidth += width;
+      view.setInt32(length, pending, true);
+      length += pendingWidth >> 3;
+      pending >>= pendingWidth & ~7;
+      pendingWidth &= 7;
+    }
+    [this.#length, this.#pending, this.#pendingWidth] = [length, pending, pendingWidth];
   }
 
   /** A number of any size behind its length. Zero takes one bit. */

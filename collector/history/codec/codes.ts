@@ -4,8 +4,8 @@ import { Bins, RANGES, startOfRange, widthOfRange } from "./bins.ts";
 import { bitLength, STRIDE, type BitReader, type BitWriter } from "./bits.ts";
 import { findCodes, findLengths, LONGEST_CODE, MOST_SYMBOLS } from "./huffman.ts";
 
-/** Shorter runs are not searched for numbers that repeat. Chunks of one segment stay below it: they are soon merged. */
-const LEAST_FOR_SINGLES = 150;
+/** Shorter runs are not searched for numbers that repeat. */
+const LEAST_FOR_SINGLES = 100;
 
 const bins = new Bins();
 // A symbol is a bin that is in use.
@@ -64,10 +64,11 @@ function readSymbols(reader: BitReader): number {
   return size - 1;
 }
 
-/** Chooses the symbols, and gives how many there are, or 0 if one width of `plainBits` in all is as short. */
-function chooseSymbols(numbers: Float64Array, count: number, plainBits: number): number {
+/** Chooses the symbols, and gives how many there are, or 0 if one width for all is as short. */
+function chooseSymbols(numbers: Float64Array, count: number, plainWidth: number): number {
+  const plainBits = count * plainWidth;
   if (count < 8 || plainBits < 48) return 0;
-  bins.sort(numbers, count, count >= LEAST_FOR_SINGLES);
+  bins.sort(numbers, count, count >= LEAST_FOR_SINGLES && plainWidth > 4);
   const symbols = listSymbols();
   let bits = 6 * symbols + 10 * bins.singles.length + 16;
   for (let symbol = 0; symbol < symbols; symbol++) bits += tallies[symbol]! * (lengths[symbol]! + widths[symbol]!);
@@ -78,11 +79,12 @@ export function writeCodes(writer: BitWriter, numbers: Float64Array, count: numb
   let greatest = 0;
   for (let row = 0; row < count; row++) if (numbers[row]! > greatest) greatest = numbers[row]!;
   const plainWidth = bitLength(greatest);
-  const symbols = chooseSymbols(numbers, count, count * plainWidth);
+  const symbols = writer.isHasty ? 0 : chooseSymbols(numbers, count, plainWidth);
   writer.few(Number(symbols > 0), 1);
   if (symbols === 0) {
     writer.few(plainWidth, 6);
-    for (let row = 0; row < count; row++) writer.bits(numbers[row]!, plainWidth);
+    if (plainWidth <= STRIDE) writer.many(numbers, count, plainWidth);
+    else for (let row = 0; row < count; row++) writer.bits(numbers[row]!, plainWidth);
     return;
   }
   writeSymbols(writer, symbols);
@@ -101,12 +103,20 @@ export function writeCodes(writer: BitWriter, numbers: Float64Array, count: numb
   }
 }
 
+function readPlain(reader: BitReader, numbers: Float64Array, row: number, end: number): void {
+  const width = reader.bits(6);
+  if (width > STRIDE) for (; row < end; row++) numbers[row] = reader.bits(width);
+  const { view } = reader;
+  let at = reader.at | 0;
+  for (const mask = (1 << width) - 1; row < end; row++, at = (at + width) | 0) {
+    numbers[row] = (view.getInt32(at >> 3, true) >> (at & 7)) & mask;
+  }
+  reader.at = at;
+}
+
 /** Fills `numbers` from `row` to before `end`. */
 export function readCodes(reader: BitReader, numbers: Float64Array, row: number, end: number): void {
-  if (reader.bits(1) === 0) {
-    for (const width = reader.bits(6); row < end; row++) numbers[row] = reader.bits(width);
-    return;
-  }
+  if (reader.bits(1) === 0) return readPlain(reader, numbers, row, end);
   const mask = readSymbols(reader);
   const { view } = reader;
   let at = reader.at | 0;

@@ -1,16 +1,17 @@
-// One series over the rows of a table. Nearly every delta is the value less the last one, so only the others are
-// written: the first, those after a suspend, and those of counters above 2^53.
+// One series over the rows of a table: its partner if it has one, its values, and some of its deltas. Nearly every delta
+// is the value less the last one, so only the others are written: the first, those after a suspend, and those of
+// counters above 2^53.
 import type { Column } from "../sheet.ts";
 import type { BitReader, BitWriter } from "./bits.ts";
 import { readIntegers, writeIntegers } from "./integers.ts";
 import { readNumbers, writeNumbers } from "./numbers.ts";
+import { bendsOf, choosePartner, without } from "./partner.ts";
 import { scratchArray } from "./space.ts";
 
-const [runsFor, oddFor] = [scratchArray(), scratchArray()];
+const [runsFor, oddFor, partnerFor] = [scratchArray(), scratchArray(), scratchArray()];
 
-export function writeColumn(writer: BitWriter, { values, deltas }: Column): void {
+function writeOddDeltas(writer: BitWriter, { values, deltas }: Column): void {
   const count = values.length;
-  writeNumbers(writer, values, count);
   const [runs, odd] = [runsFor(count), oddFor(count)];
   let found = 0;
   for (let row = 0, next = 0, last = values[0]!; row < count; last = values[row++]!) {
@@ -27,9 +28,43 @@ export function writeColumn(writer: BitWriter, { values, deltas }: Column): void
   writeNumbers(writer, odd, found);
 }
 
-export function readColumn(reader: BitReader, { values, deltas }: Column): void {
+/** Writes the next of a table's columns. `earlier` starts empty, and gets what it needs to know of each. */
+export function writeColumn(writer: BitWriter, columns: readonly Column[], earlier: (number[] | undefined)[]): void {
+  const column = columns[earlier.length]!;
+  const { values } = column;
+  const bends = writer.isHasty ? undefined : bendsOf(values);
+  const partner = bends && choosePartner(bends, earlier);
+  const rest = partner && without(values, columns[earlier.length - partner.distance]!.values, partner.sign);
+  // A partner has none itself, so that a reader never needs more than two columns for one.
+  earlier.push(rest ? undefined : bends);
+  writer.signed(rest ? partner.sign * partner.distance : 0);
+  writeNumbers(writer, rest ?? values, values.length);
+  writeOddDeltas(writer, column);
+}
+
+/** `starts` has where each column of the table begins, up to this one. `read` has those that are read already. */
+export function readColumn(
+  reader: BitReader,
+  starts: readonly number[],
+  read: readonly Column[],
+  column: Column,
+): void {
+  const { place, values, deltas } = column;
   const count = values.length;
+  reader.at = starts[place]!;
+  const partner = reader.signed();
   readNumbers(reader, values, count);
+  if (partner !== 0) {
+    const [resume, other, sign] = [reader.at, place - Math.abs(partner), Math.sign(partner)];
+    let taken = read.findLast((each) => each.place === other)?.values;
+    if (!taken) {
+      reader.at = starts[other]!;
+      reader.signed();
+      readNumbers(reader, (taken = partnerFor(count)), count);
+      reader.at = resume;
+    }
+    for (let row = 0; row < count; row++) values[row]! += sign * taken[row]!;
+  }
   // Adding 0 turns -0 into the 0 that agents send.
   for (let row = 0, last = values[0]!; row < count; last = values[row++]!) deltas[row] = values[row]! - last + 0;
   const found = reader.sized();

@@ -11,18 +11,24 @@ export const INTEGER_LIMIT = 2 ** 48;
 const runsFor = scratchArray();
 const othersFor = scratchArray();
 
-const middle = (a: number, b: number, c: number): number => Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
+const ninths = new Float64Array(9);
+
+function middle(a: number, b: number, c: number): number {
+  return a < b ? (b < c ? b : a < c ? c : a) : a < c ? a : b < c ? c : b;
+}
 
 /** Close to the median of the rows from `first`, or of their changes, without sorting: the middle of three middles. */
 function typicalOf(column: Float64Array, first: number, count: number, ofChanges: boolean): number {
-  const at = (ninth: number): number => {
-    const row = first + Math.floor(((ninth + 0.5) * (count - first)) / 9);
-    return ofChanges ? column[row]! - column[row - 1]! : column[row]!;
-  };
-  return middle(middle(at(0), at(3), at(6)), middle(at(1), at(4), at(7)), middle(at(2), at(5), at(8)));
+  for (let ninth = 0; ninth < 9; ninth++) {
+    const row = first + ((((2 * ninth + 1) * (count - first)) / 18) | 0);
+    ninths[ninth] = ofChanges ? column[row]! - column[row - 1]! : column[row]!;
+  }
+  for (let at = 0; at < 3; at++) ninths[at] = middle(ninths[at]!, ninths[at + 3]!, ninths[at + 6]!);
+  return middle(ninths[0]!, ninths[1]!, ninths[2]!);
 }
 
-const costOf = (residual: number): number => (residual === 0 ? 0 : 2 + bitLength(Math.abs(residual)));
+/** About how many bits it takes. */
+export const costOf = (residual: number): number => (residual === 0 ? 0 : 2 + bitLength(Math.abs(residual)));
 
 /** How many times to take differences, judged by some of the rows. */
 function orderFor(column: Float64Array, count: number): number {
@@ -30,12 +36,14 @@ function orderFor(column: Float64Array, count: number): number {
   const level = typicalOf(column, 0, count, false);
   const slope = typicalOf(column, 1, count, true);
   let [ofLevels, ofChanges, ofBends] = [0, 0, 0];
-  // Seven shares no factor with the usual periods of what is measured.
-  for (let row = 2, stride = count < 64 ? 1 : 7; row < count; row += stride) {
+  // The strides share no factor with the usual periods of what is measured.
+  for (let row = 2, stride = count < 64 ? 1 : count < 1000 ? 7 : 17; row < count; row += stride) {
     const change = column[row]! - column[row - 1]!;
     ofLevels += costOf(column[row]! - level);
-    ofChanges += costOf(change - slope);
-    ofBends += costOf(change - (column[row - 1]! - column[row - 2]!));
+    // Each difference adds up the noise of two rows, which so rough a cost would often miss.
+    ofChanges += costOf(change - slope) + (change === slope ? 0 : 0.6);
+    const bend = change - (column[row - 1]! - column[row - 2]!);
+    ofBends += costOf(bend) + (bend === 0 ? 0 : 1.6);
   }
   return ofLevels < ofChanges && ofLevels < ofBends ? 0 : ofBends < ofChanges ? 2 : 1;
 }
@@ -52,7 +60,7 @@ function commonFactor(a: number, b: number): number {
 /** Writes the first `count` numbers of `column`, and spoils them. */
 export function writeIntegers(writer: BitWriter, column: Float64Array, count: number): void {
   if (count === 1) return writer.signed(column[0]!);
-  const order = orderFor(column, count);
+  const order = writer.isHasty ? 1 : orderFor(column, count);
   writer.few(order, 2);
   for (let first = 0; first < order; first++) {
     writer.signed(column[first]!);
@@ -60,20 +68,27 @@ export function writeIntegers(writer: BitWriter, column: Float64Array, count: nu
   }
 
   const typical = typicalOf(column, order, count, false);
-  let [least, greatest, factor, others] = [typical, typical, 0, 0];
+  let least = typical;
+  let greatest = typical;
+  let others = 0;
+  let distances = 0;
   for (let row = order; row < count; row++) {
     const number = column[row]!;
-    if (number === typical) continue;
-    others++;
+    others += Number(number !== typical);
+    distances += Math.abs(number - typical);
     if (number < least) least = number;
     if (number > greatest) greatest = number;
-    if (factor === 1) continue;
-    const distance = Math.abs(number - typical);
-    if (Math.round(distance / factor) * factor !== distance) factor = commonFactor(distance, factor);
+  }
+  let factor = 0;
+  for (let row = order; row < count && factor !== 1 && others > 0; row++) {
+    const distance = Math.abs(column[row]! - typical);
+    if (Math.floor(distance / factor) * factor !== distance) factor = commonFactor(distance, factor);
   }
   const isSparse = others < 0.3 * (count - order);
-  // Where numbers lie mostly above the typical one, codes for both sides of it would be half unused.
-  const centre = others > 0.6 * (count - order) && 3 * (typical - least) < greatest - typical ? least : typical;
+  // Counting up from the least suits numbers that are spread evenly, or that lie mostly above the typical one.
+  const isEven = 5 * distances > (greatest - least) * (count - order);
+  const isSkewed = 3 * (typical - least) < greatest - typical;
+  const centre = others > 0.6 * (count - order) && (isEven || isSkewed) ? least : typical;
   writer.signed(centre);
   writer.sized(factor);
   if (factor === 0) return;
@@ -83,7 +98,7 @@ export function writeIntegers(writer: BitWriter, column: Float64Array, count: nu
   const runs = runsFor(count);
   let written = 0;
   for (let row = order, next = order; row < count; row++) {
-    const residual = (column[row]! - centre) / factor;
+    const residual = factor === 1 ? column[row]! - centre : (column[row]! - centre) / factor;
     // Zigzag without a branch, which noise would mispredict every other time.
     const code = isSigned ? Math.abs(2 * residual + 0.5) - 0.5 : residual;
     if (!isSparse) column[written++] = code;

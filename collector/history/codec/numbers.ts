@@ -122,6 +122,11 @@ export function writeNumbers(writer: BitWriter, numbers: Float64Array, count: nu
     writer.few(WHOLE, 2);
     return writeConstant(writer, first, count);
   }
+  if (splitWhole(numbers, count, 0)) {
+    writer.sized(0);
+    writer.few(WHOLE, 2);
+    return writeIntegers(writer, wholeFor(count), count);
+  }
   while (row < count && !Number.isNaN(numbers[row])) row++;
   if (row === count) {
     writer.sized(0);

@@ -1,5 +1,6 @@
-// A raw chunk is a sheet. Its head is the frames' times. Each part is a table, named by its layout: the frames that it
-// has rows in and their elapsed times, and then a column for each series, all behind their lengths.
+// A raw chunk is a sheet. Its head is the frames' times, and then the cadences: in which frames a table has rows, and
+// their elapsed times. Probes that run together share one. Each part is a table, named by its layout: the number of its
+// cadence, and a column for each series. All of these stand behind their lengths.
 import type { Layout } from "../../../shared/series.ts";
 import { ByteWriter } from "../../../shared/wire/bytes.ts";
 import { layoutText } from "../../../shared/wire/layouts.ts";
@@ -10,10 +11,12 @@ import { open, type Draft } from "./envelope.ts";
 import { readIntegers, writeIntegers } from "./integers.ts";
 import { scratchArray, type Space } from "./space.ts";
 
-const bits = new BitWriter();
+type Cadence = Pick<Table, "frames" | "elapsed">;
+
+const [hasty, thorough] = [new BitWriter(true), new BitWriter()];
 const numbersFor = scratchArray();
 
-function writeCopy(numbers: Float64Array): void {
+function writeCopy(bits: BitWriter, numbers: Float64Array): void {
   const copy = numbersFor(numbers.length);
   copy.set(numbers);
   bits.sized(numbers.length);
@@ -26,74 +29,114 @@ function readCopy(reader: BitReader, space: Space): Float64Array {
   return numbers;
 }
 
-/** Adds or takes off the time since the table's last row. A probe's own elapsed time is nearly always just that. */
-function shiftElapsed({ layout, frames, elapsed }: Table, times: Float64Array, sign: number, into: Float64Array): void {
-  let last = times[frames[0]!]! - Math.round(layout.periodMs);
-  for (let row = 0; row < frames.length; row++) {
+/** Adds or takes off the time since the last row. A probe's own elapsed time is nearly always just that. */
+function shiftElapsed({ frames, elapsed }: Cadence, times: Float64Array, sign: number, into: Float64Array): void {
+  for (let row = 0, last = times[frames[0]!]!; row < frames.length; row++) {
     const time = times[frames[row]! | 0]!;
     into[row] = elapsed[row]! + sign * (time - last);
     last = time;
   }
 }
 
+function areEqual(a: Float64Array, b: Float64Array): boolean {
+  let row = 0;
+  while (row < a.length && a[row] === b[row]) row++;
+  return row === a.length && row === b.length;
+}
+
 /** It pauses after each column, so that the caller can spread a large sheet over several turns. */
-export function* draftRawChunk({ times, tables }: Sheet): Generator<void, Draft> {
-  writeCopy(times);
-  const draft: Draft = { head: bits.take().slice(), parts: [], start: Infinity, end: -Infinity, weight: 0 };
-  for (const time of times) {
-    if (time < draft.start) draft.start = time;
-    if (time > draft.end) draft.end = time;
+export function* draftRawChunk({ times, tables }: Sheet, isFinal: boolean): Generator<void, Draft> {
+  const bits = isFinal ? thorough : hasty;
+  const head = new ByteWriter(64 + times.length);
+  writeCopy(bits, times);
+  head.delimited(bits.take());
+  const draft: Omit<Draft, "head"> = { parts: [], start: Infinity, end: -Infinity, weight: 0 };
+  for (let frame = 0; frame < times.length; frame++) {
+    draft.start = Math.min(draft.start, times[frame]!);
+    draft.end = Math.max(draft.end, times[frame]!);
   }
+  const writer = new ByteWriter(
+    tables.reduce((size, { frames, columns }) => size + 2 * frames.length * columns.length, 64),
+  );
+  const cadences: Cadence[] = [];
   for (const table of tables) {
-    const count = table.frames.length;
-    const writer = new ByteWriter(64 + count * table.columns.length);
-    writeCopy(table.frames);
-    shiftElapsed(table, times, -1, numbersFor(count));
-    writeIntegers(bits, numbersFor(count), count);
-    writer.delimited(bits.take());
-    for (const column of table.columns) {
-      writeColumn(bits, column);
+    const { frames, elapsed, columns } = table;
+    const count = frames.length;
+    let cadence = cadences.findIndex((other) => areEqual(other.frames, frames) && areEqual(other.elapsed, elapsed));
+    if (cadence < 0) {
+      cadence = cadences.push(table) - 1;
+      writeCopy(bits, frames);
+      const shifted = numbersFor(count);
+      shiftElapsed(table, times, -1, shifted);
+      bits.signed(shifted[0]!);
+      shifted[0] = 0;
+      writeIntegers(bits, shifted, count);
+      head.delimited(bits.take());
+    }
+    const start = writer.length;
+    writer.varint(cadence);
+    for (const earlier: Parameters<typeof writeColumn>[2] = []; earlier.length < columns.length;) {
+      writeColumn(bits, columns, earlier);
       writer.delimited(bits.take());
       yield;
     }
-    draft.parts.push({ name: layoutText(table.layout), bytes: writer.view() });
-    draft.weight += count * (1 + table.columns.length);
+    draft.parts.push({
+      name: layoutText(table.layout),
+      topic: table.layout.probe,
+      bytes: writer.view().subarray(start),
+    });
+    draft.weight += count * (1 + columns.length);
   }
-  return draft;
+  return { ...draft, head: head.view() };
 }
 
-function readTable(reader: BitReader, layout: Layout, places: readonly number[], times: Float64Array, space: Space) {
-  let end = reader.enter();
-  const frames = readCopy(reader, space);
-  const count = frames.length;
-  const table: Table = { layout, frames, elapsed: space.take(count), columns: [] };
-  readIntegers(reader, table.elapsed, count);
-  shiftElapsed(table, times, 1, table.elapsed);
-  let place = -1;
-  for (const wanted of places) {
-    for (; place < wanted; place++) {
-      reader.at = end;
-      end = reader.enter();
-    }
-    const column: Column = { place, values: space.take(count), deltas: space.take(count) };
-    readColumn(reader, column);
-    table.columns.push(column);
+/** Where the next things that stand behind their lengths begin: `count` of them, or all before `end`. */
+function findStarts(reader: BitReader, count: number, end = Infinity): number[] {
+  const starts: number[] = [];
+  while (starts.length < count && reader.at < end) {
+    const next = reader.enter();
+    starts.push(reader.at);
+    reader.at = next;
   }
-  return table;
+  return starts;
+}
+
+function readCadence(reader: BitReader, times: Float64Array, space: Space): Cadence {
+  const frames = readCopy(reader, space);
+  const cadence = { frames, elapsed: space.take(frames.length) };
+  const first = reader.signed();
+  readIntegers(reader, cadence.elapsed, frames.length);
+  cadence.elapsed[0] = first;
+  shiftElapsed(cadence, times, 1, cadence.elapsed);
+  return cadence;
 }
 
 /** The tables and columns that are wanted. It throws at damage. */
 export function readRawChunk(bytes: Uint8Array, layoutOf: (id: number) => Layout, wanted: Wanted, space: Space): Sheet {
   let times: Float64Array;
+  let inHead: number[];
+  const cadences: Cadence[] = [];
   const tables: Table[] = [];
-  open(
-    bytes,
-    (reader) => (times = readCopy(reader, space)),
-    (reader, id) => {
-      const layout = layoutOf(id);
-      const places = wanted(layout);
-      if (places) tables.push(readTable(reader, layout, places, times, space));
-    },
-  );
+  const readHead = (reader: BitReader, end: number): void => {
+    inHead = findStarts(reader, Infinity, end);
+    reader.at = inHead[0]!;
+    times = readCopy(reader, space);
+  };
+  open(bytes, readHead, (reader, id) => {
+    const layout = layoutOf(id);
+    const places = wanted(layout);
+    if (!places) return;
+    const cadence = reader.varint();
+    const starts = findStarts(reader, (places.at(-1) ?? -1) + 1);
+    reader.at = inHead[1 + cadence]!;
+    const { frames, elapsed } = (cadences[cadence] ??= readCadence(reader, times, space));
+    const columns: Column[] = [];
+    for (const place of places) {
+      const column = { place, values: space.take(frames.length), deltas: space.take(frames.length) };
+      readColumn(reader, starts, columns, column);
+      columns.push(column);
+    }
+    tables.push({ layout, frames, elapsed, columns });
+  });
   return { times: times!, tables };
 }

@@ -1,62 +1,63 @@
 // A chunk of the minute or hour tier. Each part is one instance of a fact: its steps, how many readings each had, and
-// their means, minima and maxima as whole numbers of one decimal unit.
+// their means, minima and maxima rounded.
 import { meanOf, type Summary } from "../summary.ts";
 import { BitWriter, type BitReader } from "./bits.ts";
 import { open, type Draft } from "./envelope.ts";
-import { readIntegers, writeIntegers } from "./integers.ts";
+import { costOf, readIntegers, writeIntegers } from "./integers.ts";
 import { readNumbers, writeNumbers } from "./numbers.ts";
+import { EXACT, round, roundingFor, unround } from "./rounding.ts";
 import { scratchArray } from "./space.ts";
-
-const DIGITS = 4;
-const MOST_DIGITS = 14;
-const WIDEST_EXPONENT = 300;
-const POWERS_OF_TEN = Array.from({ length: WIDEST_EXPONENT + 1 }, (_, exponent) => Number(`1e${exponent}`));
 
 const bits = new BitWriter();
 const [stepsFor, countsFor, meansFor] = [scratchArray(), scratchArray(), scratchArray()];
 const [minimaFor, maximaFor] = [scratchArray(), scratchArray()];
 
-const shifted = (number: number, decimals: number): number =>
-  decimals >= 0 ? number * POWERS_OF_TEN[decimals]! : number / POWERS_OF_TEN[-decimals]!;
-const unshifted = (number: number, decimals: number): number =>
-  decimals >= 0 ? number / POWERS_OF_TEN[decimals]! : number * POWERS_OF_TEN[-decimals]!;
-
-/** Enough for four digits of the smallest number, and of the series' range, so that a large steady one shows its changes. */
-function decimalsFor(summary: Summary): number {
-  const { minima, maxima } = summary;
-  let [lowest, highest, smallest] = [Infinity, -Infinity, Infinity];
-  for (let at = 0; at < minima.length; at++) {
-    lowest = Math.min(lowest, minima[at]!);
-    highest = Math.max(highest, maxima[at]!);
-    const sizes = [Math.abs(minima[at]!), Math.abs(maxima[at]!), Math.abs(meanOf(summary, at))];
-    for (const size of sizes) if (size > 0 && size < smallest) smallest = size;
+/** An extreme is written as its distance from the mean where that is steadier, as with a slow gauge. */
+function writeExtremes(codes: Float64Array, means: Float64Array, count: number): void {
+  let [alone, beside] = [0, 0];
+  for (let at = 1; at < count; at++) {
+    alone += costOf(codes[at]! - codes[at - 1]!);
+    beside += costOf(codes[at]! - means[at]!);
   }
-  if (smallest === Infinity) return 0;
-  const wanted = DIGITS - 1 - Math.floor(Math.log10(Math.min(smallest, highest - lowest)));
-  const most = MOST_DIGITS - 1 - Math.floor(Math.log10(Math.max(highest, -lowest)));
-  const isWhole = lowest === highest && Number.isInteger(lowest);
-  return isWhole ? 0 : Math.max(-WIDEST_EXPONENT, Math.min(wanted, most, WIDEST_EXPONENT));
+  const isBeside = beside <= alone;
+  bits.few(Number(isBeside), 1);
+  if (isBeside) for (let at = 0; at < count; at++) codes[at]! -= means[at]!;
+  writeNumbers(bits, codes, count);
+}
+
+function readExtremes(reader: BitReader, codes: Float64Array, means: Float64Array, count: number): Float64Array {
+  const isBeside = reader.bits(1) === 1;
+  readNumbers(reader, codes, count);
+  if (isBeside) for (let at = 0; at < count; at++) codes[at]! += means[at]!;
+  return codes;
 }
 
 function writeSummary(summary: Summary, stepMs: number): void {
-  const count = summary.times.length;
-  const numbers = stepsFor(count);
-  bits.few(Number(summary.isWords), 1);
+  const { times, isWords } = summary;
+  const count = times.length;
+  const [numbers, means] = [stepsFor(count), meansFor(count)];
+  bits.few(Number(isWords), 1);
   bits.sized(count);
-  for (let at = 0; at < count; at++) numbers[at] = summary.times[at]! / stepMs;
+  for (let at = 0; at < count; at++) numbers[at] = times[at]! / stepMs;
   writeIntegers(bits, numbers, count);
   numbers.set(summary.counts);
   writeIntegers(bits, numbers, count);
   // Of words only the last counts, which is the greatest, and it must stay exact.
-  const decimals = summary.isWords ? 0 : decimalsFor(summary);
-  bits.signed(decimals);
-  for (const column of summary.isWords ? [summary.maxima] : [undefined, summary.minima, summary.maxima]) {
-    for (let at = 0; at < count; at++) {
-      numbers[at] = Math.round(shifted(column ? column[at]! : meanOf(summary, at), decimals)) + 0;
-    }
-    writeNumbers(bits, numbers, count);
+  const rounding = isWords ? EXACT : roundingFor(summary);
+  bits.signed(rounding.decimals);
+  bits.few(rounding.digits, 4);
+  for (let at = 0; at < count; at++) means[at] = isWords ? summary.maxima[at]! : meanOf(summary, at);
+  round(means, count, rounding);
+  writeNumbers(bits, means, count);
+  for (const extremes of isWords ? [] : [summary.minima, summary.maxima]) {
+    numbers.set(extremes);
+    round(numbers, count, rounding);
+    writeExtremes(numbers, means, count);
   }
 }
+
+/** A name is JSON that begins with its fact. */
+const factIn = (name: string): string => name.slice(2, name.indexOf('"', 2));
 
 /** The summaries are by name and not empty. It pauses after each. */
 export function* draftTierChunk(summaries: ReadonlyMap<string, Summary>, stepMs: number): Generator<void, Draft> {
@@ -64,7 +65,7 @@ export function* draftTierChunk(summaries: ReadonlyMap<string, Summary>, stepMs:
   for (const [name, summary] of summaries) {
     summary.settle();
     writeSummary(summary, stepMs);
-    draft.parts.push({ name, bytes: Buffer.from(bits.take()) });
+    draft.parts.push({ name, topic: factIn(name), bytes: Buffer.from(bits.take()) });
     draft.start = Math.min(draft.start, summary.times[0]!);
     draft.end = Math.max(draft.end, summary.times.at(-1)! + stepMs - 1);
     draft.weight += 5 * summary.times.length;
@@ -87,12 +88,16 @@ function readSummary(reader: BitReader, tierStepMs: number, gathering: Gathering
   const [steps, counts, means] = [stepsFor(count), countsFor(count), meansFor(count)];
   readIntegers(reader, steps, count);
   readIntegers(reader, counts, count);
-  const decimals = reader.signed();
-  const columns = gathering.extremes && !summary.isWords ? [means, minimaFor(count), maximaFor(count)] : [means];
-  for (const column of columns) {
-    readNumbers(reader, column, count);
-    for (let at = 0; at < count; at++) column[at] = unshifted(column[at]!, decimals);
+  const rounding = { decimals: reader.signed(), digits: reader.bits(4) };
+  readNumbers(reader, means, count);
+  const columns = [means];
+  if (gathering.extremes && !summary.isWords) {
+    columns.push(
+      readExtremes(reader, minimaFor(count), means, count),
+      readExtremes(reader, maximaFor(count), means, count),
+    );
   }
+  for (const column of columns) unround(column, count, rounding);
   const [, minima = means, maxima = means] = columns;
   const { from, to, stepMs } = gathering;
   for (let at = 0; at < count; at++) {

@@ -1,5 +1,4 @@
 import { freshForMs } from "../../../shared/series.ts";
-import { MOST_POINTS } from "./allowance.ts";
 import { statOf, widthOf, type Shape } from "./entry.ts";
 import type { Instance } from "./gather.ts";
 
@@ -40,7 +39,7 @@ export class Group {
   add({ summary, periodMs }: Instance, { stepMs, evenFrom, end }: Grid): void {
     const { times, minima, maxima } = summary;
     const freshMs = freshForMs({ probe: "", series: [], periodMs });
-    for (let at = 0; at < times.length && this.points <= MOST_POINTS; at++) {
+    for (let at = 0; at < times.length; at++) {
       const time = times[at]!;
       const value = statOf(summary, at, this.#shape.stat);
       this.#put(time, value, minima[at]!, maxima[at]!);

@@ -8,8 +8,7 @@ import { Deriver } from "../derive.ts";
 import type { History } from "../history.ts";
 import type { Sheet } from "../sheet.ts";
 import type { SourceSeries } from "../source.ts";
-import type { SeriesName } from "../store/shelves.ts";
-import { Summary, wordNumber } from "../summary.ts";
+import { Summary, wordCode, wordNumber } from "../summary.ts";
 import { SHELVES } from "../tiers.ts";
 import { turnIsOver } from "../turns.ts";
 import type { Allowance } from "./allowance.ts";
@@ -90,7 +89,7 @@ export class Gatherer {
     for (const { params, points } of remote) {
       const summary = this.#summaryOf(params, 0);
       for (const [time, value, min, max] of points) {
-        const mean = typeof value === "string" ? wordNumber(this.#fact, value, time) : value;
+        const mean = typeof value === "string" ? wordNumber(wordCode(this.#fact, value), time) : value;
         if (!Number.isFinite(mean)) continue;
         summary.add(time, 1, mean, min ?? mean, max ?? mean);
         first = Math.min(first, time);
@@ -106,12 +105,15 @@ export class Gatherer {
     const { chunks, open } = reader.snapshot(node, layer.tier, layer.from, layer.to);
     const gathering = { ...layer, extremes: this.#extremes };
     const take = (sheet: Sheet | undefined): void => sheet && this.#addSheet(sheet, layer);
+    const { name: fact, probe } = this.#fact;
+    const summaryOf = (params: Labels, periodMs: number): Summary | undefined =>
+      this.#takes({ params }) ? this.#summaryOf(params, periodMs) : undefined;
     let damaged = 0;
     for (const chunk of chunks) {
       const isWhole =
         SHELVES[chunk.shelf]!.name === "raw"
-          ? reader.readSheet(node, chunk, this.#wanted, space.reset(), take)
-          : reader.readSummaries(node, chunk, gathering, this.#summaryNamed);
+          ? reader.readSheet(node, chunk, { probe, wanted: this.#wanted }, space.reset(), take)
+          : reader.readSummaries(node, chunk, gathering, { fact, summaryOf });
       if (!isWhole) damaged++;
       this.#count();
       if (turnIsOver()) await this.#pause();
@@ -134,12 +136,6 @@ export class Gatherer {
     if (!this.#derivers.has(layout)) this.#derivers.set(layout, new Deriver(layout, [this.#fact], this.#takes));
     const { derived, places } = this.#derivers.get(layout)!;
     return derived.length > 0 ? places : undefined;
-  };
-
-  readonly #summaryNamed = (name: SeriesName): Summary | undefined => {
-    if (name[0] !== this.#fact.name) return undefined;
-    const [, params, periodMs] = name;
-    return this.#takes({ params }) ? this.#summaryOf(params, periodMs) : undefined;
   };
 
   #addSheet({ times, tables }: Sheet, layer: Layer): void {

@@ -6,14 +6,13 @@ import { widthOf, type Entry } from "./entry.ts";
 const PIECE_BYTES = 65_536;
 /** More than any point of numbers takes. */
 const POINT_BYTES = 128;
-const [COMMA, DOT, MINUS, OPEN, CLOSE, ZERO] = Buffer.from(",.-[]0") as unknown as [
-  number,
-  number,
-  number,
-  number,
-  number,
-  number,
-];
+const COMMA = 44;
+const DOT = 46;
+const MINUS = 45;
+const OPEN = 91;
+const CLOSE = 93;
+const ZERO = 48;
+const PAIRS = Buffer.from(Array.from({ length: 100 }, (_, pair) => String(pair).padStart(2, "0")).join(""));
 const BILLION = 1e9;
 const POWERS_OF_TEN = Float64Array.from({ length: 19 }, (_, exponent) => Number(`1e${exponent}`));
 
@@ -23,13 +22,18 @@ function digitsIn(whole: number): number {
   return digits;
 }
 
-/** Writes the last so many digits of a number below 2^31. */
+/** Writes the last so many digits of a number below 2^31, two at a go. */
 function writeDigits(bytes: Buffer, at: number, whole: number, digits: number): number {
-  for (let place = at + digits - 1, rest = whole | 0; place >= at; place--) {
-    const tenth = (rest / 10) | 0;
-    bytes[place] = ZERO + rest - 10 * tenth;
-    rest = tenth;
+  let place = at + digits;
+  let rest = whole | 0;
+  for (; place - 2 >= at; place -= 2) {
+    const hundredth = (rest / 100) | 0;
+    const pair = 2 * (rest - 100 * hundredth);
+    bytes[place - 2] = PAIRS[pair]!;
+    bytes[place - 1] = PAIRS[pair + 1]!;
+    rest = hundredth;
   }
+  if (place > at) bytes[at] = ZERO + rest;
   return at + digits;
 }
 
@@ -50,7 +54,7 @@ function writeNumber(bytes: Buffer, at: number, number: number, isExact: boolean
   let decimals = 9 - digitsIn(size);
   while (size * POWERS_OF_TEN[decimals]! < 1e8) decimals++;
   const unit = POWERS_OF_TEN[decimals]!;
-  const scaled = Math.round(size * unit);
+  const scaled = Math.floor(size * unit + 0.5);
   const whole = Math.floor(scaled / unit);
   at = writeDigits(bytes, at, whole, digitsIn(whole));
   if (scaled === whole * unit) return at;

@@ -17,8 +17,9 @@ import { stepFor } from "./plan.ts";
 
 const DEFAULT_RANGE_MS = 600_000;
 const DEFAULT_POINTS = 500;
-/** Below it, the steps that each reading is carried through would be without number. */
+/** A series is added to its group without a pause, and its readings are carried through the empty steps after them. */
 const LEAST_AGGREGATE_STEP_MS = 1000;
+const MOST_AGGREGATE_STEPS = 100_000;
 
 export function requestSchema(now: () => number): z.ZodType<Request> {
   const time = z.string().transform(parsedBy((text) => parseTimeOrAge(text, now())));
@@ -87,9 +88,14 @@ function checkKnown(fleet: Fleet, { domain, labels = {}, by }: Request): void {
 
 function stepOf({ step, points, aggregate }: Request, rangeMs: number): number | undefined {
   if (step !== undefined && points !== undefined) throw new Refusal("give a step or a number of points, not both");
-  if (step === undefined) return points || aggregate ? stepFor(rangeMs, points ?? DEFAULT_POINTS) : undefined;
-  if (aggregate && step < LEAST_AGGREGATE_STEP_MS) throw new Refusal("an aggregate's step must be at least 1s");
-  return step;
+  const stepMs = step ?? (points || aggregate ? stepFor(rangeMs, points ?? DEFAULT_POINTS) : undefined);
+  if (!aggregate) return stepMs;
+  if (stepMs! < LEAST_AGGREGATE_STEP_MS) throw new Refusal("an aggregate's step must be at least 1s");
+  if (rangeMs / stepMs! > MOST_AGGREGATE_STEPS) {
+    const most = MOST_AGGREGATE_STEPS.toLocaleString("en");
+    throw new Refusal(`an aggregate has at most ${most} steps; give a longer step or a shorter time`);
+  }
+  return stepMs;
 }
 
 export function queryFrom(asked: Request, fleet: Fleet, now: number): Query {

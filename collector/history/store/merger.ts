@@ -1,7 +1,7 @@
 import type { Log } from "../../../shared/log.ts";
 import { messageOf } from "../../../shared/refusal.ts";
 import type { Database } from "../../storage/database.ts";
-import type { Draft } from "../codec/envelope.ts";
+import { LANES, type Draft } from "../codec/envelope.ts";
 import { draftRawChunk, readRawChunk } from "../codec/raw-chunk.ts";
 import { Space } from "../codec/space.ts";
 import { draftTierChunk, readTierChunk } from "../codec/tier-chunk.ts";
@@ -102,7 +102,7 @@ export class Merger {
       yield;
     }
     const sheet = joinSheets(sheets, space);
-    const raw = { tier: RAW, level: 0, draft: yield* draftRawChunk(sheet) };
+    const raw = { tier: RAW, level: 0, draft: yield* draftRawChunk(sheet, true) };
     const minutes = yield* fold(sheet, MINUTES.stepMs);
     if (minutes.size === 0) return [raw];
     const hours = new Map([...minutes].map(([name, summary]) => [name, summary.inSteps(HOURS.stepMs)]));
@@ -138,8 +138,10 @@ export class Merger {
     const [start, end] = [row.start, row.end].map((time) => new Date(time).toISOString());
     this.#log.error(`cannot merge the history of node ${row.node} from ${start} to ${end}: ${messageOf(error)}`);
     const tier = row.shelf === FRESH.shelf ? RAW : SHELVES[row.shelf]!;
-    const bytes = this.#shelves.bytesOf(row) ?? new Uint8Array(0);
-    return this.#replace([row], () => this.#shelves.put({ ...row, level: tier.mergeEveryMs.length }, tier, bytes, now));
+    const sections = [this.#shelves.bytesOf(row) ?? new Uint8Array(0), ...Array<null>(LANES).fill(null)];
+    return this.#replace([row], () =>
+      this.#shelves.put({ ...row, level: tier.mergeEveryMs.length }, tier, sections, now),
+    );
   }
 
   #replace(rows: readonly ChunkRow[], add: () => void): boolean {

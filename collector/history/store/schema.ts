@@ -1,3 +1,7 @@
+import { LANES } from "../codec/envelope.ts";
+
+export const LANE_COLUMNS = Array.from({ length: LANES }, (_, lane) => `lane${lane}`);
+
 export const HISTORY_SCHEMA = [
   `-- A chunk that is still to be merged has a due time, and its level says how often it has been.
    CREATE TABLE history_chunks (
@@ -10,7 +14,10 @@ export const HISTORY_SCHEMA = [
 
    -- The bytes of chunks that come and go lie apart from the final ones, so that they leave no holes between those.
    CREATE TABLE history_passing (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
-   CREATE TABLE history_final (id INTEGER PRIMARY KEY AUTOINCREMENT, bytes BLOB NOT NULL) STRICT;
+   -- SQLite reads one column of a long row without copying the others, and mostly without reading their pages.
+   CREATE TABLE history_final (
+     id INTEGER PRIMARY KEY AUTOINCREMENT, bytes BLOB NOT NULL, ${LANE_COLUMNS.map((name) => `${name} BLOB`).join()}
+   ) STRICT;
 
    -- The layouts and facts that chunks refer to. No chunk that ends after until needs the name.
    CREATE TABLE history_names (

@@ -2,10 +2,10 @@ import type { Labels, NodeId } from "../../../shared/node.ts";
 import type { Layout } from "../../../shared/series.ts";
 import { layoutFromText } from "../../../shared/wire/layouts.ts";
 import type { Database, SqlValue } from "../../storage/database.ts";
-import { enclose, type Draft } from "../codec/envelope.ts";
+import { enclose, laneOf, type Draft } from "../codec/envelope.ts";
 import { FRESH, type Tier } from "../tiers.ts";
 import { Names } from "./names.ts";
-import { HISTORY_SCHEMA } from "./schema.ts";
+import { HISTORY_SCHEMA, LANE_COLUMNS } from "./schema.ts";
 
 export interface ChunkRow {
   node: NodeId;
@@ -36,7 +36,16 @@ export type SeriesName = [fact: string, params: Labels, periodMs: number];
 
 const BY_KEY = "node = ? AND shelf = ? AND end = ? AND id = ?";
 const GOLDEN_RATIO = 0.618_033_988_75;
-const bytesTable = (isFinal: boolean): string => (isFinal ? "history_final" : "history_passing");
+const INSERT_FINAL = `INSERT INTO history_final VALUES (NULL, ?${", ?".repeat(LANE_COLUMNS.length)})`;
+const selectFinal = (lanes: readonly string[]): string =>
+  `SELECT CAST(bytes${lanes.map((lane) => ` || ifnull(${lane}, '')`).join("")} AS BLOB) AS bytes FROM history_final WHERE id = ?`;
+const SELECT_LANE = LANE_COLUMNS.map((lane) => selectFinal([lane]));
+const SELECT_ALL_LANES = selectFinal(LANE_COLUMNS);
+const LIST = `
+  SELECT shelf, chunk.id, start, end, bytes FROM history_shelves CROSS JOIN history_chunks AS chunk USING (shelf)
+  LEFT JOIN history_passing AS passing ON passing.id = -chunk.id
+  WHERE shelf IN (${FRESH.shelf}, ?2) AND node = ?1 AND end BETWEEN ?3 AND ?4 + longestMs AND start <= ?4
+    AND ?1 NOT IN history_forgotten`;
 
 /** Each node has its own moment in the period, so that a fleet's merges are spread evenly. */
 function nextDue(node: NodeId, periodMs: number, now: number): number {
@@ -72,26 +81,30 @@ export class Shelves {
 
   /** Call it inside `adding`. */
   add(node: NodeId, tier: Tier, level: number, draft: Draft, now: number): void {
-    const bytes = enclose(draft, (name) => this.names[tier.name].idOf(name, draft.end));
-    this.put({ ...draft, node, level }, tier, bytes, now);
+    const idOf = (name: string): number => this.names[tier.name].idOf(name, draft.end);
+    this.put({ ...draft, node, level }, tier, enclose(draft, idOf, level === tier.mergeEveryMs.length), now);
   }
 
   put(
     chunk: Pick<ChunkRow, "node" | "start" | "end" | "weight" | "level">,
     tier: Tier,
-    bytes: Uint8Array,
+    sections: readonly (Uint8Array | null)[],
     now: number,
   ): void {
     const { node, start, end, weight, level } = chunk;
     const periodMs = tier.mergeEveryMs[level];
     const due = periodMs === undefined ? null : nextDue(node, periodMs, now);
-    const { id } = this.#database.run(`INSERT INTO ${bytesTable(due === null)} (bytes) VALUES (?)`, bytes);
-    const row = [node, tier.shelf, end, due === null ? id : -id, start, bytes.length, weight, level, due];
+    const { id } = this.#database.run(
+      due === null ? INSERT_FINAL : "INSERT INTO history_passing VALUES (NULL, ?)",
+      ...sections,
+    );
+    const size = sections.reduce((sum, bytes) => sum + (bytes?.length ?? 0), 0);
+    const row = [node, tier.shelf, end, due === null ? id : -id, start, size, weight, level, due];
     this.#database.run("INSERT INTO history_chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", ...row);
     this.#database.run(
       `UPDATE history_shelves SET size = size + ?, longestMs = max(longestMs, ?2 - ?3),
          earliest = min(coalesce(earliest, ?3), ?3) WHERE shelf = ?4`,
-      bytes.length,
+      size,
       end,
       start,
       tier.shelf,
@@ -101,7 +114,7 @@ export class Shelves {
   /** Call it inside a write. */
   remove({ node, shelf, end, id, size }: ChunkRow): void {
     this.#database.run(`DELETE FROM history_chunks WHERE ${BY_KEY}`, node, shelf, end, id);
-    this.#database.run(`DELETE FROM ${bytesTable(id > 0)} WHERE id = ?`, Math.abs(id));
+    this.#database.run(`DELETE FROM ${id > 0 ? "history_final" : "history_passing"} WHERE id = ?`, Math.abs(id));
     this.#database.run("UPDATE history_shelves SET size = size - ? WHERE shelf = ?", size, shelf);
   }
 
@@ -115,22 +128,13 @@ export class Shelves {
 
   /** A node's chunks of a tier that reach into a range, and its fresh ones that do, from the earliest. */
   list(node: NodeId, tier: Tier, from: number, to: number): Listed[] {
-    const listed = this.#database.all<Listed>(
-      `SELECT shelf, chunk.id, start, end, bytes FROM history_shelves CROSS JOIN history_chunks AS chunk USING (shelf)
-       LEFT JOIN history_passing AS passing ON passing.id = -chunk.id
-       WHERE shelf IN (${FRESH.shelf}, ?2) AND node = ?1 AND end BETWEEN ?3 AND ?4 + longestMs AND start <= ?4
-         AND ?1 NOT IN history_forgotten`,
-      node,
-      tier.shelf,
-      from,
-      to,
-    );
-    return listed.sort((a, b) => a.start - b.start);
+    return this.#database.all<Listed>(LIST, node, tier.shelf, from, to).sort((a, b) => a.start - b.start);
   }
 
-  /** `undefined` if the chunk has expired since it was listed. */
-  bytesOf({ id }: { id: number }): Uint8Array | undefined {
-    const sql = `SELECT bytes FROM ${bytesTable(id > 0)} WHERE id = ?`;
+  /** With a topic, other parts may be left out. `undefined` if the chunk has expired since it was listed. */
+  bytesOf({ id }: { id: number }, topic?: string): Uint8Array | undefined {
+    const ofFinal = topic === undefined ? SELECT_ALL_LANES : SELECT_LANE[laneOf(topic)]!;
+    const sql = id > 0 ? ofFinal : "SELECT bytes FROM history_passing WHERE id = ?";
     return this.#database.get<{ bytes: Uint8Array }>(sql, Math.abs(id))?.bytes;
   }
 
