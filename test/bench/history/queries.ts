@@ -1,0 +1,148 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { Agent, get, type RequestOptions } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { socketAddress } from "../../../collector/api/socket-address.ts";
+import { stepFor } from "../../../collector/history/query/plan.ts";
+import { generatedSegments, SEGMENT_FRAMES } from "../../history/generated.ts";
+import { Daemon, until } from "../../support/daemons.ts";
+import { SERIES_PER_MACHINE } from "../generated-machine.ts";
+import { row, type Row } from "../row.ts";
+import type { NodeData } from "./data.ts";
+import { encodeSeries, PROMETHEUS, startPrometheus, writeRequest, type Peer } from "./peers.ts";
+import { LoadedStore, SEGMENT_MS } from "./store.ts";
+
+const NODES = 1000;
+const KINDS = 10;
+const POINTS = 500;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+const agent = new Agent({ keepAlive: true });
+
+const BUSY = ["user", "nice", "system", "irq", "softirq", "steal"];
+const rates = (modes: string[], nodes: string, step: string): string =>
+  modes.map((mode) => `rate(cpu_${mode}${nodes}[${step}])`).join("+");
+
+/** Each fact in PromQL, with every series read once. */
+const PROMQL: Record<string, (nodes: string, step: string) => string> = {
+  "network.receiveBytesPerSecond": (nodes, step) => `rate(network_receive_bytes${nodes}[${step}])`,
+  "cpu.busyPercent": (nodes, step) =>
+    `100/(1+(${rates(["idle", "iowait"], nodes, step)})/(${rates(BUSY, nodes, step)}))`,
+};
+
+/** The ms until the last byte of the answer. */
+async function timed(request: RequestOptions): Promise<{ ms: number; body: Buffer }> {
+  const began = performance.now();
+  const body = await new Promise<Buffer>((resolve, reject) => {
+    get({ ...request, agent }, (response) => resolve(buffer(response))).on("error", reject);
+  });
+  return { ms: performance.now() - began, body };
+}
+
+/** It gets only the series that the queries read, which saves minutes and can only help it. */
+async function loadPrometheus(prometheus: Peer, nodes: readonly NodeData[]): Promise<void> {
+  const encoded = new Map<NodeData, ReturnType<typeof encodeSeries>>();
+  let samples = 0;
+  let last: Promise<unknown> | undefined;
+  for (const [index, node] of nodes.entries()) {
+    if (!encoded.has(node)) encoded.set(node, encodeSeries(node, /^cpu_(?!cores)|^network_receive_bytes/));
+    for (const { count } of encoded.get(node)!) samples += count;
+    const request = writeRequest(`n${index + 1}`, encoded.get(node)!);
+    await last;
+    last = prometheus.write(request);
+  }
+  await last;
+  await prometheus.compact(samples);
+}
+
+async function compare(socketPath: string, fact: string, isFleet: boolean, end: number): Promise<Row> {
+  const rangeMs = isFleet ? HOUR_MS : DAY_MS;
+  const stepMs = isFleet ? rangeMs / POINTS : stepFor(rangeMs, POINTS);
+  const step = `${stepMs}ms`;
+  const ours = { fact, since: `${end - rangeMs}`, until: `${end - 1}`, step, ...(!isFleet && { nodes: "n1" }) };
+  const query = PROMQL[fact]!(isFleet ? "" : '{instance="n1"}', step);
+  const theirs = { query, start: `${(end - rangeMs + stepMs) / 1000}`, end: `${end / 1000}`, step };
+  const { hostname, port } = new URL(PROMETHEUS);
+  const requests = [
+    { socketPath, path: `/api/query?${new URLSearchParams(ours).toString()}` },
+    { hostname, port, path: `/api/v1/query_range?${new URLSearchParams(theirs).toString()}` },
+  ];
+  const [warmUps, trials] = isFleet ? [1, 3] : [50, 50];
+  const figures = [];
+  for (const request of requests) {
+    const runs = [];
+    for (let run = 0; run < warmUps + trials; run++) runs.push(await timed(request));
+    const answer = JSON.parse(runs[0]!.body.toString());
+    const series = answer.data?.result.map(({ values }) => values) ?? answer.map(({ points }) => points);
+    if (series.length !== (isFleet ? NODES : 1) || series.some(({ length }) => length !== rangeMs / stepMs)) {
+      throw new Error(`${request.path} lost points`);
+    }
+    figures.push(runs.slice(warmUps).map(({ ms }) => ms));
+  }
+  const quantity = `Query of ${isFleet ? "1,000 nodes' hour" : "one node's day"}, ${fact}`;
+  return row({
+    quantity,
+    unit: "ms",
+    ours: figures[0]!,
+    peer: { name: "Prometheus", figure: figures[1]! },
+    target: { atMost: 0.5 },
+  });
+}
+
+/** How long the collector takes to answer something small while the heaviest query runs. */
+async function delayRow(socketPath: string, end: number): Promise<Row> {
+  let isRunning = true;
+  const path = `/api/query?fact=cpu.busyPercent&since=${end - HOUR_MS}&until=${end}&step=2s`;
+  const heavy = timed({ socketPath, path }).finally(() => (isRunning = false));
+  const delays: number[] = [];
+  do delays.push((await timed({ socketPath, path: "/api/nodes/n1" })).ms);
+  while (isRunning);
+  await heavy;
+  const quantity = "Longest wait of another request during a query of 1.8 million points";
+  return row({ quantity, unit: "ms", ours: Math.max(...delays), target: { atMost: 100 } });
+}
+
+export async function compareQueries(): Promise<Row[]> {
+  const folder = mkdtempSync(join(tmpdir(), "wakeherd-bench-"));
+  const data = join(folder, "collector");
+  mkdirSync(data);
+  const end = Math.floor(Date.now() / HOUR_MS) * HOUR_MS;
+  const lasting = (ms: number, seed: number) => ({
+    segments: generatedSegments(seed, ms / SEGMENT_MS),
+    offsetMs: end - ms,
+  });
+  const kinds = Array.from({ length: KINDS }, (_, seed) => lasting(HOUR_MS, seed));
+  const nodes = Array.from({ length: NODES }, (_, index) =>
+    index === 0 ? lasting(DAY_MS, KINDS) : kinds[index % KINDS]!,
+  );
+
+  const store = new LoadedStore(join(data, "wakeherd.db"));
+  store.declare(NODES);
+  const before = process.cpuUsage();
+  store.load(nodes);
+  store.compact();
+  const { user, system } = process.cpuUsage(before);
+  store.close();
+  const samples = SERIES_PER_MACHINE * SEGMENT_FRAMES * nodes.reduce((sum, { segments }) => sum + segments.length, 0);
+  const quantity = "CPU to store, merge and fold, commits included";
+  const rows = [row({ quantity, unit: "µs/sample", ours: (user + system) / samples, target: { atMost: 0.12 } })];
+
+  const prometheus = await startPrometheus(folder);
+  await loadPrometheus(prometheus, nodes);
+  const config = join(folder, "collector.json");
+  writeFileSync(config, JSON.stringify({ view: { listen: "127.0.0.1:0" } }));
+  const collector = new Daemon(["collector", "--data", data, "--address", "127.0.0.1", "--config", config]);
+  const socketPath = socketAddress(data).path;
+  try {
+    await until("the collector answers", () => timed({ socketPath, path: "/api/nodes/n1" }));
+    for (const isFleet of [true, false]) {
+      for (const fact of Object.keys(PROMQL)) rows.push(await compare(socketPath, fact, isFleet, end));
+    }
+    return [...rows, await delayRow(socketPath, end)];
+  } finally {
+    agent.destroy();
+    await Promise.all([collector.stop(), prometheus.stop()]);
+    rmSync(folder, { recursive: true });
+  }
+}
