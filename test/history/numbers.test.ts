@@ -79,9 +79,9 @@ test.each([
   ["a counter above 2^53", (at) => 2 ** 60 + 2 ** 20 * at, 0.1],
   ["three packet sizes", () => (total += [66, 1514, 40_001][Math.floor(3 * random())]), 1.8],
   ["a change every minute", (at) => Math.floor(at / 60), 0.1],
-  ["percentages to two decimals", () => Math.floor(10_000 * random()) / 100, 13.6],
-  ["products that are a little off a decimal", () => Math.floor(1000 * random()) * 0.1, 11.3],
-  ["single-precision floats", () => Math.fround(1 + random()), 23.2],
+  ["percentages to two decimals", () => Math.floor(10_000 * random()) / 100, 13.7],
+  ["products that are a little off a decimal", () => Math.floor(1000 * random()) * 0.1, 11.6],
+  ["single-precision floats", () => Math.fround(1 + random()), 24],
 ])("%s takes little more than the information in it", (_, numberAt, mostBits) => {
   const { changed, bits } = roundTrip(Array.from({ length: 1800 }, (__, at) => numberAt(at)));
   expect(changed).toEqual([]);

@@ -11,20 +11,23 @@ export const INTEGER_LIMIT = 2 ** 48;
 const runsFor = scratchArray();
 const othersFor = scratchArray();
 
-const ninths = new Float64Array(9);
+const picked = new Float64Array(27);
 
 function middle(a: number, b: number, c: number): number {
   return a < b ? (b < c ? b : a < c ? c : a) : a < c ? a : b < c ? c : b;
 }
 
-/** Close to the median of the rows from `first`, or of their changes, without sorting: the middle of three middles. */
+/** Close to the median of the rows from `first`, or of their changes, without sorting: middles of three, and of those. */
 function typicalOf(column: Float64Array, first: number, count: number, ofChanges: boolean): number {
-  for (let ninth = 0; ninth < 9; ninth++) {
-    const row = first + ((((2 * ninth + 1) * (count - first)) / 18) | 0);
-    ninths[ninth] = ofChanges ? column[row]! - column[row - 1]! : column[row]!;
+  let picks = count < 200 ? 9 : picked.length;
+  for (let at = 0; at < picks; at++) {
+    const row = first + ((((2 * at + 1) * (count - first)) / (2 * picks)) | 0);
+    picked[at] = ofChanges ? column[row]! - column[row - 1]! : column[row]!;
   }
-  for (let at = 0; at < 3; at++) ninths[at] = middle(ninths[at]!, ninths[at + 3]!, ninths[at + 6]!);
-  return middle(ninths[0]!, ninths[1]!, ninths[2]!);
+  while ((picks = (picks / 3) | 0) > 0) {
+    for (let at = 0; at < picks; at++) picked[at] = middle(picked[at]!, picked[at + picks]!, picked[at + 2 * picks]!);
+  }
+  return picked[0]!;
 }
 
 /** About how many bits it takes. */
