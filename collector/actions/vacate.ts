@@ -16,13 +16,17 @@ import type { GateNode } from "./world.ts";
 const TELL_AFTER_MS = 3_600_000;
 
 /** A pool has drained its node before it asks. */
-function drainsFirst({ schedule, person }: Job, action: AnyAction): boolean {
+function drainsFirst({ schedule }: Job, action: AnyAction): boolean {
   const { power, restores } = kindOf(action);
-  return power && !restores && !schedule && !person?.noDrain && !isEmergency(action);
+  return power && !restores && !schedule && !isEmergency(action);
 }
 
 function powerWish(job: Job, { type }: AnyAction): Wish {
-  return { state: "drained", reason: `drained for a ${type} by ${termsOf(job).by}`, of: "power" };
+  return {
+    state: job.person?.noDrain ? "jobless" : "drained",
+    reason: `drained for a ${type} by ${termsOf(job).by}`,
+    of: "power",
+  };
 }
 
 /** What the gate asks of a node's managers. A pause keeps a node cordoned, and stops moving its work. */
@@ -35,7 +39,7 @@ export function wishOf({ cordons, flights, pause }: Ground, node: NodeId): Wish 
   }
   const all = cordons.on(node);
   if (all.length === 0) return power;
-  const drains = power !== undefined || all.some((cordon) => cordon.drains && (!pause || cordon.force));
+  const drains = power?.state === "drained" || all.some((cordon) => cordon.drains && (!pause || cordon.force));
   const words = all.map(
     ({ drains: isDrain, by, reason }) => `${isDrain ? "drained" : "cordoned"} by ${by}${reason && `: ${reason}`}`,
   );

@@ -73,8 +73,10 @@ export class Handover implements Sight {
     const name = this.#name;
     if (!this.asked) return { code: "no-manager", reason: `${name} has not answered yet` };
     const fault = this.fault ?? this.#refusals.get(node);
-    if (fault) return { code: "no-manager", reason: `${name} fails: ${fault}` };
     const standing = this.survey.nodes.get(node);
+    const job = wish.state === "jobless" ? standing?.work.find(({ pin }) => pin?.code === "job")?.pin : undefined;
+    // A person who asks for no drain gets past a manager that fails, but not past the last job that it told of.
+    if (fault) return wish.state === "jobless" ? job : { code: "no-manager", reason: `${name} fails: ${fault}` };
     if (!standing) return undefined;
     if (wish.state === "enabled") {
       if (this.isWithheld(node)) {
@@ -90,7 +92,7 @@ export class Handover implements Sight {
     if (!isClosed(standing, wish) || (this.#told.get(node) ?? "drain") !== "drain") {
       return { code: "cordoning", reason: `it is being cordoned in ${name}` };
     }
-    return wish.state === "drained" ? this.#workLeft(standing) : undefined;
+    return wish.state === "drained" ? this.#workLeft(standing) : job;
   }
 
   /** Asks how things stand and acts on the wishes, if that is due. One round runs at a time, so no answer overtakes a change. */

@@ -102,7 +102,10 @@ export class Handovers implements Managers {
       handover.lookAgain();
       hurry?.();
     };
-    const link = { lookAgain, nodes: (name: string) => this.#parts.poolNodes(name, handover) };
+    const link = {
+      lookAgain,
+      nodes: (name = pool) => (name === undefined ? [] : this.#parts.poolNodes(name, handover)),
+    };
     this.#connections.push(() => manager.connect?.(link, signal));
     this.all.push(handover);
     return handover;

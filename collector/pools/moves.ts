@@ -8,7 +8,8 @@ export type Move = "cordon" | "drain" | "uncordon";
 
 /** What a node should be in its managers. */
 export interface Wish {
-  state: "enabled" | "cordoned" | "drained";
+  /** `jobless` is cordoned and without a job, whatever other work it has. */
+  state: "enabled" | "cordoned" | "jobless" | "drained";
   reason: string;
   /** Who has it: the pool, an action that is about to take the machine away, or a `cordon` or `drain`. */
   of: "pool" | "power" | "cordon";

@@ -97,13 +97,10 @@ export class Pool {
 
   why(verdict: Verdict): Cause {
     const { member, want } = verdict;
-    const objection = want === "off" && member.power === "on" ? this.#objection(member as LiveMember) : undefined;
-    const { keptOn } = (member as LiveMember).status ?? {};
-    return (
-      objection ??
-      (want === "off" && keptOn?.code === "load" ? keptOn : undefined) ??
-      explain(verdict, this.settings, this.#parts.clock)
-    );
+    if (want !== "off" || member.power !== "on") return explain(verdict, this.settings, this.#parts.clock);
+    const { keptOn } = (member as LiveMember).status!;
+    const objection = this.#objection(member as LiveMember) ?? (keptOn?.code === "load" ? keptOn : undefined);
+    return objection ?? explain(verdict, this.settings, this.#parts.clock);
   }
 
   /** The wakes that would be due if nothing were switched off any more, as when the collector is away. */

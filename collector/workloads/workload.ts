@@ -80,8 +80,8 @@ export interface PoolNode {
 export interface PoolsLink {
   /** Asks for a survey now. Without it there is one every 10 s. It is cheap, and calls that come together count as one. */
   lookAgain(): void;
-  /** As of the pools' last turn. */
-  nodes(pool: string): readonly PoolNode[];
+  /** As of the pools' last turn. A manager from a pool's config need not name it. */
+  nodes(pool?: string): readonly PoolNode[];
 }
 
 /**

@@ -273,8 +273,14 @@ describe("a shutdown or reboot that waits for a job", () => {
     expect(rig.node(1).state).toBe("off");
   });
 
-  test("goes ahead if a person says that it is not to drain", async () => {
-    const { rig } = await waiting(SHUTDOWN, { drain: false });
+  test("does so without a drain too, which gives up all other work", async () => {
+    const { rig, slurm } = await waiting(SHUTDOWN, { drain: false });
+    slurm.away = true;
+    await rig.pass(15);
+    expect(rig.log()).toEqual(["n1 shutdown pending job"]);
+    Object.assign(slurm, { away: false }).nodes.n1.work = [REPLICA];
+    await rig.pass(15);
+    expect(slurm.nodes.n1.work).toEqual([REPLICA]);
     expect(rig.node(1).state).toBe("off");
   });
 });

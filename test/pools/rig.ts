@@ -26,7 +26,17 @@ export class Rig {
   quirks = {};
   #underway = new Map();
 
-  constructor({ nodes = "n[1-4]", each, pool, config, sessions = [], from = "08:00", state = "off", manager } = {}) {
+  constructor({
+    nodes = "n[1-4]",
+    each,
+    pool,
+    config,
+    sessions = [],
+    from = "08:00",
+    state = "off",
+    manager,
+    builtIn,
+  } = {}) {
     this.setup = collectorConfigSchema(".").parse({
       timeZone: "UTC",
       nodes: { [nodes]: { seats: 10, bootTime: "2m", ...each } },
@@ -35,6 +45,7 @@ export class Rig {
       ...config,
     });
     this.setup.pools.lab.workloads = manager;
+    this.builtIn = builtIn;
     this.sessions = sessions;
     this.now = typeof from === "string" ? at(from) : from;
     for (const [index, name] of expandHostRange(nodes).entries()) {
@@ -54,7 +65,9 @@ export class Rig {
       holdWakes: (wakes) => (this.held = wakes.map(({ node, at: time }) => [node.name, time])),
     };
     const between = (from, to) => this.sessions.filter(({ start, end }) => start < to && end > from);
-    this.pools = new Pools(this.core, this.setup, power, () => (this.sessions ? { between } : undefined));
+    this.pools = new Pools(this.core, this.setup, power, () => (this.sessions ? { between } : undefined), {
+      builtIn: this.builtIn,
+    });
   }
 
   /** As the roster does, a new collector finds `unknown` all that was up. Gives the names of those. */
