@@ -71,7 +71,11 @@ export function defineAction<Options extends AskOptions>(command: Command, defin
     "names or a host range; not needed with --domain, --label, --state, --attention or --search",
     hostRanges,
   );
-  if (definition.drains) command.option("--no-drain", "do not wait for the nodes' work to move or end: it is lost");
+  if (definition.drains)
+    command.option(
+      "--no-drain",
+      "do not wait for replicas, pods or virtual machines to move; a job is still waited for",
+    );
   if (target) command.argument(`[${target}]`, description).usage(`[options] [nodes] <${target}>`);
   return command.action(() => {
     const options = command.opts<Options>();

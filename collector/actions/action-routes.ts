@@ -40,7 +40,10 @@ const actionSchema = actionJson.transform((action): AnyAction =>
 const terms = {
   force: z.boolean().default(false),
   within: duration.prefault("1h"),
-  drain: z.boolean().default(true).describe("A shutdown, reboot or power cycle waits until the node has no work"),
+  drain: z
+    .boolean()
+    .default(true)
+    .describe("A shutdown, reboot or power cycle waits for all work to leave; if false, only for jobs"),
 };
 const requestBody = z.strictObject({
   nodes: nodesShape,

@@ -22,7 +22,7 @@ export interface Person {
   name: string;
   /** It passes the pause and the budgets. */
   force: boolean;
-  /** A shutdown or reboot does not wait for the node's work to move. */
+  /** A shutdown or reboot waits for no work but a job. */
   noDrain?: boolean;
   /** It lapses if it has not begun by then. */
   until: number;
