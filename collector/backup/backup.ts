@@ -51,7 +51,10 @@ async function write(dataDir: string, partial: string): Promise<Manifest> {
   const others = contentsOf(dataDir)
     .filter((name) => ![DATABASE, `${DATABASE}-wal`, `${DATABASE}-shm`].includes(name))
     .flatMap((name) => filesUnder(dataDir, name));
-  const otherBytes = others.reduce((sum, path) => sum + statSync(join(dataDir, path)).size, 0);
+  const otherBytes = others.reduce(
+    (sum, path) => sum + (statSync(join(dataDir, path), { throwIfNoEntry: false })?.size ?? 0),
+    0,
+  );
   // It holds the CA's key from its first byte on.
   writeFileSync(partial, "", { mode: 0o600, flag: "wx" });
   const { nodes } = snapshot(join(dataDir, DATABASE), partial, otherBytes);
@@ -60,6 +63,8 @@ async function write(dataDir: string, partial: string): Promise<Manifest> {
   try {
     const files = [{ path: DATABASE, mode: 0o600, ...(await transfer(archive, 0, Infinity)) }];
     for (const path of others) {
+      // The database may have taken minutes, in which a rule file can be deleted.
+      if (!existsSync(join(dataDir, path))) continue;
       const file = await open(join(dataDir, path));
       try {
         files.push({ path, mode: (await file.stat()).mode & 0o777, ...(await transfer(file, 0, Infinity, archive)) });

@@ -87,7 +87,11 @@ export function restore(file: string, folder: string, force: boolean): Promise<R
     const lock = claim(dataDir);
     try {
       handOver(dataDir, ["collector.lock"]);
-      if (!force && contentsOf(dataDir).length > 0) {
+      const present = contentsOf(dataDir);
+      if (present.length > 0 && !present.some((name) => name.startsWith(DATABASE) || name === "ca.crt")) {
+        throw new Refusal(`${dataDir} holds files that are not a collector's; name an empty folder with --data`);
+      }
+      if (!force && present.length > 0) {
         throw new Refusal(`${dataDir} holds data; name an empty folder, or set that data aside with --force`);
       }
       rmSync(stage, { recursive: true, force: true });

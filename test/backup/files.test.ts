@@ -77,6 +77,12 @@ test("data in the way is refused, and with force is set aside and left out of la
   expect(files.map(({ path }) => path).sort()).toEqual(["empty", "modules/deep/ä b.js", "wakeherd.db"]);
 });
 
+test("not even force moves the files of a folder that is not a collector's", async () => {
+  const { file } = await backedUp();
+  await expect(restore(file, join(file, ".."), true)).rejects.toThrow("not a collector's");
+  expect(existsSync(file)).toBe(true);
+});
+
 test("ids that may have been given out since the backup are never given again, and each is found once", async () => {
   const { data, file } = await backedUp();
   await restore(file, data, true);
