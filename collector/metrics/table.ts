@@ -1,6 +1,6 @@
 import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";
 import type { Fact } from "../../shared/facts/fact.ts";
-import type { Layout, Sample } from "../../shared/series.ts";
+import type { Layout, Sample, Series } from "../../shared/series.ts";
 import { exposureOf, metricOf, type Exposure, type Metric } from "./metric.ts";
 
 /** Its raw series are codes that mean nothing outside, so its facts are shown. */
@@ -15,8 +15,8 @@ export class Table {
   readonly #sources: (number | ((sample: Sample) => number))[] = [];
   readonly #conversions: Exposure["convert"][] = [];
 
-  /** `expose` may give a name to raw series that have none. */
-  constructor(layout: Layout, expose = exposureOf) {
+  /** `besides` may give a raw series a further name. */
+  constructor(layout: Layout, besides?: (series: Series) => Exposure | undefined) {
     const keys = new Set<string>();
     const add = (exposure: Exposure | undefined, source: number | ((sample: Sample) => number)): void => {
       const metric = exposure && metricOf(exposure);
@@ -26,7 +26,10 @@ export class Table {
       this.#sources.push(source);
       this.#conversions.push(exposure.convert);
     };
-    layout.series.forEach((series, place) => add(expose(layout.probe, series), place));
+    for (const [place, series] of layout.series.entries()) {
+      add(exposureOf(layout.probe, series), place);
+      add(besides?.(series), place);
+    }
     if (layout.probe !== SHOWN_AS_FACTS) return;
     for (const fact of probeFacts.values()) {
       if (fact.probe === layout.probe) for (const [exposure, read] of factMetrics(fact, layout)) add(exposure, read);

@@ -24,21 +24,22 @@ export interface Entry {
   scale: number;
 }
 
-/** Facts need every raw series, so one that has no name outside is sent under its probe's. */
-function anyExposure(probe: string, series: Series): Exposure {
+/** Facts need every raw series, so one that cannot be told from its name outside is sent under its probe's. */
+function rawExposure(probe: string, series: Series): Exposure {
   const name = `wakeherd_raw_${probe}`;
-  const family = { name, type: "untyped", help: "" } as const;
-  return exposureOf(probe, series) ?? { name, family, labels: { raw_series: series.name, ...series.labels } };
+  return { name, family: { name, type: "untyped", help: "" }, labels: { raw_series: series.name, ...series.labels } };
 }
 
+const anyExposure: typeof rawExposure = (probe, series) => exposureOf(probe, series) ?? rawExposure(probe, series);
+
 /** Finds out what becomes of each label by changing it, so that names are defined in one direction only. */
-function entryOf({ probe, periodMs }: Layout, series: Series): Entry {
-  const exposure = anyExposure(probe, series);
+function entryOf({ probe, periodMs }: Layout, series: Series, expose: typeof rawExposure): Entry {
+  const exposure = expose(probe, series);
   const metric = metricOf(exposure);
   const fixed = new Map(Object.entries(metric.labels));
   const [implied, renamed] = [new Map<string, string>(), new Map<string, string>()];
   for (const [label, value] of Object.entries(series.labels ?? {})) {
-    const changed = metricOf(anyExposure(probe, { ...series, labels: { ...series.labels, [label]: STAND_IN } }));
+    const changed = metricOf(expose(probe, { ...series, labels: { ...series.labels, [label]: STAND_IN } }));
     const outside = Object.keys(changed.labels).find((name) => changed.labels[name] === STAND_IN);
     if (outside && metricOf({ ...changed, labels: { ...changed.labels, [outside]: value } }).key === metric.key) {
       renamed.set(outside, label);
@@ -61,7 +62,7 @@ function entryOf({ probe, periodMs }: Layout, series: Series): Entry {
 export class Dictionary {
   readonly #database: Database;
   readonly #tables = new WeakMap<Layout, Table>();
-  readonly #entered = new Set<string>();
+  readonly #entered = new Map<string, boolean>();
 
   constructor(database: Database) {
     this.#database = database;
@@ -76,8 +77,10 @@ export class Dictionary {
   tableOf(layout: Layout): Table {
     let table = this.#tables.get(layout);
     if (!table) {
-      this.#tables.set(layout, (table = new Table(layout, anyExposure)));
-      for (const series of layout.series) this.#enter(layout, series);
+      table = new Table(layout, (series) =>
+        this.#enter(layout, series) ? rawExposure(layout.probe, series) : undefined,
+      );
+      this.#tables.set(layout, table);
     }
     return table;
   }
@@ -100,17 +103,23 @@ export class Dictionary {
     return rows.map(({ entry }) => JSON.parse(entry) as Entry);
   }
 
-  #enter(layout: Layout, series: Series): void {
+  /** Stores how a series is read back, and says whether that takes a raw copy. */
+  #enter(layout: Layout, series: Series): boolean {
     const key = JSON.stringify([layout.probe, layout.periodMs, series]);
-    if (this.#entered.has(key)) return;
+    let isRaw = this.#entered.get(key);
+    if (isRaw !== undefined) return isRaw;
+    const named = exposureOf(layout.probe, series) && entryOf(layout, series, anyExposure);
+    // A label that does not show outside, such as a sensor's name, may differ between nodes. Those with __ name nothing.
+    isRaw = !named || Object.keys(named.implied).some((label) => !label.startsWith("__"));
     if (this.#entered.size >= MOST_REMEMBERED) this.#entered.clear();
-    this.#entered.add(key);
-    const entry = entryOf(layout, series);
+    this.#entered.set(key, isRaw);
+    const entry = isRaw ? entryOf(layout, series, rawExposure) : named!;
     const text = JSON.stringify(entry);
     this.#database.writeSoon(`remote entry ${text}`, () => {
       const row = [entry.metric, text, entry.probe, JSON.stringify(series)];
       this.#database.run("INSERT OR IGNORE INTO remote_dictionary VALUES (?, ?, ?, ?)", ...row);
     });
+    return isRaw;
   }
 }
 

@@ -13,20 +13,22 @@ const QUIET_MS = 600_000;
 export class Report {
   readonly #core: Core;
   readonly #log: Log;
+  readonly #now: () => number;
   readonly #samples = { stored: 0, repeated: 0, refused: 0 };
   #retries = 0;
   #failingSince: number | undefined;
   #refusedAt = -Infinity;
   #refusedBefore = 0;
 
-  constructor(core: Core) {
+  constructor(core: Core, now: () => number) {
+    this.#now = now;
     this.#core = core;
     this.#log = withoutRepeats(core.log);
   }
 
   sent(samples: number, outcome: "stored" | "repeated"): void {
     this.#samples[outcome] += samples;
-    if (performance.now() - this.#refusedAt < QUIET_MS || !this.#core.alerts.get(REFUSING_RULE)) return;
+    if (this.#now() - this.#refusedAt < QUIET_MS || !this.#core.alerts.get(REFUSING_RULE)) return;
     this.#core.alerts.end(REFUSING_RULE, "resolved");
     const refused = this.#samples.refused - this.#refusedBefore;
     this.#refusedBefore += refused;
@@ -35,7 +37,7 @@ export class Report {
 
   refused(samples: number, why: string): void {
     this.#samples.refused += samples;
-    this.#refusedAt = performance.now();
+    this.#refusedAt = this.#now();
     if (this.#core.alerts.get(REFUSING_RULE)) return this.#log.warn(`the remote store refused samples: ${why}`);
     const message = `the remote store refused ${samples} samples, which only local history has: ${why}`;
     this.#event(message, "warn");
@@ -46,8 +48,8 @@ export class Report {
     this.#retries++;
     const message = `cannot write to the remote store, so readings wait in local history: ${why}`;
     if (this.#failingSince === undefined) this.#event(message, "warn");
-    this.#failingSince ??= performance.now();
-    if (performance.now() - this.#failingSince < PATIENCE_MS || this.#core.alerts.get(FAILING_RULE)) return;
+    this.#failingSince ??= this.#now();
+    if (this.#now() - this.#failingSince < PATIENCE_MS || this.#core.alerts.get(FAILING_RULE)) return;
     this.#core.alerts.raise({ key: FAILING_RULE, rule: FAILING_RULE, level: "warn", message });
   }
 

@@ -41,7 +41,7 @@ export function assembleRemote(
   const { fleet, database } = core;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const report = new Report(core);
+  const report = new Report(core, () => clock.steady());
   const dictionary = new Dictionary(database);
   const keys = new NodeKeys(core, parts.fingerprint);
   const endpoint = new Endpoint(new URL(config.write.reveal()), config);
@@ -77,11 +77,12 @@ export function assembleRemote(
 
 /** Remote write and read-back, if the config names a store. Close it before history. */
 export function startRemote(core: Core, config: RemoteConfig | undefined, parts: RemoteParts): Remote | undefined {
+  const clock: Clock = { wall: () => Date.now(), steady: () => performance.now() };
   if (!config) {
-    new Report(core).withdraw();
+    new Report(core, () => clock.steady()).withdraw();
     return undefined;
   }
-  const remote = assembleRemote(core, config, parts, { wall: () => Date.now(), steady: () => performance.now() });
+  const remote = assembleRemote(core, config, parts, clock);
   remote.run();
   return remote;
 }

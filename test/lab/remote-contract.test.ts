@@ -22,6 +22,8 @@ const load = layout("load", ["one", "cores"]);
 const network = layout("network", ["receive_bytes"], [{ device: "eth0" }, { device: "eth1" }]);
 const filesystem = layout("filesystem", ["size_kb", "free_kb", "available_kb", "stuck"], [{ mount: MOUNT, type: "" }]);
 const services = layout("services", ["service_state"], [{ name: "web" }]);
+/** To node_exporter these are one series, but each node has its own name for the sensor. */
+const sensors = [1, 2].map((node) => layout("sensors", ["temp"], [{ sensor: `coretemp/Core ${node}`, id: "temp1" }]));
 const scraped = {
   probe: "metrics",
   periodMs: 1000,
@@ -41,6 +43,7 @@ function readings(node, second) {
     sampleOf(network, second, (at) => [9e11 + 1000 * node * at, 500 * (at % 120)]),
     sampleOf(filesystem, second, () => (minute === 2 ? [NaN, NaN, NaN, 1] : [1000, 250, 250, 0])),
     sampleOf(services, second, () => [minute === 1 ? 1 : 0]),
+    sampleOf(sensors[node - 1], second, () => [41_500]),
     sampleOf(scraped, second, (at) => [0.5 * at, 0.5, 99]),
   ];
 }
@@ -95,6 +98,7 @@ describe.each(["SQLite", "Prometheus", "VictoriaMetrics"])("history in %s", (nam
       ["service.state", n1, { "n1 web": each((minute) => (minute === 1 ? "failed" : "running")) }],
       ["metric.perSecond", n1, { "n1 app/jobs_total{instance=x}": each(0.5) }],
       ["metric.value", { ...n1, param: "exporter/node_load1" }, { "n1 exporter/node_load1": each(99) }],
+      ["temperature.celsius", {}, { "n1 coretemp/Core 1": each(41.5), "n2 coretemp/Core 2": each(41.5, PRESENT) }],
       ["memory.usedPercent", {}, {}],
       ["cpu.busyPercent", { aggregate: "max" }, { "*": each((minute) => (PRESENT.includes(minute) ? 45 : 25)) }],
       [

@@ -137,7 +137,8 @@ test("health fails while the database cannot be written, ingest is behind, or fo
   const [core, intake] = [openCore(), { backlog: 0 }];
   const vitals = new Vitals(core, intake);
   vitals.close();
-  const app = served(metricsRoutes(core.fleet, vitals, () => []));
+  const routes = metricsRoutes(core.fleet, vitals, () => []);
+  const app = served(routes);
   const health = async () => {
     const response = await app.request("/health");
     return [response.status, ...(await response.json()).checks.filter(({ fault }) => fault).map(({ name }) => name)];
@@ -151,6 +152,8 @@ test("health fails while the database cannot be written, ingest is behind, or fo
   const later = performance.now() + 6000;
   vitals.tick(later);
   expect(await health()).toEqual([503, "storage", "ingest", "eventLoop"]);
+  const toStranger = await routes[1].handle({ may: () => false }).json();
+  expect(toStranger.checks.map(({ fault }) => fault)).toEqual(["failing", "failing", "failing"]);
 
   core.database.run("PRAGMA query_only = OFF");
   core.database.flush();

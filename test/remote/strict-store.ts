@@ -32,7 +32,7 @@ function breach(labels) {
  * A receiver as strict as Prometheus: one sample that is out of order, or an hour behind the newest, costs the whole
  * request. `answer(request)` may give a status and headers instead, or "hang up" to store it and not answer.
  */
-export async function strictStore({ inOrder = true, create = createServer } = {}) {
+export async function strictStore({ inOrder = true } = {}) {
   const store = { series: new Map(), requests: [], answer: () => {} };
   let newest = 0;
 
@@ -73,11 +73,11 @@ export async function strictStore({ inOrder = true, create = createServer } = {}
     return response.writeHead(fault ? 400 : 204).end(fault);
   }
 
-  const server = create().on("request", (incoming, response) => void respond(incoming, response).catch(() => {}));
+  const server = createServer().on("request", (incoming, response) => void respond(incoming, response).catch(() => {}));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   return Object.assign(store, {
-    write: `${create === createServer ? "http" : "https"}://127.0.0.1:${server.address().port}/write`,
+    write: `http://127.0.0.1:${server.address().port}/write`,
     /** The values of the series that have these labels, in the order in which they came. */
     values: (wanted) =>
       [...store.series].flatMap(([key, samples]) =>

@@ -37,10 +37,12 @@ test("a sample goes every 10 s, within 10 s, with the specification's headers an
   expect([rig.metric("samples_total", "stored"), rig.metric("backlog_seconds")]).toEqual([8, 5]);
 });
 
-test("the resolution can be set", async () => {
-  const { rig, got } = await setUp({ config: { resolution: "2s" } });
+test("the resolution and a bearer token can be set", async () => {
+  process.env.STORE_TOKEN = "abc";
+  const { store, rig, got } = await setUp({ config: { resolution: "2s", token: { env: "STORE_TOKEN" } } });
   await rig.stream(10);
   expect(got("n1")).toEqual([0, 2, 4, 6]);
+  expect(store.requests.at(-1).headers.authorization).toBe("Bearer abc");
 });
 
 test("5xx and 429 are tried again with the same request, after longer and longer waits or the one asked for", async () => {
@@ -63,6 +65,8 @@ test("a 400 is final, and is counted and reported until refusals have stopped", 
   expect([...rig.core.alerts.all()]).toMatchObject([
     { rule: "wakeherd.remote-refusals", message: expect.stringContaining("400 Bad Request: no") },
   ]);
+  await rig.stream(610);
+  expect([...rig.core.alerts.all()]).toEqual([]);
 });
 
 test("a login that stops working costs one request, and the rest waits until it works again", async () => {
@@ -83,6 +87,7 @@ test("after hours of outage and a restart in it, all nodes catch up side by side
   await expect.poll(() => rig.metric("failing")).toBe(1);
   rig.live(3970);
   expect(rig.metric("backlog_seconds")).toBeGreaterThan(3970);
+  await expect.poll(() => [...rig.core.alerts.all()]).toMatchObject([{ rule: "wakeherd.remote-store" }]);
   await rig.restart({ crash: true });
   expect(await stuck).toBe("stopped");
   rig.live(4000, [1]);
@@ -94,6 +99,7 @@ test("after hours of outage and a restart in it, all nodes catch up side by side
   rig.replaying.clear();
   await rig.finish();
   expect([got("n1"), got("n2")]).toEqual([tens(0, 8010), tens(0, 8010)]);
+  expect([...rig.core.alerts.all()]).toEqual([]);
   expect(rig.metric("samples_total", "refused")).toBe(0);
 });
 
