@@ -1,7 +1,7 @@
 // Each peer reads the machine once a second. Start them only in a closed network.
 import { spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
-import { chownSync, mkdtempSync, statSync, writeFileSync } from "node:fs";
+import { chownSync, mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const PEER_PACKAGES = [
@@ -9,6 +9,7 @@ export const PEER_PACKAGES = [
   "ganglia-monitor",
   "netdata-core",
   "netdata-plugins-bash",
+  "netdata-plugins-python",
   "prometheus-node-exporter",
 ];
 
@@ -64,7 +65,10 @@ export function startGmond(folder: string, address: string): Contender {
   createSocket("udp4")
     .bind(8649, address)
     .on("message", (packet) => (values += Number(packet.readUInt32BE(0) !== 128)));
-  const modules = Object.keys(GMOND_METRICS).map((name) => `module { name = "${name}_module" path = "mod${name}.so" }`);
+  const libraries = /"(\S+)\/modcpu\.so"/.exec(readFileSync("/etc/ganglia/gmond.conf", "utf8"))![1];
+  const modules = Object.keys(GMOND_METRICS).map(
+    (name) => `module { name = "${name}_module" path = "${libraries}/mod${name}.so" }`,
+  );
   const metrics = Object.values(GMOND_METRICS).flatMap((names) => names.split(" "));
   const config = [
     "globals { daemonize = no setuid = no deaf = yes }",

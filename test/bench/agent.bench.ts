@@ -1,6 +1,6 @@
 // The shipped agent, as a member behind an aggregator, beside its peers in one run: with the six core probes (CPU,
 // memory, load, disks, filesystems and interfaces), with its defaults, and on a very large machine.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -27,6 +27,7 @@ const WARM_UP_SECONDS = 180;
 /** One segment. */
 const TRIAL_SECONDS = 120;
 const TRIALS = 2;
+const IDLE_PROCESSES = 200;
 const SIX_PROBES = ["cpu", "memory", "load", "disk", "filesystem", "network"] as const;
 
 type Figures = Record<"cpu" | "cpuPerValue" | "privateMiB" | "residentMiB" | "bytesPerValue", number[]>;
@@ -82,8 +83,9 @@ async function measure(contender: Contender): Promise<Figures> {
 }
 
 export async function compare(): Promise<Record<string, Figures>> {
-  // The usual machine has a network card beside loopback.
+  // The usual machine has a network card beside loopback, and more processes than the benchmark's own.
   execFileSync("ip", ["link", "add", "eth0", "type", "bridge"]);
+  for (let count = 0; count < IDLE_PROCESSES; count++) spawn("sleep", ["1h"], { stdio: "ignore" });
   const fleet = await LoopbackFleet.start();
   try {
     const { folder } = fleet;

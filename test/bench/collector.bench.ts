@@ -26,8 +26,7 @@ export async function measure(): Promise<Row[]> {
   const ours = await Promise.all([LoadedCollector.start(), LoadedCollector.start({ direct: true })]);
   const [behind, direct] = ours;
   try {
-    await Promise.all(ours.map((collector) => collector.enrol(NODES)));
-    for (const collector of ours) await collector.run(collector.enrolled).then(() => collector.settle());
+    await Promise.all(ours.map((collector) => collector.add(NODES).then(() => collector.settle())));
     const victoria = await writtenToVictoria(behind.fleet.folder, NODES);
     const prometheus = await scrapingPrometheus(behind.fleet.folder, NODES);
     await sleep(STORE_CYCLE_MS);

@@ -41,12 +41,11 @@ async function* grow(collector: LoadedCollector): AsyncIterable<Row> {
   let least: { size: number; cores: number } | undefined;
   for (const size of SIZES) {
     const more = size - collector.enrolled.length;
-    const seconds = await secondsOf(() => collector.enrol(more, 200));
+    const seconds = await secondsOf(() => collector.add(more, 200));
     if (size === NODES) {
       yield row({ quantity: `${count(more)} nodes enrol, 200 at a time`, unit: "s", ours: seconds });
       yield await loopDelay(collector, "while they enrol");
     }
-    await collector.run(collector.enrolled.slice(-more));
     await collector.settle();
     await sleep(STORE_CYCLE_MS / 2);
     const { cores } = await collector.cost(STORE_CYCLE_MS);

@@ -20,6 +20,7 @@ export interface Generation {
   /** The number of the first node, for adding to a fleet. */
   first?: number;
   atOnce?: number;
+  joined?: (node: GeneratedNode) => Promise<void>;
 }
 
 /** Joins nodes to a collector by its token. Each has a loopback address of its own, so use a closed network. */
@@ -44,6 +45,7 @@ export async function enrolGenerated(generation: Generation): Promise<GeneratedN
       mkdirSync(dataDir);
       const joining = { dataDir, address, cards: [], given: {}, credential: parseToken(token), log, signal: never() };
       nodes[place] = { identity: await enrol({ ...joining, describe: () => description }), description };
+      await generation.joined?.(nodes[place]);
     }
   };
   await Promise.all(Array.from({ length: atOnce }, enrolEach));

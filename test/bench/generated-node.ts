@@ -9,7 +9,7 @@ import type { Log } from "../../shared/log.ts";
 import { Unicast } from "../../shared/net/unicast.ts";
 import type { NodeId, ProbeHealth } from "../../shared/node.ts";
 import type { Description } from "../../shared/wire/description.ts";
-import { AGENT_PORT, COLLECTOR, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
+import { AGENT_PORT, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
 import { MemorySpool } from "../tree/simulation/agent.ts";
 import { GeneratedMachine } from "./generated-machine.ts";
 
@@ -24,7 +24,7 @@ export interface GeneratedNode {
 const here = new Map<string, Map<NodeId, Uplink>>();
 
 /** Stands in for TLS between a member and an aggregator in one process, which would cost more than all the rest. */
-function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link {
+function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link & { isOpen(): boolean } {
   const far = new EventEmitter();
   let open = true;
   const end = (reason?: string): void => {
@@ -47,6 +47,7 @@ function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link {
   return {
     send: (bytes) => void (open && far.emit("message", bytes)),
     unsentBytes: 0,
+    isOpen: () => open,
     close: () => end(),
     finish: async () => end(),
   };
@@ -60,13 +61,12 @@ export class RunningNode {
   readonly name: string;
   /** How many times it has read its machine. */
   readings = 0;
-  /** Its last connection was to the collector. */
-  goesDirect = false;
   readonly uplink: Uplink;
   readonly outbox = new Outbox(new MemorySpool(), { frames: Infinity, bytes: Infinity });
   readonly machine: GeneratedMachine;
   readonly #identity: Identity;
   readonly #unicast: Unicast;
+  #inMemory: ReturnType<typeof linkInMemory> | undefined;
   #earlier: number | undefined;
   #timer: NodeJS.Timeout | undefined;
 
@@ -93,9 +93,8 @@ export class RunningNode {
       clock: new SteadyClock({ monotonic, sinceBoot: monotonic, wall: () => origin + monotonic() }),
       dialer: {
         dial: (party, hosts, port, listener) => {
-          this.goesDirect = party === COLLECTOR;
           const neighbour = neighbours.get(party);
-          if (neighbour) return linkInMemory(identity.node, neighbour, listener);
+          if (neighbour) return (this.#inMemory = linkInMemory(identity.node, neighbour, listener));
           return (dialer ??= new Dialer(identity, address)).dial(party, hosts, port, listener);
         },
       },
@@ -106,6 +105,11 @@ export class RunningNode {
       foundToBeCopy: () => log.error(`${description.name} was taken for a copy`),
     });
     here.set(identity.ca, neighbours.set(identity.node, this.uplink));
+  }
+
+  /** It is an aggregator, or linked to one in this process. */
+  get isInTree(): boolean {
+    return this.uplink.role.aggregator !== undefined || this.#inMemory?.isOpen() === true;
   }
 
   /** Fills its spool, as if it had been running without a collector from the monotonic time `since`. */

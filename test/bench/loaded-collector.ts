@@ -42,13 +42,16 @@ export class LoadedCollector {
     return this.#runs.flatMap(({ nodes }) => nodes);
   }
 
-  async enrol(count: number, atOnce?: number): Promise<GeneratedNode[]> {
+  /** Each node starts as soon as it has joined. */
+  async add(count: number, atOnce?: number): Promise<void> {
     const { token, folder } = this.fleet;
     const [first, domainOf] = [nextIndex, (index: number) => `hall${Math.floor(index / DOMAIN_SIZE)}`];
     nextIndex += count;
-    const nodes = await enrolGenerated({ token, folder, count, domainOf, mayAggregate: !this.direct, first, atOnce });
-    for (const node of nodes) this.enrolled.push(node);
-    return nodes;
+    const joined = (node: GeneratedNode): Promise<void> => {
+      this.enrolled.push(node);
+      return this.run([node]);
+    };
+    await enrolGenerated({ token, folder, count, domainOf, mayAggregate: !this.direct, first, atOnce, joined });
   }
 
   async run(nodes: readonly GeneratedNode[], backlogSeconds = 0): Promise<void> {
@@ -62,8 +65,8 @@ export class LoadedCollector {
 
   /** Waits until every node is heard, by the way that it should be, and has replayed all that it had spooled. */
   async settle(): Promise<void> {
-    const isSettled = ({ uplink, outbox, goesDirect }: RunningNode): boolean =>
-      uplink.connected && outbox.spoolBytes === 0 && (this.direct || !goesDirect || !!uplink.role.aggregator);
+    const isSettled = ({ uplink, outbox, isInTree }: RunningNode): boolean =>
+      uplink.connected && outbox.spoolBytes === 0 && (this.direct || isInTree);
     await until("the fleet has settled", () => sleep(500).then(() => this.nodes.every(isSettled)), PATIENCE_MS);
   }
 
