@@ -1,19 +1,18 @@
-// A whole collector with its shipped rules, a generated fleet and Chromium. VIEW_NODES sets the size of the fleet.
+// A whole collector with 50 rules, a generated fleet and Chromium. NODES sets the size of the fleet.
 import { setTimeout as sleep } from "node:timers/promises";
 import { USUAL_FACTS } from "../../collector/api/live/fact-spec.ts";
 import { openView, type View } from "../lab/browser.ts";
-import { LoopbackFleet, until } from "../support/daemons.ts";
+import { until, type LoopbackFleet } from "../support/daemons.ts";
 import { inClosedNetwork, inOwnProcess } from "./apart.ts";
-import { enrolGenerated, runGenerated } from "./generated-fleet.ts";
 import type { RunningNode } from "./generated-node.ts";
+import { LoadedCollector } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
 import { percentile } from "./statistics.ts";
 import { cpuMs } from "./usage.ts";
 import type { crowd } from "./view-crowd.ts";
 import { SCRIPT_BYTES, scroll, STAMP_FACT, STAMP_MODULUS, timeStamps, WATCH_FIRST_PAINT } from "./view-in-page.ts";
 
-const NODES = Number(process.env.VIEW_NODES ?? 10_000);
-const DOMAIN_SIZE = 250;
+const NODES = Number(process.env.NODES ?? 10_000);
 const VIEWERS = 100;
 const TIMING_MS = 10_000;
 const SETTLE_MS = 3000;
@@ -170,30 +169,30 @@ async function script(view: View): Promise<Row[]> {
 }
 
 export async function measure(): Promise<Row[]> {
-  const fleet = await LoopbackFleet.start();
-  const { token, folder } = fleet;
+  const collector = await LoadedCollector.start();
+  const { fleet } = collector;
   let view: View | undefined;
   try {
-    const domainOf = (index: number): string => `hall${Math.floor(index / DOMAIN_SIZE)}`;
-    const generated = await runGenerated(
-      await enrolGenerated({ token, folder, count: NODES, domainOf, mayAggregate: true }),
-    );
-    generated.nodes.forEach(addStamps);
+    await collector.add(NODES);
+    collector.nodes.forEach(addStamps);
+    await collector.settle();
     const reporting = async (): Promise<boolean> => {
       await sleep(1000);
       return (await fleet.api("/matches", { query: { state: "up", search: `${STAMP_FACT}>0` } })).length === NODES;
     };
-    await until("every node reports", reporting, 300_000);
-    await sleep(Math.min(10_000, NODES));
+    await until("every node reports", reporting);
     view = await openView((await fleet.cli("login")).url);
     const rows: Row[] = [];
-    for (const part of [firstPaints, frames, memory, delays, script]) rows.push(...(await part(view, fleet)));
+    for (const part of [firstPaints, frames, memory, delays, script]) {
+      console.error(`${Math.round(process.uptime())} s: ${part.name}`);
+      rows.push(...(await part(view, fleet)));
+    }
     if (view.errors.length > 0) throw new Error(`the page had errors: ${view.errors.join("\n")}`);
     if (!(await reporting())) throw new Error("nodes stopped reporting while the view was measured");
     return rows;
   } finally {
     await view?.close();
-    await fleet.end();
+    await collector.end();
   }
 }
 
