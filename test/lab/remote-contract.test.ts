@@ -246,3 +246,18 @@ test.each([
     expect(rig.metric("samples_total", "refused")).toBe(0);
   },
 );
+
+test.each([
+  ["refuses it, which is counted", {}, 0, 3],
+  ["takes it if it is set up as documented", { storage: { tsdb: { out_of_order_time_window: "14d" } } }, 3, 0],
+])("a Prometheus that another writer has taken hours past the backlog %s", async (_, config, stored, refused) => {
+  const store = await Store.prometheus({ config });
+  onTestFinished(() => store.end());
+  const [ahead, behind] = [start + 2 * HOUR, start].map(
+    (at) => new Rig({ write: store.write }, { start: at, nodes: 1 }),
+  );
+  await ahead.stream(10);
+  await behind.stream(30);
+  const [found] = await store.query("wakeherd_uptime_seconds[1m]", behind.now());
+  expect([found?.values.length ?? 0, behind.metric("samples_total", "refused")]).toEqual([stored, refused]);
+});
