@@ -96,7 +96,7 @@ export class Driver {
     for (const message of effects.news) events.record({ kind: "gate", message }, "warn");
     for (const entry of effects.entries) {
       const { id, action, target, node, by, outcome, code, reason } = entry;
-      const message = `${[action, target].filter(Boolean).join(" ")} on ${node} (${by}): ${outcome}: ${reason}`;
+      const message = `${[action, target].filter(Boolean).join(" ")} on ${node} (${by}${entry.why ? `: ${entry.why}` : ""}): ${outcome}: ${reason}`;
       const event = { kind: "action", node: fleet.named(node)?.id, message, detail: { id, outcome, code } };
       events.record(event, outcome === "failed" ? "warn" : "info");
       this.#listener.change({ ...entry });

@@ -11,7 +11,7 @@ import { privateMiB } from "./usage.ts";
 
 const NODES = Number(process.env.NODES ?? 10_000);
 const SIZES = [10, NODES / 10, NODES];
-const BACKLOG_SECONDS = 600;
+const OUTAGE_MINUTES = Number(process.env.OUTAGE_MINUTES ?? 10);
 const OVERLOAD_MS = 60_000;
 const NONE = { atMost: 0 };
 
@@ -40,7 +40,7 @@ async function* grow(collector: LoadedCollector): AsyncIterable<Row> {
   const began = Date.now();
   let least: { size: number; cores: number } | undefined;
   for (const size of SIZES) {
-    const more = size - collector.enrolled.length;
+    const more = size - collector.nodes.length;
     const seconds = await secondsOf(() => collector.add(more, 200));
     if (size === NODES) {
       yield row({ quantity: `${count(more)} nodes enrol, 200 at a time`, unit: "s", ours: seconds });
@@ -112,10 +112,9 @@ async function* overload(collector: LoadedCollector): AsyncIterable<Row> {
 }
 
 async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
-  const { fleet, enrolled } = collector;
-  await collector.stopNodes();
+  const { fleet } = collector;
   await fleet.collector.stop();
-  await collector.run(enrolled, BACKLOG_SECONDS);
+  await sleep(OUTAGE_MINUTES * 60_000);
   const began = Date.now();
   fleet.collector.start();
   yield row({ quantity: `Start with ${count(NODES)} nodes`, unit: "s", ours: await secondsOf(() => fleet.ready()) });
@@ -123,7 +122,11 @@ async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
   await until("all are heard", isHeard, 600_000);
   yield row({ quantity: "All are heard again", unit: "s", ours: (Date.now() - began) / 1000 });
   await collector.settle();
-  yield row({ quantity: "Their ten minutes of backlog are stored", unit: "s", ours: (Date.now() - began) / 1000 });
+  yield row({
+    quantity: `Their ${OUTAGE_MINUTES} minutes of backlog are stored`,
+    unit: "s",
+    ours: (Date.now() - began) / 1000,
+  });
   yield await loopDelay(collector, "during the replay");
   yield* await harm(collector, began, "over the restart");
 }

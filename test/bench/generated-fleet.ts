@@ -57,11 +57,9 @@ export interface GeneratedFleet {
   stop(): Promise<void>;
 }
 
-/** Runs the nodes in this process. With `backlogSeconds`, each has already been cut off for so long. */
-export async function runGenerated(nodes: readonly GeneratedNode[], backlogSeconds = 0): Promise<GeneratedFleet> {
+/** Runs the nodes in this process. */
+export async function runGenerated(nodes: readonly GeneratedNode[]): Promise<GeneratedFleet> {
   const running = await Promise.all(nodes.map((node) => RunningNode.open(node, log)));
-  const cutOffAt = performance.now() - backlogSeconds * 1000;
-  for (const node of running) node.recordSince(cutOffAt, backlogSeconds);
   for (const node of running) node.start();
   return { nodes: running, stop: async () => void (await Promise.all(running.map((node) => node.stop()))) };
 }

@@ -67,7 +67,6 @@ export class RunningNode {
   readonly #identity: Identity;
   readonly #unicast: Unicast;
   #inMemory: ReturnType<typeof linkInMemory> | undefined;
-  #earlier: number | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   static async open(node: GeneratedNode, log: Log): Promise<RunningNode> {
@@ -77,8 +76,6 @@ export class RunningNode {
   private constructor({ identity, description }: GeneratedNode, unicast: Unicast, log: Log) {
     const [address] = description.addresses;
     const neighbours = here.get(identity.ca) ?? new Map<NodeId, Uplink>();
-    const monotonic = (): number => this.#earlier ?? performance.now();
-    const origin = Date.now() - performance.now();
     let dialer: Dialer | undefined;
     this.name = description.name;
     this.machine = new GeneratedMachine(identity.node);
@@ -90,7 +87,7 @@ export class RunningNode {
       unicast,
       log,
       outbox: this.outbox,
-      clock: new SteadyClock({ monotonic, sinceBoot: monotonic, wall: () => origin + monotonic() }),
+      clock: new SteadyClock(),
       dialer: {
         dial: (party, hosts, port, listener) => {
           const neighbour = neighbours.get(party);
@@ -112,18 +109,10 @@ export class RunningNode {
     return this.uplink.role.aggregator !== undefined || this.#inMemory?.isOpen() === true;
   }
 
-  /** Fills its spool, as if it had been running without a collector from the monotonic time `since`. */
-  recordSince(since: number, seconds: number): void {
-    for (let second = 0; second < seconds; second++) {
-      this.#earlier = since + second * HEARTBEAT_MS;
-      this.#read();
-    }
-    this.#earlier = undefined;
-  }
-
   start(): void {
     const tick = (): void => {
-      this.#read();
+      this.readings++;
+      this.uplink.send(this.machine.step(), false);
       this.uplink.tick(performance.now());
     };
     // Real machines tick at unrelated moments, which gives an aggregator the most wake-ups.
@@ -139,10 +128,5 @@ export class RunningNode {
     here.get(this.#identity.ca)!.delete(this.#identity.node);
     await this.uplink.close();
     this.#unicast.close();
-  }
-
-  #read(): void {
-    this.readings++;
-    this.uplink.send(this.machine.step(), false);
   }
 }

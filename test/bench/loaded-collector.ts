@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { socketAddress } from "../../collector/api/socket-address.ts";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
-import { enrolGenerated, runGenerated, type GeneratedFleet } from "./generated-fleet.ts";
+import { enrolGenerated, runGenerated } from "./generated-fleet.ts";
 import type { GeneratedNode, RunningNode } from "./generated-node.ts";
 import { cpuMs } from "./usage.ts";
 
@@ -18,10 +18,7 @@ let nextIndex = 0;
 
 /** The shipped collector, with 50 rules and its default storage, and generated nodes that send to it. */
 export class LoadedCollector {
-  readonly enrolled: GeneratedNode[] = [];
-  readonly #runs: GeneratedFleet[] = [];
-  /** By node: how many readings it made before it was last stopped. */
-  readonly #madeBefore = new Map<string, number>();
+  readonly nodes: RunningNode[] = [];
 
   private constructor(
     readonly fleet: LoopbackFleet,
@@ -38,29 +35,15 @@ export class LoadedCollector {
     return this.fleet.collector.pid;
   }
 
-  get nodes(): RunningNode[] {
-    return this.#runs.flatMap(({ nodes }) => nodes);
-  }
-
   /** Each node starts as soon as it has joined. */
   async add(count: number, atOnce?: number): Promise<void> {
     const { token, folder } = this.fleet;
     const [first, domainOf] = [nextIndex, (index: number) => `hall${Math.floor(index / DOMAIN_SIZE)}`];
     nextIndex += count;
-    const joined = (node: GeneratedNode): Promise<void> => {
-      this.enrolled.push(node);
-      return this.run([node]);
+    const joined = async (node: GeneratedNode): Promise<void> => {
+      this.nodes.push(...(await runGenerated([node])).nodes);
     };
     await enrolGenerated({ token, folder, count, domainOf, mayAggregate: !this.direct, first, atOnce, joined });
-  }
-
-  async run(nodes: readonly GeneratedNode[], backlogSeconds = 0): Promise<void> {
-    this.#runs.push(await runGenerated(nodes, backlogSeconds));
-  }
-
-  async stopNodes(): Promise<void> {
-    for (const node of this.nodes) this.#madeBefore.set(node.name, this.#made(node));
-    await Promise.all(this.#runs.splice(0).map((run) => run.stop()));
   }
 
   /** Waits until every node is heard, by the way that it should be, and has replayed all that it had spooled. */
@@ -102,7 +85,7 @@ export class LoadedCollector {
   async wrongReadings(): Promise<number> {
     const { nodes } = this;
     const every = Math.ceil(nodes.length / AUDITED_NODES);
-    const audited = nodes.filter((_, index) => index % every === 0).map((node) => ({ node, made: this.#made(node) }));
+    const audited = nodes.filter((_, index) => index % every === 0).map((node) => ({ node, made: node.readings }));
     // Until the last of them has arrived.
     await sleep(3000);
     let wrong = 0;
@@ -110,7 +93,7 @@ export class LoadedCollector {
       const query = { fact: "load.one", nodes: node.name, since: "3h" };
       const [series] = await this.fleet.api("/query", { query });
       const stored: number = series?.points.length ?? 0;
-      wrong += Math.max(0, made - stored, stored - this.#made(node));
+      wrong += Math.max(0, made - stored, stored - node.readings);
     }
     return wrong;
   }
@@ -124,11 +107,7 @@ export class LoadedCollector {
   }
 
   async end(): Promise<void> {
-    await this.stopNodes();
+    await Promise.all(this.nodes.map((node) => node.stop()));
     await this.fleet.end();
-  }
-
-  #made({ name, readings }: RunningNode): number {
-    return readings + (this.#madeBefore.get(name) ?? 0);
   }
 }
