@@ -6,11 +6,12 @@ import { labelsSchema } from "../shared/config/labels.ts";
 import { validate } from "../shared/config/validate.ts";
 import { formatDuration } from "../shared/duration.ts";
 import { defaultAgentConfig } from "./defaults.ts";
+import { replicasConfig, type ReplicasConfig } from "./deployments/config.ts";
 import { probesConfig, type ProbesConfig } from "../shared/probes/config.ts";
 import { allowanceConfig, type Allowance } from "./pushed/config.ts";
 import { checkServiceNames, servicesConfig, type ServicesConfig } from "./services/config.ts";
 
-export interface AgentConfig extends ProbesConfig, ServicesConfig {
+export interface AgentConfig extends ProbesConfig, ServicesConfig, ReplicasConfig {
   labels: Record<string, string>;
   aggregator: boolean;
   collector?: string | undefined;
@@ -35,6 +36,7 @@ export function agentConfigSchema(folder: string): z.ZodType<AgentConfig> {
         .prefault({}),
       ...probesConfig,
       ...servicesConfig(folder),
+      ...replicasConfig(folder),
       allowPushed: allowanceConfig(folder),
     })
     .superRefine(checkServiceNames);

@@ -11,5 +11,7 @@ export const defaultAgentConfig: AgentConfig = {
   checks: {},
   commands: {},
   allowReboot: false,
+  templates: [],
+  endpoints: {},
   allowPushed: { settings: true, checks: true, plugins: [], files: [], modules: false },
 };

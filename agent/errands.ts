@@ -1,13 +1,16 @@
 import { PUSHED_TOPIC } from "../shared/checks/pushed.ts";
+import { REPLICAS_TOPIC } from "../shared/deployments/notes.ts";
 import type { Log } from "../shared/log.ts";
 import { POWER_TOPIC } from "../shared/power/notes.ts";
 import { messageOf } from "../shared/refusal.ts";
 import { LOCAL_RULES_TOPIC } from "../shared/rules/local.ts";
 import type { Sample } from "../shared/series.ts";
 import type { AgentConfig } from "./config.ts";
+import { ReplicasErrand } from "./deployments/errand.ts";
 import type { Duties } from "./duties.ts";
 import { LocalRules } from "./local-rules/errand.ts";
 import { PowerErrand } from "./power/errand.ts";
+import type { Probe } from "./probes/probe.ts";
 import { Pushed } from "./pushed/errand.ts";
 
 export interface ErrandContext {
@@ -26,6 +29,8 @@ export interface ErrandContext {
   collectorTime(): number;
   /** Changes the running probes and checks to those of this config. */
   adopt(config: AgentConfig): Promise<void>;
+  /** Runs a probe of the errand's own from now on. */
+  addProbe(probe: Probe): void;
 }
 
 /** Work that the agent does for one part of the collector, and may go on with while the collector is away. */
@@ -44,6 +49,7 @@ const ERRANDS: Record<string, (context: ErrandContext) => Errand> = {
   [LOCAL_RULES_TOPIC]: (context) => new LocalRules(context),
   [POWER_TOPIC]: (context) => new PowerErrand(context),
   [PUSHED_TOPIC]: (context) => new Pushed(context),
+  [REPLICAS_TOPIC]: (context) => new ReplicasErrand(context),
 };
 
 /** Runs the errands so that a fault in one costs only itself. */

@@ -12,6 +12,7 @@ import type { Duties } from "./duties.ts";
 import { Errands } from "./errands.ts";
 import type { Identity } from "./identity.ts";
 import { readInventory } from "./inventory.ts";
+import type { Probe } from "./probes/probe.ts";
 import { ProbeRunner } from "./probes/runner.ts";
 import { selfProbe } from "./probes/self.ts";
 import { describeSelf } from "./self-description.ts";
@@ -104,6 +105,7 @@ export class Membership {
       log,
       collectorTime,
       adopt,
+      addProbe: (probe: Probe) => this.#runner.put([probe]),
     };
     this.#errands = new Errands(context, (topic, message) => this.uplink.tell(topic, message));
     this.uplink.restart(this.#addresses);

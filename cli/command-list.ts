@@ -30,6 +30,7 @@ export const commands = {
   cordons: "list the cordoned and drained nodes",
   command: "run a named command that the nodes allow",
   power: "show why each pool's nodes are on or off, and the coming plan",
+  deployments: "show replicas and scaling decisions; scale or restart a deployment",
   energy: "report energy used and saved",
   simulate: "run a config's pools on a virtual clock",
   silence: "hold back notices and automatic actions for a while",

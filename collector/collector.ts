@@ -20,6 +20,7 @@ import { startApi } from "./api/start.ts";
 import { LostJoins } from "./backup/lost-joins.ts";
 import { readCollectorConfig } from "./config.ts";
 import type { Core } from "./core.ts";
+import { startDeployments } from "./deployments/start.ts";
 import { EventLog } from "./events.ts";
 import { rosterRoutes } from "./fleet/change-routes.ts";
 import { Fleet } from "./fleet/fleet.ts";
@@ -107,6 +108,8 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     foresee: (wishes) => actions.foresee(wishes),
   });
   const localRules = startLocalRules(core, { notes: tree.sessions, actions, rules, config });
+  const stores = { history, remote: remote?.source };
+  const deployments = startDeployments(core, { config, notes: tree.sessions, warden: actions.warden, stores });
   const pushing = startPushing(core, { notes: tree.sessions, key: authority.key, places: options });
 
   const peerLog = withoutRepeats(log);
@@ -130,7 +133,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   tree.start();
   log.info(`listening for agents on ${place}`);
 
-  const pools = await startPools(core, { config, power, cordons: actions.cordons });
+  const pools = await startPools(core, { config, power, cordons: actions.cordons, builtIn: deployments.managers });
   const metrics = startMetrics(core, { dataDir, intake, actions, remote });
   const { fingerprint } = authority;
   const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);
@@ -157,6 +160,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       [approvalRoute(actions), ...viewRoutes(core, shownActions)],
       power.routes,
       pools.routes,
+      deployments.routes,
       notify.routes,
       pushing.routes,
       metrics.routes,
@@ -171,6 +175,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       pushing.close();
       rules.close();
       pools.close();
+      deployments.close();
       power.close();
       actions.close();
       tree.close();

@@ -9,6 +9,8 @@ import { Refusal } from "../shared/refusal.ts";
 import { COLLECTOR_PORT } from "../shared/wire/protocol.ts";
 import { gateConfig, type GateConfig } from "./actions/config.ts";
 import { viewConfig, type ViewConfig } from "./api/config.ts";
+import { deploymentsConfig, type DeploymentsConfig } from "./deployments/config.ts";
+import { checkDeployments } from "./deployments/cross-check.ts";
 import { historyConfig, type HistoryConfig } from "./history/config.ts";
 import { notifyConfig, type NotifyConfig } from "./notify/config.ts";
 import { energyConfig, poolNodeSettings, poolsConfig, type EnergyConfig, type PoolsConfig } from "./pools/config.ts";
@@ -39,6 +41,7 @@ export interface CollectorConfig {
   notify: NotifyConfig;
   power: PowerConfig;
   pools: PoolsConfig;
+  deployments: DeploymentsConfig;
   energy: EnergyConfig;
 }
 
@@ -71,7 +74,7 @@ function byNodeName(entries: Record<string, NodeSettings>, context: z.core.$Refi
 
 /** `folder` is the file's own, against which its paths are resolved. */
 export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig> {
-  return z.strictObject({
+  const fields = z.strictObject({
     $schema: z.string().optional(),
     timeZone: z
       .string()
@@ -97,8 +100,10 @@ export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig
     notify: notifyConfig(folder),
     power: powerConfig(folder),
     pools: poolsConfig(folder),
+    deployments: deploymentsConfig,
     energy: energyConfig,
   });
+  return fields.superRefine(checkDeployments);
 }
 
 export function readCollectorConfig(file: string | undefined): CollectorConfig {

@@ -1,6 +1,7 @@
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../../shared/refusal.ts";
+import type { DeploymentOrder } from "./deployments.ts";
 import { outcome, type Order, type Outcome } from "./outcome.ts";
 import type { CardQuestion } from "./read-card.ts";
 import type { SmartQuestion } from "./read-smart.ts";
@@ -8,7 +9,7 @@ import type { SmartQuestion } from "./read-smart.ts";
 /** Hands an order to the root effector. Once it has the order it finishes it, even if the agent goes. */
 export async function askRootEffector(
   path: string,
-  order: Order | CardQuestion | SmartQuestion,
+  order: Order | DeploymentOrder | CardQuestion | SmartQuestion,
   abort: AbortSignal,
 ): Promise<Outcome> {
   const socket = connect(path);

@@ -1,18 +1,23 @@
 // The entry of dist/effector.js. systemd starts it as root for each connection to its socket, which is its standard
 // input and output: one order comes in, one outcome goes out.
 import * as z from "zod";
+import { deploymentName, instanceNumber, sizeShape, templateName } from "../../shared/deployments/fields.ts";
+import { MOST_REPLICAS_A_NODE } from "../../shared/deployments/notes.ts";
 import { standardLog } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { DISK_NAME } from "../probes/hardware/disks.ts";
+import { entryOf } from "../services/entries.ts";
 import { act } from "./act.ts";
+import { actForDeployment, type DeploymentOrder } from "./deployments.ts";
 import { inOwnUnit } from "./launcher.ts";
 import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts";
 import { DEVICE_NAME, readCard, type CardQuestion } from "./read-card.ts";
 import { MOST_DISKS_A_QUESTION, readSmart, type SmartQuestion } from "./read-smart.ts";
-import { readRootConfig } from "./root-config.ts";
+import { expectRootOnlyFile, readRootConfig } from "./root-config.ts";
 
 const CONFIG = "/etc/wakeherd/agent.jsonc";
-const MOST_ORDER_BYTES = 1024;
+/** Room for the endpoints of a large deployment. */
+const MOST_ORDER_BYTES = 8 * 1024 * 1024;
 const ORDER_MS = 10_000;
 
 const name = z.string().max(64);
@@ -26,18 +31,35 @@ const orderSchema = z.strictObject({
   resumes: z.boolean(),
 });
 
+const replica = z.strictObject({
+  verb: z.enum(["start", "stop"]),
+  template: templateName,
+  instance: instanceNumber,
+  requests: sizeShape,
+  limits: sizeShape,
+});
+
+/** These go into a file that root reads, so nothing in them can be taken for syntax. */
+const endpoint = z.strictObject({
+  node: z.string().regex(/^[\p{L}\p{N}_.-]{1,255}$/u),
+  address: z.union([z.ipv4(), z.ipv6()]),
+  port: instanceNumber,
+});
+
 const messageSchema = z.union([
   orderSchema,
+  z.strictObject({ replicas: z.array(replica).max(MOST_REPLICAS_A_NODE) }),
+  z.strictObject({ publish: deploymentName, endpoints: z.array(endpoint) }),
   z.strictObject({ readCard: z.string().regex(DEVICE_NAME) }),
   z.strictObject({ readSmart: z.array(z.string().regex(DISK_NAME)).max(MOST_DISKS_A_QUESTION) }),
 ]);
 
-async function readOrder(): Promise<Order | CardQuestion | SmartQuestion> {
+async function readOrder(): Promise<Order | DeploymentOrder | CardQuestion | SmartQuestion> {
   const timer = setTimeout(() => process.exit(1), ORDER_MS);
   let text = "";
   for await (const chunk of process.stdin.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
     text += String(chunk);
-    if (text.includes("\n") || text.length > MOST_ORDER_BYTES) break;
+    if (String(chunk).includes("\n") || text.length > MOST_ORDER_BYTES) break;
   }
   clearTimeout(timer);
   const order = text.length > MOST_ORDER_BYTES ? undefined : messageSchema.safeParse(JSON.parse(text)).data;
@@ -51,7 +73,13 @@ try {
   const order = await readOrder();
   if ("readCard" in order) result = await readCard(order, inOwnUnit);
   else if ("readSmart" in order) result = await readSmart(order, inOwnUnit, "/sys");
-  else {
+  else if ("replicas" in order || "publish" in order) {
+    const config = readRootConfig(CONFIG);
+    const template = "publish" in order && entryOf(config.endpoints, order.publish)?.template;
+    if (template) expectRootOnlyFile(template);
+    result = await actForDeployment(config, order, inOwnUnit);
+    log.info(`deployments: ${result.status}: ${result.reason}`);
+  } else {
     result = await act(readRootConfig(CONFIG), order, inOwnUnit);
     log.info(`${describeAction(order.action)}: ${result.status}: ${result.reason}`);
   }

@@ -18,12 +18,14 @@ export interface ProbeSetting {
 /** The part of a probe that differs from one to the next. */
 export type Reader = Pick<Probe, "read" | "close">;
 
-export function blank({ name, periodMs }: ProbeSetting, series: Series[]): Reading {
+type Named = Pick<ProbeSetting, "name" | "periodMs">;
+
+export function blank({ name, periodMs }: Named, series: Series[]): Reading {
   return { layout: { probe: name, periodMs, series }, values: new Float64Array(series.length).fill(NaN) };
 }
 
 /** A reading, still to be filled in, of series that the machine has once. */
-export function plainReading(setting: ProbeSetting, names: readonly string[]): Reading {
+export function plainReading(setting: Named, names: readonly string[]): Reading {
   return blank(
     setting,
     names.map((name) => ({ name })),
@@ -37,13 +39,13 @@ export class InstanceReading {
   /** How many instances it has room for. */
   readonly limit: number;
   reading: Reading;
-  readonly #setting: ProbeSetting;
+  readonly #setting: Named;
   readonly #names: readonly string[];
   readonly #totals: readonly string[];
   #instances: string;
 
   /** `totals` are series that the machine has once. They come after those of the instances. */
-  constructor(setting: ProbeSetting, names: readonly string[], totals: readonly string[] = []) {
+  constructor(setting: Named, names: readonly string[], totals: readonly string[] = []) {
     this.#totals = totals;
     this.#setting = setting;
     this.#names = names;

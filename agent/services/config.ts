@@ -61,7 +61,7 @@ const serviceFields = z.strictObject({
   dependsOn: z.array(z.string().regex(/^([^/\s]+\/)?[^/\s]+$/, 'must be "service" or "node/service"')).default([]),
 });
 
-function programIn(folder: string, [file = "", ...args]: string[], user?: string): Program {
+export function programIn(folder: string, [file = "", ...args]: string[], user?: string): Program {
   return { argv: [file.includes("/") ? resolve(folder, file) : file, ...args], folder, user };
 }
 

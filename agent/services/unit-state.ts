@@ -9,6 +9,7 @@ const PROPERTIES = [
   "SubState",
   "UnitFileState",
   "Job",
+  "ControlGroup",
   "TriggeredBy",
   "Result",
   "NRestarts",
@@ -28,6 +29,8 @@ export interface UnitStatus extends ServiceStatus {
   state: ServiceState;
   /** Its own name, where the config gives an alias. */
   id: string;
+  /** Its path in the hierarchies, while it runs. */
+  cgroup: string;
   hasJob: boolean;
   enabled: boolean;
   /** It failed after starts in quick succession, so systemd may be refusing another. */
@@ -91,6 +94,7 @@ export function parseUnit(block: string): UnitStatus {
     problem: state === "missing" ? `systemd cannot load ${unit.Id} (${unit.LoadState})` : undefined,
     run: started > 0 ? String(started) : "",
     startedAt: started / 1000,
+    cgroup: unit.ControlGroup ?? "",
     hasJob: hasJob(unit),
     enabled: unit.UnitFileState === "enabled",
     mayBeRateLimited: state === "failed" && (unit.Result === "start-limit-hit" || Number(unit.NRestarts) > 0),

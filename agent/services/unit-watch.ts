@@ -13,7 +13,7 @@ const RETRY_MS = 5000;
 
 /** The state of some systemd units. It asks systemd only when that signals a change, or else while it cannot listen. */
 export class UnitWatch {
-  readonly #units: readonly string[];
+  #units: readonly string[];
   readonly #events: UnitEvents;
   /** Units, by id, that were told to stop since systemd was last asked. */
   readonly #toldToStop = new Set<string>();
@@ -36,6 +36,17 @@ export class UnitWatch {
 
   status(unit: string): ServiceStatus {
     return this.#statuses.get(unit) ?? unknownStatus(this.#problem);
+  }
+
+  /** `undefined` while systemd has not said. */
+  known(unit: string): UnitStatus | undefined {
+    return this.#statuses.get(unit);
+  }
+
+  /** Watches these too, and asks about them now. */
+  follow(units: readonly string[]): void {
+    this.#units = [...new Set([...this.#units, ...units])];
+    this.refresh(units);
   }
 
   /** Resolves once everything that systemd has announced so far shows in `status`. */

@@ -1,7 +1,7 @@
 import { isCordonAction, type AnyAction } from "../../shared/action.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { selects } from "../../shared/selector.ts";
-import type { Budget } from "./config.ts";
+import type { Budget, BudgetLimits } from "./config.ts";
 import type { Cordons } from "./cordons.ts";
 import { kindOf, serviceOf } from "./kinds/list.ts";
 import { hasFailed, isStopped, works, type GateNode, type World } from "./world.ts";
@@ -24,8 +24,14 @@ export interface Tally {
 }
 
 /** A count, or a percentage rounded up. */
-function countOf(amount: number | string, members: number): number {
+export function countOf(amount: number | string, members: number): number {
   return typeof amount === "number" ? amount : Math.ceil((Number.parseInt(amount) * members) / 100);
+}
+
+/** How many of its members a budget keeps available. */
+export function keptOf({ minAvailable, maxUnavailable = 0 }: BudgetLimits, members: number): number {
+  if (minAvailable !== undefined) return countOf(minAvailable, members);
+  return Math.max(0, members - countOf(maxUnavailable, members));
 }
 
 function isMember({ select, service }: Budget, node: GateNode): boolean {
@@ -170,11 +176,7 @@ export class Budgets {
       if (claimed.has(node.id)) tally.inFlight.add(node.id);
       else if (this.#isAvailable(budget, node)) tally.available.add(node.id);
     }
-    const { minAvailable, maxUnavailable = 0 } = budget;
-    tally.keep =
-      minAvailable === undefined
-        ? Math.max(0, tally.members - countOf(maxUnavailable, tally.members))
-        : countOf(minAvailable, tally.members);
+    tally.keep = keptOf(budget, tally.members);
     this.#tallies.set(name, tally);
     this.#fresh.add(name);
     return tally;

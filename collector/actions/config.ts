@@ -7,7 +7,17 @@ import { maintenanceWindow } from "./maintenance.ts";
 
 const AMOUNT_HINT = 'must be a whole number such as 2, or a whole percentage in quotes such as "25%"';
 
-const amount = z.union([z.int().min(0, AMOUNT_HINT), z.string().regex(/^(100|\d{1,2}) ?%$/, AMOUNT_HINT)], AMOUNT_HINT);
+export const amount = z.union(
+  [z.int().min(0, AMOUNT_HINT), z.string().regex(/^(100|\d{1,2}) ?%$/, AMOUNT_HINT)],
+  AMOUNT_HINT,
+);
+
+export const budgetLimits = { minAvailable: amount.optional(), maxUnavailable: amount.optional() };
+export type BudgetLimits = z.output<z.ZodObject<typeof budgetLimits>>;
+
+export const ONE_LIMIT = 'must have exactly one of "minAvailable" and "maxUnavailable"';
+export const hasOneLimit = ({ minAvailable, maxUnavailable }: BudgetLimits): boolean =>
+  (minAvailable === undefined) !== (maxUnavailable === undefined);
 
 const budget = z
   .strictObject({
@@ -18,13 +28,9 @@ const budget = z
       .min(1, "must name a service, or be left out")
       .optional()
       .describe("Count this service on those nodes, instead of the nodes"),
-    minAvailable: amount.optional(),
-    maxUnavailable: amount.optional(),
+    ...budgetLimits,
   })
-  .refine(
-    ({ minAvailable, maxUnavailable }) => (minAvailable === undefined) !== (maxUnavailable === undefined),
-    'must have exactly one of "minAvailable" and "maxUnavailable"',
-  );
+  .refine(hasOneLimit, ONE_LIMIT);
 
 const tries = z
   .strictObject({

@@ -24,6 +24,7 @@ import { foresee, type RuleWish } from "./requests.ts";
 import type { Silence } from "./silences.ts";
 import { Scheduler } from "./scheduler.ts";
 import { causeKeyOf } from "./turn.ts";
+import { Warden } from "./warden.ts";
 
 const restartOf = (service: string): Action => ({ type: "restart", service });
 
@@ -31,6 +32,7 @@ const restartOf = (service: string): Action => ({ type: "restart", service });
 export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
   readonly routes: Route[];
   readonly scheduler: Scheduler;
+  readonly warden: Warden;
   readonly cordons: CordonLine;
   readonly #core: Core;
   readonly #driver: Driver;
@@ -45,6 +47,7 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
     });
     this.scheduler = new Scheduler(this.#driver, options.timeZone);
     this.cordons = cordonDesk(this.#driver);
+    this.warden = new Warden(this.#driver);
     this.routes = [...actionRoutes(core, this.#driver), ...gateRoutes(core, this.#driver), cordonsRoute(this.#driver)];
     this.#stop = listen(core, options, this.#driver);
   }

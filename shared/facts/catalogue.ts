@@ -3,12 +3,16 @@ import type { Fact, FactInstance } from "./fact.ts";
 import { machineFacts } from "./machine.ts";
 import { metricFacts } from "./metrics.ts";
 import { powerFacts } from "./power.ts";
+import { replicaFacts } from "./replicas.ts";
 import { serviceFacts } from "./services.ts";
 import { agentFacts } from "./agent.ts";
 
 /** Every fact that derives from a probe. */
 export const probeFacts: ReadonlyMap<string, Fact> = new Map(
-  [...machineFacts, ...serviceFacts, ...metricFacts, ...powerFacts, ...agentFacts].map((fact) => [fact.name, fact]),
+  [...machineFacts, ...serviceFacts, ...metricFacts, ...powerFacts, ...replicaFacts, ...agentFacts].map((fact) => [
+    fact.name,
+    fact,
+  ]),
 );
 
 const bound = new WeakMap<Layout, Map<Fact, FactInstance[]>>();
