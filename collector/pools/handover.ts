@@ -9,6 +9,8 @@ import type { PoolStore } from "./store.ts";
 export const WORKLOADS_RULE = "wakeherd.workload-manager";
 const SURVEY_EVERY_MS = 10_000;
 const CALL_WITHIN_MS = 30_000;
+/** After a start, a built-in manager cannot answer until agents have found the collector again. */
+const WARM_UP_MS = 120_000;
 const CALLS_AT_ONCE = 8;
 
 export interface HandoverParts {
@@ -47,6 +49,7 @@ export class Handover implements Sight {
   readonly #drainedAt = new Map<string, number>();
   readonly #refusals = new Map<string, string>();
   #now = 0;
+  #startedAt: number | undefined;
   #roundAt = -Infinity;
   #isRunning = false;
 
@@ -98,6 +101,7 @@ export class Handover implements Sight {
   /** Asks how things stand and acts on the wishes, if that is due. One round runs at a time, so no answer overtakes a change. */
   round(now: number): Promise<void> | undefined {
     this.#now = now;
+    this.#startedAt ??= now;
     // The clock may also have been set back.
     if (this.#isRunning || (Math.abs(now - this.#roundAt) < SURVEY_EVERY_MS && !this.#hasWork())) return undefined;
     this.#roundAt = now;
@@ -138,6 +142,7 @@ export class Handover implements Sight {
     if (this.#stop.aborted) return;
     const [fault] = this.fault ? [this.fault] : this.#refusals.values();
     if (!fault) return core.alerts.end(this.alertKey, "resolved");
+    if (pool === undefined && Math.abs(this.#now - this.#startedAt!) < WARM_UP_MS) return;
     const message = `The workload manager ${pool === undefined ? `"${this.#name}"` : `of the pool ${pool}`} fails: ${fault}`;
     core.alerts.raise({ key: this.alertKey, rule: WORKLOADS_RULE, level: "alarm", message });
   }

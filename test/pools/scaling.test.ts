@@ -153,10 +153,21 @@ describe("a running pool", () => {
     rig.set("n3", "off");
     await rig.until("08:30");
     expect(rig.switched).toEqual(["08:00 shutdown n1", "08:00 wake n3"]);
-    expect(await rig.codes()).toEqual(["unneeded", "keep-awake", "wanted"]);
+    expect(await rig.codes()).toEqual(["unneeded", "job", "wanted"]);
     wishes.n3 = "off";
     await rig.until("08:32");
+    work.n2 = [];
+    await rig.until("08:50");
     expect([rig.named("up"), rig.alerts()]).toEqual([["n2"], []]);
+  });
+
+  test("gives a built-in manager two minutes to hear from its nodes before it raises an alarm", async () => {
+    const { rig, toys } = site([[]]);
+    toys[0].away = true;
+    await rig.until("08:01");
+    expect(rig.alerts()).toEqual([]);
+    await rig.until("08:03");
+    expect(rig.alerts()).toEqual(['The workload manager "manager 0" fails: the connection failed']);
   });
 
   test("looks again when a manager asks, and lists what fits nowhere", async () => {
