@@ -30,3 +30,15 @@ export interface ActionKind<Kind extends AnyAction = AnyAction> {
   /** That effect in words. */
   effect(action: Kind): string;
 }
+
+/** A kind that a part of the collector carries out. That part has its own deadlines, and answers once it sees the effect. */
+export function selfConfirming(effect: string, traits: Pick<ActionKind, "power" | "restores">): ActionKind {
+  return {
+    ...traits,
+    target: () => null,
+    unoffered: () => undefined,
+    patienceMs: () => 0,
+    shows: () => true,
+    effect: () => effect,
+  };
+}

@@ -1,24 +1,11 @@
 import { isEmergency, type PowerAction } from "../../../shared/action.ts";
 import type { NodeState } from "../../../shared/node.ts";
 import type { Job } from "../job.ts";
-import type { ActionKind } from "./kind.ts";
+import { selfConfirming } from "./kind.ts";
 
-/** The switchboard has its own deadlines, knows what each node allows, and answers `done` once it sees the effect. */
-function switched(restores: boolean, effect: string): ActionKind<PowerAction> {
-  return {
-    power: true,
-    restores,
-    target: () => null,
-    unoffered: () => undefined,
-    patienceMs: () => 0,
-    shows: () => true,
-    effect: () => effect,
-  };
-}
-
-export const wake = switched(true, "the node is up");
-export const shutdown = switched(false, "the node is off");
-export const powerCycle = switched(false, "the node is up after a power cycle");
+export const wake = selfConfirming("the node is up", { power: true, restores: true });
+export const shutdown = selfConfirming("the node is off", { power: true, restores: false });
+export const powerCycle = selfConfirming("the node is up after a power cycle", { power: true, restores: false });
 
 const CHANGING: readonly NodeState[] = ["suspect", "unknown", "stopping", "waking"];
 
