@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import { readCollectorConfig } from "../../collector/config.ts";
+import { simulatedDeployments } from "../../collector/deployments/simulated.ts";
 import { simulate, type Simulation } from "../../collector/pools/simulation.ts";
 import { clockOf } from "../../collector/pools/wording.ts";
 import { namedZone, type Zone } from "../../collector/timetable/zone.ts";
+import type { SimulatedPart, SimulatedResults } from "../../collector/workloads/simulated.ts";
 import { withExamples } from "../examples.ts";
 import { printLine, printTable } from "../output.ts";
 import { timeInZone } from "../time-in-zone.ts";
@@ -11,6 +13,7 @@ interface SimulateOptions {
   config: string;
   from: (zone: Zone) => number;
   to: (zone: Zone) => number;
+  load?: string;
   json?: boolean;
 }
 
@@ -18,16 +21,26 @@ const LONGEST_MS = 3653 * 86_400_000;
 const MOST_LISTED = 10;
 const RUNS_PER_WRITE = 5000;
 
+const NO_RESULTS: SimulatedResults = {
+  replicas: [],
+  jobs: { submitted: 0, admitted: 0, late: 0, meanWaitSeconds: 0, workersStarted: 0 },
+};
+
 const iso = (time: number): string => new Date(time).toISOString();
 
 /** A large fleet has millions of runs, which are written in parts: together they can pass the longest string. */
-async function printAsJson({ power, shortfalls, ...totals }: Simulation, to: number): Promise<void> {
+async function printAsJson(
+  { power, shortfalls, ...totals }: Simulation,
+  parts: readonly SimulatedPart[],
+  to: number,
+): Promise<void> {
   const write = (text: string): Promise<unknown> => new Promise((done) => process.stdout.write(text, done));
+  const { replicas, jobs } = parts.reduce((all, part) => ({ ...all, ...part.results() }), NO_RESULTS);
   const head = {
     ...totals,
     shortfalls: shortfalls.map((shortfall) => ({ ...shortfall, time: iso(shortfall.time) })),
-    replicas: [],
-    jobs: { submitted: 0, admitted: 0, late: 0, meanWaitSeconds: 0, workersStarted: 0 },
+    replicas: replicas.map((change) => ({ ...change, time: iso(change.time) })),
+    jobs,
   };
   await write(`${JSON.stringify(head).slice(0, -1)},"power":[`);
   for (let first = 0; first < power.length; first += RUNS_PER_WRITE) {
@@ -74,6 +87,8 @@ export function define(command: Command): void {
   withExamples(command, {
     "What a month of a timetable would save":
       "wakeherd simulate --config collector.jsonc --from 2027-03-01 --to 2027-04-01",
+    "How deployments and their nodes would follow a day's load":
+      "wakeherd simulate --config collector.jsonc --from 2027-03-01 --to 2027-03-02 --load load.csv",
   });
   command
     .requiredOption("--config <file>", "a collector's config")
@@ -83,6 +98,7 @@ export function define(command: Command): void {
       timeInZone,
     )
     .requiredOption("--to <time>", "up to here; a date means its first moment", timeInZone)
+    .option("--load <csv>", "a time column, then each deployment's CPU demand in cores")
     .option("--json", "print JSON")
     .action(async (options: SimulateOptions) => {
       const config = readCollectorConfig(options.config);
@@ -90,8 +106,10 @@ export function define(command: Command): void {
       const [from, to] = [options.from(zone), options.to(zone)];
       if (to <= from) command.error("error: --to must be later than --from");
       if (to - from > LONGEST_MS) command.error("error: the span is over the limit of 10 years");
-      const simulation = await simulate(config, from, to);
-      if (options.json) await printAsJson(simulation, to);
-      else printSummary(simulation, config.timeZone);
+      const parts = [simulatedDeployments(config, options.load, from)];
+      const simulation = await simulate(config, from, to, parts);
+      if (options.json) return printAsJson(simulation, parts, to);
+      printSummary(simulation, config.timeZone);
+      for (const line of parts.flatMap((part) => part.summary())) printLine(line);
     });
 }

@@ -42,6 +42,34 @@ test("a week of the published lab is within 1% of its published energy", async (
   expect(result).toMatchObject({ shortfalls: [], replicas: [], jobs: { submitted: 0 } });
 });
 
+test("replicas follow a load, and nodes follow the replicas", async () => {
+  const folder = scratch();
+  const [config, load] = [join(folder, "web.json"), join(folder, "load.csv")];
+  const shop = {
+    unit: "shop@.service",
+    pool: "web",
+    requests: { cpu: 0.4 },
+    scale: { min: 1, max: 30, targetCpuPercent: 50 },
+  };
+  const pools = { web: { nodes: "web[1-6]", idleAfter: "10m", keepAwake: 1 } };
+  writeFileSync(
+    config,
+    JSON.stringify({ timeZone: "UTC", nodes: { "web[1-6]": { cores: 2 } }, pools, deployments: { shop } }),
+  );
+  writeFileSync(load, "time,shop\n2027-03-01T00:00Z,0.1\n2027-03-01T01:00Z,4\n2027-03-01T02:00Z,1.2\n");
+  const span = ["--from", "2027-03-01", "--to", "2027-03-02"];
+  const { replicas, power } = JSON.parse(
+    (await wakeherd(["simulate", "--config", config, ...span, "--load", load, "--json"])).stdout,
+  );
+  expect(replicas.map(({ time, count }) => `${time.slice(11, 16)} ${count}`)).toEqual([
+    "00:00 1",
+    "01:00 20",
+    "02:05 6",
+  ]);
+  const runs = power.map(({ on, off }) => `${on.slice(11, 16)} ${off.slice(11, 16)}`);
+  expect(runs.sort()).toEqual(["00:00 00:00", "01:00 00:00", "01:00 02:15", "01:00 02:15"]);
+});
+
 test("a span that begins and ends within a class says so", async () => {
   const run = publishedLab();
   const span = ["2027-03-01T10:00+09:00", "2027-03-01 11:00"];
