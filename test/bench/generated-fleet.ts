@@ -54,12 +54,12 @@ export async function enrolGenerated(generation: Generation): Promise<GeneratedN
 
 export interface GeneratedFleet {
   nodes: readonly RunningNode[];
-  stop(): Promise<void>;
+  stop(): Promise<unknown>;
 }
 
 /** Runs the nodes in this process. */
 export async function runGenerated(nodes: readonly GeneratedNode[]): Promise<GeneratedFleet> {
   const running = await Promise.all(nodes.map((node) => RunningNode.open(node, log)));
   for (const node of running) node.start();
-  return { nodes: running, stop: async () => void (await Promise.all(running.map((node) => node.stop()))) };
+  return { nodes: running, stop: () => Promise.all(running.map((node) => node.stop())) };
 }

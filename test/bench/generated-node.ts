@@ -45,7 +45,7 @@ function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link & 
     else if (open) aggregator.register(from, socket as unknown as WebSocket);
   });
   return {
-    send: (bytes) => void (open && far.emit("message", bytes)),
+    send: (bytes) => open && far.emit("message", bytes),
     unsentBytes: 0,
     isOpen: () => open,
     close: () => end(),
