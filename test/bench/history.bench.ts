@@ -35,7 +35,7 @@ export async function run(): Promise<Row[]> {
   ]);
   return [
     ...generated,
-    ...(await inClosedNetwork<Row[]>(part("disk"), "compareRecorded", "this machine's probes", recording)),
+    ...(await inClosedNetwork<Row[]>(part("disk"), "compareRecorded", recording)),
     ...(await inClosedNetwork<Row[]>(part("queries"), "compareQueries")),
     forecastRow(),
   ];

@@ -116,7 +116,7 @@ test("a fact that derives from deltas is the same stored as open", async () => {
 test("an answer says when a part of it is damaged", async () => {
   const { history, database, ask } = openHistory();
   history.store([segment(1, 5)]);
-  database.write(() => database.run("UPDATE history_names SET text = replace(text, 'spool', 'spoil')"));
+  database.write(() => database.run("UPDATE history_names SET deflated = x'0300'"));
   expect(await ask()).toMatchObject([{ node: "n1", damaged: 1, points: [] }]);
 });
 

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Database } from "../../storage/database.ts";
 import type { Tier } from "../tiers.ts";
 
@@ -29,12 +30,13 @@ export class Names<Named> {
     if (lease && end <= lease.until) return lease.id;
     if (!lease) this.#remember(text);
     lease = this.#database.get<{ id: number; until: number }>(
-      `INSERT INTO history_names (tier, digest, until, text) VALUES (?, ?, ?, ?)
-       ON CONFLICT DO UPDATE SET until = max(until, excluded.until), text = excluded.text RETURNING id, until`,
+      `INSERT INTO history_names (tier, digest, until, deflated) VALUES (?, ?, ?, ?)
+       ON CONFLICT DO UPDATE SET until = max(until, excluded.until), deflated = excluded.deflated RETURNING id, until`,
       this.#tier,
       digestOf(text),
       end + LEASE_MS,
-      text,
+      // A probe whose series come and go, as the top processes do, would otherwise take more for names than for readings.
+      deflateRawSync(text),
     )!;
     this.#leases.set(text, lease);
     return lease.id;
@@ -44,11 +46,12 @@ export class Names<Named> {
   get(id: number): Named {
     let named = this.#byId.get(id);
     if (named) return named;
-    const sql = "SELECT digest, text FROM history_names WHERE id = ?";
-    const row = this.#database.get<{ digest: Uint8Array; text: string }>(sql, id);
-    if (!row || !digestOf(row.text).equals(row.digest)) throw new RangeError("its list of series is lost");
-    this.#remember(row.text);
-    this.#byId.set(id, (named = this.#parse(row.text)));
+    const sql = "SELECT digest, deflated FROM history_names WHERE id = ?";
+    const row = this.#database.get<{ digest: Uint8Array; deflated: Uint8Array }>(sql, id);
+    const text = row ? inflateRawSync(row.deflated).toString() : "";
+    if (!row || !digestOf(text).equals(row.digest)) throw new RangeError("its list of series is lost");
+    this.#remember(text);
+    this.#byId.set(id, (named = this.#parse(text)));
     return named;
   }
 

@@ -22,7 +22,7 @@ export const HISTORY_SCHEMA = [
    -- The layouts and facts that chunks refer to. No chunk that ends after until needs the name.
    CREATE TABLE history_names (
      id INTEGER PRIMARY KEY AUTOINCREMENT, tier TEXT NOT NULL, digest BLOB NOT NULL, until INTEGER NOT NULL,
-     text TEXT NOT NULL, UNIQUE (tier, digest)
+     deflated BLOB NOT NULL, UNIQUE (tier, digest)
    ) STRICT;
    CREATE INDEX history_names_by_lease ON history_names (tier, until);
 

@@ -16,6 +16,8 @@ export interface NodeData {
   segments: Recording;
   /** Unix ms of its time 0. */
   offsetMs: number;
+  /** The peers get the very times of its frames. Otherwise they get even seconds, which they compress best. */
+  exactTimes?: boolean;
 }
 
 /**

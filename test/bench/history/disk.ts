@@ -12,12 +12,16 @@ const START = Date.UTC(2024, 0, 10);
 /** Five hours fill two of VictoriaMetrics' longest blocks. */
 const SEGMENTS = 150;
 /** Enough that no store's empty tables count for much. */
-const LEAST_BYTES = 8_000_000;
+const LEAST_BYTES = 16_000_000;
 
-async function compare(what: string, recordings: readonly Recording[], hasTargets = true): Promise<Row[]> {
+async function compare(
+  what: string,
+  recordings: readonly Recording[],
+  { hasTargets = true, exactTimes = false } = {},
+): Promise<Row[]> {
   const folder = mkdtempSync(join(tmpdir(), "wakeherd-bench-"));
   // No two nodes read at the same ms.
-  const nodes = recordings.map((segments, index) => ({ segments, offsetMs: START + 7 * index }));
+  const nodes = recordings.map((segments, index) => ({ segments, offsetMs: START + 7 * index, exactTimes }));
   const peers = await Promise.all([startPrometheus(folder), startVictoria(folder)]);
   try {
     let samples = 0;
@@ -53,9 +57,17 @@ async function compare(what: string, recordings: readonly Recording[], hasTarget
 }
 
 /** The same recording for several nodes. No store compresses one node by another, so that favours none. */
-export function compareRecorded(what: string, recording: Recording): Promise<Row[]> {
+function copiesOf(recording: Recording): Recording[] {
   const bytes = recording.reduce((sum, { length }) => sum + length, 0);
-  return compare(what, Array<Recording>(Math.min(500, Math.ceil((2 * LEAST_BYTES) / bytes))).fill(recording));
+  return Array<Recording>(Math.min(500, Math.ceil(LEAST_BYTES / bytes))).fill(recording);
+}
+
+export async function compareRecorded(recording: Recording): Promise<Row[]> {
+  const what = "this machine's probes";
+  return [
+    ...(await compare(what, copiesOf(recording), { exactTimes: true })),
+    ...(await compare(`${what}, the peers without their jitter`, copiesOf(recording), { hasTargets: false })),
+  ];
 }
 
 export async function compareGenerated(csvFiles: readonly string[]): Promise<Row[]> {
@@ -65,7 +77,7 @@ export async function compareGenerated(csvFiles: readonly string[]): Promise<Row
     ...(await compare("generated counters", several(5, generatedSegments))),
     ...(await compare("decimal fractions", several(6, decimalFloats))),
     // Random bits do not compress. VictoriaMetrics rounds them off, and the other two keep them.
-    ...(await compare("random 53-bit fractions", several(2, fullFloats), false)),
-    ...(csvFiles.length > 0 ? await compareRecorded("your CSV files", fromCsv(csvFiles)) : []),
+    ...(await compare("random 53-bit fractions", several(2, fullFloats), { hasTargets: false })),
+    ...(csvFiles.length > 0 ? await compare("your CSV files", copiesOf(fromCsv(csvFiles))) : []),
   ];
 }

@@ -20,7 +20,7 @@ interface Encoded {
 }
 
 /** A node's series whose names, which are PROBE_SERIES, match. A missing reading is no sample. */
-export function encodeSeries({ segments, offsetMs }: NodeData, names = /./): Encoded[] {
+export function encodeSeries({ segments, offsetMs, exactTimes }: NodeData, names = /./): Encoded[] {
   type Open = { labels: Encoded["labels"]; writer: protobuf.Writer; count: number };
   const byKey = new Map<string, Open>();
   const byLayout = new Map<Layout, (Open | undefined)[]>();
@@ -34,8 +34,7 @@ export function encodeSeries({ segments, offsetMs }: NodeData, names = /./): Enc
     });
   for (const bytes of segments) {
     for (const { frame, samples } of readSegment(bytes)) {
-      // Prometheus puts its scrapes on an even grid, which compresses best. So the peers are spared the frames' jitter.
-      const time = offsetMs + 1000 * Math.floor(frame.time / 1000);
+      const time = offsetMs + (exactTimes ? Math.round(frame.time) : 1000 * Math.floor(frame.time / 1000));
       for (const { layout, values } of samples) {
         if (!byLayout.has(layout)) byLayout.set(layout, seriesOf(layout));
         byLayout.get(layout)!.forEach((series, index) => {
