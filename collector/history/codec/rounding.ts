@@ -1,8 +1,9 @@
 // The tiers keep four significant digits of each number, and more where a series changes little for its size, so that
-// there are four digits of its range too. A rounded number is a whole code that grows with it.
+// there are three digits of its range too. A rounded number is a whole code that grows with it.
 import { meanOf, type Summary } from "../summary.ts";
 
 const DIGITS = 4;
+const RANGE_DIGITS = 3;
 const MOST_DIGITS = 14;
 const WIDEST_EXPONENT = 305;
 const POWERS_OF_TEN = Array.from({ length: 310 }, (_, exponent) => Number(`1e${exponent}`));
@@ -33,10 +34,8 @@ export function roundingFor(summary: Summary): Rounding {
   }
   const largest = Math.max(highest, -lowest);
   if (lowest === highest && Number.isInteger(lowest) && largest < 1e15) return EXACT;
-  const digits = Math.min(
-    MOST_DIGITS,
-    DIGITS + Math.max(0, exponentOf(largest) - exponentOf(Math.min(highest - lowest, largest))),
-  );
+  const forRange = RANGE_DIGITS + exponentOf(largest) - exponentOf(Math.min(highest - lowest, largest));
+  const digits = Math.min(MOST_DIGITS, Math.max(DIGITS, forRange));
   const decimals = Math.min(
     digits - 1 - exponentOf(smallest),
     WIDEST_EXPONENT,
