@@ -22,6 +22,10 @@ const verdicts = new Map<string, [name: string, help: string, scale: number]>([
   ["check_latency_us", ["wakeherd_check_latency_seconds", "How long the last answer took.", 1e-6]],
   ["check_status", ["wakeherd_check_http_status", "The HTTP status of the last answer.", 1]],
   ["check_certificate_s", ["wakeherd_check_certificate_left_seconds", "Time until a certificate expires.", 1]],
+  [
+    "check_certificate_permille",
+    ["wakeherd_check_certificate_left_ratio", "The share of its life that is left.", 1e-3],
+  ],
 ]);
 
 const UNITS = ["seconds", "bytes", "percent"];
@@ -55,13 +59,11 @@ export function exposedSeries(probe: string, series: Series): ExposedSeries | un
   return { name, family: name, type: "gauge", help, labels: { check: series.labels?.name ?? "" }, scale };
 }
 
-/** A point is named by its family, so the parts of a histogram or summary stand as untyped families of their own. */
 export function checkMetrics({ layout, values }: Sample): MetricPoint[] {
   return layout.series.flatMap((series, index) => {
     const exposed = exposedSeries(layout.probe, series);
     if (!exposed) return [];
-    const { name, type, help, labels, scale } = exposed;
-    const hasParts = type === "histogram" || type === "summary";
-    return { family: { name, type: hasParts ? "untyped" : type, help }, labels, value: values[index]! * scale };
+    const { name, family, type, help, labels, scale } = exposed;
+    return { family: { name: family, type, help }, name, labels, value: values[index]! * scale };
   });
 }

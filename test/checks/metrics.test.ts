@@ -102,6 +102,7 @@ test("a rule on a metric gives an alert for each of its series alone", async () 
 test("`wakeherd probe` tries a config's checks once", async () => {
   const folder = scratchFolder();
   writeFileSync(join(folder, "a.prom"), "# TYPE jobs_total counter\njobs_total 3\n");
+  writeFileSync(join(folder, "b.prom"), '# TYPE wait histogram\nwait_bucket{le="+Inf"} 2\nwait_sum 5\nwait_count 2\n');
   const checks = { files: { textfile: "." }, queue: { plugin: ["sh", "-c", "echo 'full|age=2ms'; echo why; exit 2"] } };
   writeFileSync(join(folder, "agent.jsonc"), JSON.stringify({ probes: ["checks"], checks }));
   const probe = async (...more) => (await wakeherd(["probe", "--config", join(folder, "agent.jsonc"), ...more])).stdout;
@@ -109,5 +110,7 @@ test("`wakeherd probe` tries a config's checks once", async () => {
   const rows = facts.map(({ fact, params, value }) => [fact, ...Object.values(params), value].join(" "));
   const expected = ["check.up queue false", "metric.value queue/age 0.002", "metric.value files/jobs_total 3"];
   expect([rows, texts]).toEqual([expect.arrayContaining(expected), { queue: "full\nwhy" }]);
-  expect(await probe("--format", "prometheus")).toContain('# TYPE jobs_total counter\njobs_total{check="files"} 3\n');
+  const text = await probe("--format", "prometheus");
+  expect(text).toContain('# TYPE jobs_total counter\njobs_total{check="files"} 3\n');
+  expect(text).toContain('# TYPE wait histogram\nwait_bucket{check="files",le="+Inf"} 2\nwait_sum{check="files"} 5\n');
 });
