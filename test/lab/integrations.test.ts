@@ -30,6 +30,7 @@ beforeAll(async () => {
     services: { scraper: { pidFile, restart: ["/bin/true"] } },
     checks: {
       scraper: { scrape: `${scraper.url}/metrics`, keep: ["prometheus_http_*", "go_gc_*", "process_*"], every: "1s" },
+      disk: { plugin: ["/usr/lib/nagios/plugins/check_dummy", "1", "low|'/a b'=2KB;1;3 wait=5ms reads=7c"] },
     },
   };
   [agent] = await fleet.join(["node"], { config });
@@ -49,9 +50,27 @@ test("promtool objects to nothing but the capitals in node_exporter's own names"
     return { status, remarks: `${stdout}${stderr}`.split("\n").filter(Boolean) };
   };
   await until("a histogram is there", async () => (await (await scrape()).text()).includes("_bucket{"));
+  await until("a plugin has run", async () => (await (await scrape()).text()).includes("wakeherd_plugin_"));
   const own = /^node_(?:memory|netstat|sockstat)_\w+ metric names should be written in 'snake_case'/;
   expect((await check()).remarks.filter((remark) => !own.test(remark))).toEqual([]);
   expect(await check("?names=snake_case")).toEqual({ status: 0, remarks: [] });
+});
+
+test("a plugin's and an exporter's series reach both stores under their names, in base units", async () => {
+  const expected = {
+    'wakeherd_plugin_bytes{check="disk",label="/a b"}': 2048,
+    'wakeherd_plugin_seconds{check="disk",label="wait"}': 0.005,
+    'wakeherd_plugin_total{check="disk",label="reads"}': 7,
+    'wakeherd_check_state{check="disk"}': 1,
+    'count(prometheus_http_request_duration_seconds_bucket{check="scraper",handler="/metrics",le="+Inf"})': 1,
+    'count(go_gc_duration_seconds{check="scraper",instance="node",quantile="0.5"})': 1,
+  };
+  for (const from of [scraper, store]) {
+    for (const [query, value] of Object.entries(expected)) {
+      await expect.poll(async () => Number((await from.query(query))[0]?.value[1]), { message: query }).toBe(value);
+    }
+  }
+  expect(await (await scrape()).text()).toContain("# TYPE prometheus_http_request_duration_seconds histogram\n");
 });
 
 test("every query of the dashboard finds data in the Prometheus that scrapes", async () => {
