@@ -9,13 +9,17 @@ const readers: Record<CheckSeries, (check: Check) => number | undefined> = {
   check_latency_us: ({ last }) => Math.round((last?.latencyMs ?? NaN) * 1000),
   check_status: ({ last }) => last?.status,
   check_certificate_s: ({ last }) => last?.certificateLeftS,
+  check_certificate_permille: ({ last }) =>
+    Math.floor((1000 * (last?.certificateLeftS ?? NaN)) / (last?.certificateLifeS ?? NaN)),
 };
 
 function seriesOf({ config: { target } }: Check): CheckSeries[] {
   const series: CheckSeries[] = ["check_up", "check_state", "check_latency_us"];
   if ("url" in target) series.push("check_status");
   const isHttps = target.kind === "http" && target.url.protocol === "https:";
-  if (isHttps || target.kind === "tls" || target.kind === "certificate") series.push("check_certificate_s");
+  if (isHttps || target.kind === "tls" || target.kind === "certificate") {
+    series.push("check_certificate_s", "check_certificate_permille");
+  }
   return series;
 }
 

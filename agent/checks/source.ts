@@ -12,7 +12,9 @@ export interface Attempt {
   text?: string;
   latencyMs?: number;
   status?: number;
+  /** Of the certificate that expires first. */
   certificateLeftS?: number;
+  certificateLifeS?: number;
   metrics?: Metric[];
 }
 

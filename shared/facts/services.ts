@@ -23,7 +23,13 @@ export const SERVICE_SERIES = "service_state";
 export const CHECK_STATES = ["ok", "warning", "critical", "unknown"] as const;
 export type CheckState = (typeof CHECK_STATES)[number];
 
-export type CheckSeries = "check_up" | "check_state" | "check_latency_us" | "check_status" | "check_certificate_s";
+export type CheckSeries =
+  | "check_up"
+  | "check_state"
+  | "check_latency_us"
+  | "check_status"
+  | "check_certificate_s"
+  | "check_certificate_permille";
 
 function namedFact(
   probe: string,
@@ -84,6 +90,12 @@ export const serviceFacts: readonly Fact[] = [
     type: "number",
     unit: "",
     description: "Days until the first certificate of the chain expires; negative once it has",
+  }),
+  namedFact("checks", "check_certificate_permille", (value) => value / 10, {
+    name: "check.certificateLeftPercent",
+    type: "number",
+    unit: "percent",
+    description: "The share of that certificate's life that is left",
   }),
   namedFact("checks", "check_latency_us", (value) => value / 1e6, {
     name: "check.latencySeconds",

@@ -3,7 +3,9 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../services/node.ts";
+import { readChecksOnce } from "../../agent/checks/once.ts";
+import { factOf } from "../probes/machine.ts";
+import { parseConfig, scratchFolder } from "../services/node.ts";
 import { selfSigned } from "../services/self-signed.ts";
 import { listening, tryOnce } from "./rig.ts";
 
@@ -24,6 +26,13 @@ test("the days left are known whether or not the certificate is trusted", async 
   expect(verdict(await tryOnce({ tls }))).toEqual([10, expect.stringContaining("SELF_SIGNED")]);
   const misnamed = await tryOnce({ tls, caFile, serverName: "shop.example" });
   expect(verdict(misnamed)).toEqual([10, expect.stringContaining("ALTNAME_INVALID")]);
+});
+
+test("the share of a certificate's life that is left is a fact", async () => {
+  const { tls, caFile } = await serving(25);
+  const { probes } = await readChecksOnce(parseConfig({ checks: { site: { tls, caFile } } }, "/").checks);
+  const share = factOf([await probes[0].read()], "check.certificateLeftPercent");
+  expect(share.site).toBeCloseTo((100 * 25) / 125, 0);
 });
 
 test("one that has expired fails, even unverified", async () => {

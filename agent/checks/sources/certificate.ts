@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { oneAtATime, readSmallFile } from "../small-file.ts";
 import type { Source } from "../source.ts";
-import { secondsUntil } from "./trust.ts";
+import { expiryOf, expiryProblem } from "./trust.ts";
 
 const MOST_BYTES = 1024 * 1024;
 const PEM = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
@@ -16,8 +16,8 @@ export function certificateSource(path: string): Source {
       } catch {
         throw new Error(`${path} holds no certificate in PEM or DER form`);
       }
-      const certificateLeftS = Math.min(...certificates.map(({ validTo }) => secondsUntil(validTo)));
-      return { certificateLeftS, problem: certificateLeftS < 0 ? "the certificate has expired" : undefined };
+      const expiry = expiryOf(certificates.map(({ validFrom, validTo }) => [validFrom, validTo]));
+      return { ...expiry, problem: expiryProblem(expiry) };
     }),
   };
 }

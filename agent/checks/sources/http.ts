@@ -3,7 +3,7 @@ import { request as tlsRequest } from "node:https";
 import { TLSSocket } from "node:tls";
 import type { HttpTarget, Request } from "../../../shared/checks/check.ts";
 import type { Source } from "../source.ts";
-import { authoritiesOf, chainLeftS } from "./trust.ts";
+import { authoritiesOf, chainExpiry } from "./trust.ts";
 
 const MOST_BODY_BYTES = 1024 * 1024;
 
@@ -41,7 +41,7 @@ export function httpSource(target: HttpTarget): Source {
     async ask(over) {
       const response = await get(target, over);
       const { statusCode: status = 0, socket } = response;
-      const answer = { status, certificateLeftS: socket instanceof TLSSocket ? chainLeftS(socket) : undefined };
+      const answer = { status, ...(socket instanceof TLSSocket && chainExpiry(socket)) };
       const passes = target.status?.includes(status) ?? (status >= 200 && status < 400);
       if (!passes) return { ...answer, problem: `status ${status}` };
       if (target.body === undefined) return answer;

@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { connect } from "node:tls";
 import type { TlsTarget } from "../../../shared/checks/check.ts";
 import type { Source } from "../source.ts";
-import { authoritiesOf, chainLeftS } from "./trust.ts";
+import { authoritiesOf, chainExpiry, expiryProblem } from "./trust.ts";
 
 export function tlsSource(target: TlsTarget): Source {
   const { host, port, serverName = host, verifyCertificate = true } = target;
@@ -14,12 +14,10 @@ export function tlsSource(target: TlsTarget): Source {
       const socket = connect({ host, port, servername, ca: authoritiesOf(target), rejectUnauthorized: false });
       over.addEventListener("abort", () => socket.destroy());
       await once(socket, "secureConnect");
-      const certificateLeftS = chainLeftS(socket);
-      if (certificateLeftS !== undefined && certificateLeftS < 0) {
-        return { certificateLeftS, problem: "the certificate has expired" };
-      }
-      if (socket.authorized || !verifyCertificate) return { certificateLeftS };
-      return { certificateLeftS, problem: `the certificate is not trusted (${String(socket.authorizationError)})` };
+      const expiry = chainExpiry(socket);
+      const isTrusted = socket.authorized || !verifyCertificate;
+      const distrust = isTrusted ? undefined : `the certificate is not trusted (${String(socket.authorizationError)})`;
+      return { ...expiry, problem: expiryProblem(expiry) ?? distrust };
     },
   };
 }
