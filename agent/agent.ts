@@ -13,6 +13,7 @@ import { isOtherMachine, networkCards, readIdentity, saveIdentity, type Identity
 import { Membership } from "./membership.ts";
 import { claimDataFolder, openPorts } from "./ports.ts";
 import { describeSelf } from "./self-description.ts";
+import type { RejoinCause } from "./uplink/uplink.ts";
 
 export interface AgentOptions {
   data: string;
@@ -60,13 +61,13 @@ export async function runAgent(
 
   const { server, unicast } = await openPorts(address, log, signal);
   const cards = networkCards(options.sysfs);
-  const join = (credential: JoinToken | Identity): Promise<Identity> => {
+  const join = (credential: JoinToken | Identity, keepsSpool = false): Promise<Identity> => {
     // A copy must not inherit the original's name.
     const given = { name: options.name, domain: options.domain ?? stored?.given.domain };
     const circumstances = { given, config, offer: NO_OFFER, inventory: undefined };
     const describe = (subnet?: string): ReturnType<typeof describeSelf> =>
       describeSelf({ ...circumstances, subnet, addresses: localAddresses(address) });
-    return enrol({ dataDir, address, cards, given, credential, describe, log, signal });
+    return enrol({ dataDir, address, cards, given, credential, keepsSpool, describe, log, signal });
   };
   const reachable = (identity: Identity): Identity => ({
     ...identity,
@@ -76,20 +77,23 @@ export async function runAgent(
   let membership: Membership | undefined;
   server.on("connection", (socket) => (membership ? membership.uplink.accept(socket) : socket.destroy()));
   let identity = stored ?? (await join(withCollector(token!, config)));
-  let isCopy = isOtherMachine(identity, cards);
+  let cause: RejoinCause | undefined = isOtherMachine(identity, cards) ? "copy" : undefined;
   for (;;) {
-    if (isCopy) {
-      log.warn(`${dataDir} is a copy from another machine or was lost in a restore, so this one joins as a new node`);
-      identity = await join(reachable(identity));
+    if (cause) {
+      const why =
+        cause === "copy"
+          ? `${dataDir} is a copy from another machine`
+          : "the collector was restored from an earlier backup";
+      log.warn(`${why}, so this machine joins as a new node`);
+      identity = await join(reachable(identity), cause === "restore");
     }
     const given = { name: options.name ?? identity.given.name, domain: options.domain ?? identity.given.domain };
     const updated = { ...identity, given, cards: cards.length > 0 ? cards : identity.cards };
     if (JSON.stringify(updated) !== JSON.stringify(identity)) saveIdentity(dataDir, (identity = updated));
 
-    const copy = new AbortController();
+    const ousted = new AbortController();
     const duties = new Duties(options, fullLog);
     await duties.configure(config);
-    const foundToBeCopy = (): void => copy.abort();
     membership = new Membership({
       identity: reachable(identity),
       config,
@@ -99,12 +103,12 @@ export async function runAgent(
       unicast,
       duties,
       log,
-      foundToBeCopy,
+      mustJoinAgain: (why) => ousted.abort(why),
     });
-    if (!signal.aborted) await Promise.race([once(signal, "abort"), once(copy.signal, "abort")]);
+    if (!signal.aborted) await Promise.race([once(signal, "abort"), once(ousted.signal, "abort")]);
     if (signal.aborted) return membership.close(await shutdownIntent());
     await membership.close();
     membership = undefined;
-    isCopy = true;
+    cause = ousted.signal.reason as RejoinCause;
   }
 }

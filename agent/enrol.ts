@@ -23,8 +23,10 @@ export interface Enrolment {
   address: string | undefined;
   cards: string[];
   given: Identity["given"];
-  /** A token, or the identity that this machine turned out to hold a copy of. */
+  /** A token, or an identity that no longer stands for this machine. */
   credential: JoinToken | Identity;
+  /** The spool holds this machine's own readings. */
+  keepsSpool: boolean;
   describe(subnet: string | undefined): Description;
   log: Log;
   signal: AbortSignal;
@@ -97,7 +99,7 @@ export async function enrol(enrolment: Enrolment): Promise<Identity> {
       try {
         const identity = await enrolAt(host, enrolment, privateKey);
         // Readings of the node that this one was copied from must not pass for its own.
-        rmSync(join(dataDir, "spool"), { recursive: true, force: true });
+        if (!enrolment.keepsSpool) rmSync(join(dataDir, "spool"), { recursive: true, force: true });
         saveIdentity(dataDir, identity);
         rmSync(keyPath);
         return identity;

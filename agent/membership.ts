@@ -20,7 +20,7 @@ import { SteadyClock } from "./steady-clock.ts";
 import { Dialer } from "./uplink/dial.ts";
 import { DiskSpool } from "./uplink/disk-spool.ts";
 import { Outbox, type OutboxLimits } from "./uplink/outbox.ts";
-import { Uplink } from "./uplink/uplink.ts";
+import { Uplink, type RejoinCause } from "./uplink/uplink.ts";
 
 /** Listing interfaces is not free, so a connected agent seldom looks; one that is cut off looks at each heartbeat. */
 const ADDRESS_CHECK_MS = 30_000;
@@ -34,7 +34,7 @@ export interface MembershipOptions {
   unicast: Unicast;
   duties: Duties;
   log: Log;
-  foundToBeCopy: () => void;
+  mustJoinAgain: (cause: RejoinCause) => void;
 }
 
 /** The running agent of one enrolled node: on each tick it reads the probes and sends a frame. */
@@ -58,7 +58,7 @@ export class Membership {
   #lackingSince: number | undefined;
 
   constructor(options: MembershipOptions) {
-    const { identity, config, dataDir, address, unicast, duties, log, foundToBeCopy } = (this.#options = options);
+    const { identity, config, dataDir, address, unicast, duties, log, mustJoinAgain } = (this.#options = options);
     const clock = this.#clock;
     this.#spoolLimits = { frames: Infinity, bytes: config.spool.megabytes * 1e6 };
     this.#pace(config);
@@ -73,7 +73,7 @@ export class Membership {
       outbox,
       clock,
       log,
-      foundToBeCopy,
+      mustJoinAgain,
       describe: () => this.#description,
       health: () => this.#runner.health,
       noted: (topic, message) => this.#errands.receive(topic, message),

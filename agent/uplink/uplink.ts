@@ -40,6 +40,9 @@ import { Session } from "./session.ts";
 const PING_VALID_MS = 30_000;
 const GOODBYE_MS = 3000;
 
+/** Another machine is running with this identity, or a restore of the collector has lost it. */
+export type RejoinCause = "copy" | "restore";
+
 export interface UplinkOptions {
   identity: Identity;
   address: string | undefined;
@@ -52,8 +55,7 @@ export interface UplinkOptions {
   health(): readonly ProbeHealth[];
   execute(command: Command, expired: boolean, reply: (result: CommandResult) => void): void;
   noted(topic: string, message: unknown): void;
-  /** Another machine is running with this identity, or a restore has lost it. */
-  foundToBeCopy(): void;
+  mustJoinAgain(cause: RejoinCause): void;
 }
 
 const nameOf = (target: NodeId): string => (target === COLLECTOR ? "the collector" : `the aggregator (node ${target})`);
@@ -193,7 +195,7 @@ export class Uplink {
     const closed = (reason: string): void => {
       this.#links.delete(target);
       log.warn(`${opened ? "lost" : "cannot reach"} ${nameOf(target)}: ${reason}`);
-      if (target === COLLECTOR && reason.includes(JOINED_AFTER_BACKUP)) this.#options.foundToBeCopy();
+      if (target === COLLECTOR && reason.includes(JOINED_AFTER_BACKUP)) this.#options.mustJoinAgain("restore");
       this.#apply(this.#route.failed(performance.now(), target));
     };
     const message = (bytes: Buffer): void => {
@@ -254,7 +256,7 @@ export class Uplink {
   }
 
   #welcomed(target: NodeId, verdict: number | undefined): void {
-    if (verdict === WELCOME.copy) this.#options.foundToBeCopy();
+    if (verdict === WELCOME.copy) this.#options.mustJoinAgain("copy");
     if (verdict !== WELCOME.goAhead) return;
     this.#options.log.info(`sending to ${nameOf(target)}`);
     this.#route.ordered();

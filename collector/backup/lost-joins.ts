@@ -15,18 +15,25 @@ export class LostJoins {
     this.#database = database;
     database.migrate("lost joins", [
       `CREATE TABLE lost_joins (first INTEGER NOT NULL, last INTEGER NOT NULL) STRICT;
-       CREATE TABLE lost_joins_found (node INTEGER PRIMARY KEY) STRICT;`,
+       CREATE TABLE lost_joins_found (node INTEGER PRIMARY KEY, heir INTEGER NOT NULL) STRICT;`,
     ]);
   }
 
   has(node: NodeId): boolean {
-    const sql = "SELECT 1 FROM lost_joins WHERE ?1 BETWEEN first AND last AND ?1 NOT IN lost_joins_found";
+    const sql =
+      "SELECT 1 FROM lost_joins WHERE ?1 BETWEEN first AND last AND ?1 NOT IN (SELECT node FROM lost_joins_found)";
     return this.#database.get(sql, node) !== undefined;
   }
 
   /** Call it inside a write. */
-  found(node: NodeId): void {
-    this.#database.run("INSERT OR IGNORE INTO lost_joins_found VALUES (?)", node);
+  found(node: NodeId, heir: NodeId): void {
+    this.#database.run("INSERT OR IGNORE INTO lost_joins_found VALUES (?, ?)", node, heir);
+  }
+
+  /** The ids that these nodes had before they joined again. */
+  formerIds(nodes: readonly NodeId[]): { former: NodeId; heir: NodeId }[] {
+    const sql = "SELECT node AS former, heir FROM lost_joins_found WHERE heir IN (SELECT value FROM json_each(?))";
+    return this.#database.all(sql, JSON.stringify(nodes));
   }
 
   /** Call it inside a write. */

@@ -77,7 +77,10 @@ export class Roster {
   }
 
   /** Adds a node, with `alongside` in the same transaction. Gives nothing if that could not be stored. */
-  admit({ publicKey, attempt, description, copyOf, lost }: Applicant, alongside: () => void): NodeRecord | undefined {
+  admit(
+    { publicKey, attempt, description, copyOf, lost }: Applicant,
+    alongside: (id: NodeId) => void,
+  ): NodeRecord | undefined {
     const { database, events, fleet } = this.#core;
     const earlier = this.#attempts.get(attempt);
     if (earlier?.publicKey === publicKey && !earlier.revoked) return earlier;
@@ -108,7 +111,7 @@ export class Roster {
     if (declared) {
       const stored = database.write(() => {
         this.#write({ ...declared, ...joined });
-        alongside();
+        alongside(declared.id);
       });
       if (!stored) return undefined;
       this.#apply(declared, joined);
@@ -187,7 +190,7 @@ export class Roster {
     this.#core.database.writeSoon(`node ${record.id}`, () => this.#write(record));
   }
 
-  #insert(fields: NewRecord, stateReason: string, alongside: () => void): NodeRecord | undefined {
+  #insert(fields: NewRecord, stateReason: string, alongside: (id: NodeId) => void): NodeRecord | undefined {
     const { database, fleet } = this.#core;
     const { name } = fields.description;
     const state = { state: "unknown", stateReason, stateSince: Date.now() } as const;
@@ -197,7 +200,7 @@ export class Roster {
       // No agent can ask for a name with a tilde, so this one is free.
       if (fleet.named(name)) record.name = `${name}~${record.id}`;
       this.#write(record);
-      alongside();
+      alongside(record.id);
     });
     if (stored) this.#list(record);
     return stored ? record : undefined;

@@ -93,9 +93,9 @@ export class Enrolment {
     const publicKey = key.export({ type: "spki", format: "der" });
     const copyOf = original === undefined ? undefined : this.#roster.get(original);
     const applicant = { publicKey: publicKey.toString("base64"), attempt: hashOf(attempt), description, copyOf, lost };
-    const record = this.#roster.admit(applicant, () => {
+    const record = this.#roster.admit(applicant, (id) => {
       if (token) this.#tokens.countUse(token);
-      if (lost !== undefined) this.#lost.found(lost);
+      if (lost !== undefined) this.#lost.found(lost, id);
     });
     if (!record) throw new Error("the collector cannot write to its database");
     return { node: record.id, key: record.key, certificate: await this.#authority.certifyNode(record.id, publicKey) };

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { LoopbackFleet, until, wakeherd } from "../support/daemons.ts";
@@ -23,7 +23,7 @@ test("agents find their way back to a collector that is restored from an old bac
   expect(await fleet.cli("backup", file)).toMatchObject({ file, nodes: 1 });
   expect(statSync(file).mode & 0o777).toBe(0o600);
 
-  await fleet.join(["second"], { config });
+  const [second] = await fleet.join(["second"], { config });
   await restartFirst();
   const before = await fleet.api("/nodes");
   const epochs = async () => (await fleet.api("/domains")).map(({ epoch }) => epoch);
@@ -35,6 +35,7 @@ test("agents find their way back to a collector that is restored from an old bac
   });
 
   await fleet.collector.stop("SIGKILL");
+  await until("it keeps its readings", () => readdirSync(join(second.data, "spool")).length > 0);
   rmSync(fleet.data, { recursive: true });
   expect(await fleet.cli("restore", file)).toMatchObject({ nodes: 1, replaced: null });
   const restoredAt = Date.now();
@@ -50,6 +51,8 @@ test("agents find their way back to a collector that is restored from an old bac
   expect(after[0].id).toBe(before[0].id);
   expect(after[1].id).not.toBe(before[1].id);
   expect((await readings("first"))[0][0]).toBe(earliest);
+  // What had not been stored was still in the agent's spool.
+  await expect.poll(async () => (await readings("second"))[0]?.[0]).toBeLessThan(restoredAt);
   for (const name of ["first", "second"]) {
     await expect.poll(async () => (await readings(name)).at(-1)?.[0]).toBeGreaterThan(restoredAt);
   }

@@ -91,7 +91,7 @@ test("ids that may have been given out since the backup are never given again, a
   const lost = new LostJoins(collector.database);
   const fresh = collector.add("new");
   expect([1, 2, fresh].map((id) => lost.has(id))).toEqual([false, true, false]);
-  collector.database.write(() => lost.found(2));
+  collector.database.write(() => lost.found(2, 200_000));
   expect(lost.has(2)).toBe(false);
 });
 

@@ -99,7 +99,7 @@ export class RunningNode {
       health: () => HEALTH,
       execute: ({ key }, _, reply) => reply({ key, status: "refused", reason: "the node is generated", output: "" }),
       noted() {},
-      foundToBeCopy: () => log.error(`${description.name} was taken for a copy`),
+      mustJoinAgain: () => log.error(`${description.name} was taken for a copy`),
     });
     here.set(identity.ca, neighbours.set(identity.node, this.uplink));
   }
