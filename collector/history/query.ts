@@ -8,8 +8,8 @@ import { Group, type Aggregate, type Grid } from "./query/aggregate.ts";
 import { MOST_POINTS, type Allowance } from "./query/allowance.ts";
 import { cellsOf, type Entry, type Shape } from "./query/entry.ts";
 import { Gatherer, type Gathered } from "./query/gather.ts";
-import { planQuery, roundDown, type Layer } from "./query/plan.ts";
-import type { QuerySource, SourceSeries } from "./source.ts";
+import { gapsWithin, planQuery, roundDown, type Layer } from "./query/plan.ts";
+import type { Gap, QuerySource, SourceSeries } from "./source.ts";
 import { turnIsOver } from "./turns.ts";
 
 export type { QuerySeries } from "./query/answer-schema.ts";
@@ -50,22 +50,27 @@ async function* readNodes({ history, remote }: Stores, query: Query, from: numbe
   const to = roundDown(query.to, stepMs) + stepMs - 1;
   const { layers, remoteUntil } = planQuery({ from, to, stepMs }, history.extent(), remote !== undefined);
   const gatherer = new Gatherer(history, allowance, fact, param, query.bands || query.stat !== "mean");
+  const gaps = gapsWithin(remote?.gaps ?? [], { from: Math.max(from, remoteUntil), to, stepMs });
   let incomplete: string | undefined;
+  async function ask(some: readonly Node[], range: Gap): Promise<SourceSeries[]> {
+    if (!remote || range.from > range.to || incomplete !== undefined) return [];
+    const limits = { mostPoints: MOST_POINTS, signal: allowance.signal };
+    try {
+      return await remote.read({ fact, nodes: some, ...range, stepMs: query.stepMs, param, ...limits });
+    } catch (error) {
+      incomplete = messageOf(error);
+      return [];
+    }
+  }
   for (let first = 0; first < nodes.length; first += NODES_PER_REMOTE_READ) {
     const some = nodes.slice(first, first + NODES_PER_REMOTE_READ);
-    let older: SourceSeries[] = [];
-    if (remote && from < remoteUntil && incomplete === undefined) {
-      const { signal } = allowance;
-      const range = { from, to: remoteUntil - 1, stepMs: query.stepMs };
-      try {
-        older = await remote.read({ fact, nodes: some, ...range, param, mostPoints: MOST_POINTS, signal });
-      } catch (error) {
-        incomplete = messageOf(error);
-      }
-    }
+    const older = await ask(some, { from, to: remoteUntil - 1 });
+    const lost: SourceSeries[] = [];
+    for (const gap of gaps) lost.push(...(await ask(some, gap)));
     for (const node of some) {
-      const own = older.filter((series) => series.node === node.id);
-      yield { ...(await gatherer.gather(node.id, layers, own, stepMs)), node, incomplete } satisfies Found;
+      const isOwn = (series: SourceSeries): boolean => series.node === node.id;
+      const fromRemote = { older: older.filter(isOwn), lost: lost.filter(isOwn) };
+      yield { ...(await gatherer.gather(node.id, layers, fromRemote, stepMs)), node, incomplete } satisfies Found;
     }
   }
 }

@@ -31,8 +31,16 @@ export interface SourceSeries {
   points: readonly SourcePoint[];
 }
 
+/** Unix ms, both included. */
+export interface Gap {
+  from: number;
+  to: number;
+}
+
 /** A store that a query asks for the times that local history no longer has at the wanted step. */
 export interface QuerySource {
+  /** Times in which it may have readings that local history has lost, from the earliest. */
+  readonly gaps: readonly Gap[];
   /** One entry for each node and instance that has readings. If it rejects, the answer says what is lacking. */
   read(query: SourceQuery): Promise<SourceSeries[]>;
 }

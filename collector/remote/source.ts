@@ -1,7 +1,7 @@
 import { instancesOf } from "../../shared/facts/catalogue.ts";
 import type { Labels, NodeId } from "../../shared/node.ts";
 import type { Moment } from "../history/moments.ts";
-import type { QuerySource, SourcePoint, SourceQuery, SourceSeries } from "../history/source.ts";
+import type { Gap, QuerySource, SourcePoint, SourceQuery, SourceSeries } from "../history/source.ts";
 import { nextTurn, turnIsOver } from "../history/turns.ts";
 import { entryFor, rawSeries, rawValue, type Dictionary, type Entry } from "./dictionary.ts";
 import type { NodeKeys } from "./node-keys.ts";
@@ -38,12 +38,14 @@ class Steps {
 
 /** Answers queries from the remote store. */
 export class RemoteSource implements QuerySource {
+  readonly gaps: readonly Gap[];
   readonly #api: StoreApi;
   readonly #dictionary: Dictionary;
   readonly #keys: NodeKeys;
   readonly #resolutionMs: number;
 
-  constructor(api: StoreApi, dictionary: Dictionary, keys: NodeKeys, resolutionMs: number) {
+  constructor(api: StoreApi, dictionary: Dictionary, keys: NodeKeys, resolutionMs: number, gaps: readonly Gap[]) {
+    this.gaps = gaps;
     this.#api = api;
     this.#dictionary = dictionary;
     this.#keys = keys;

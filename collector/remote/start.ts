@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { NodeId } from "../../shared/node.ts";
 import type { Layout } from "../../shared/series.ts";
 import type { MetricPoint } from "../../shared/prometheus/text.ts";
+import { RestoreGaps } from "../backup/gaps.ts";
 import type { Core } from "../core.ts";
 import type { History } from "../history/history.ts";
 import type { QuerySource } from "../history/source.ts";
@@ -63,7 +64,7 @@ export function assembleRemote(
   return {
     round: () => writer.round(),
     run: () => void (running = writer.run(stop.signal)),
-    source: api && new RemoteSource(api, dictionary, keys, config.resolution),
+    source: api && new RemoteSource(api, dictionary, keys, config.resolution, new RestoreGaps(database).all()),
     points: () => report.points(writer.backlogMs),
     async close() {
       stop.abort();

@@ -141,3 +141,24 @@ test("a node that stops has no value in either Prometheus", async () => {
   await agent.stop();
   await expect.poll(loads).toEqual([0, 0]);
 });
+
+test("after a restore, queries have what only the store has, also of a node that joined after the backup", async () => {
+  const file = join(fleet.folder, "old.backup");
+  await fleet.cli("backup", file);
+  const [late] = await fleet.join(["late"], { config: { probes: ["uptime"] } });
+  const sent = async () => (await store.query('wakeherd_uptime_seconds{instance="late"}[10m]'))[0].values;
+  const [[first]] = await until("the store has readings", sent);
+  await late.stop();
+  rmSync(join(late.data, "spool"), { recursive: true });
+  await fleet.collector.stop();
+  await fleet.cli("restore", file, "--force");
+  fleet.collector.start();
+  late.start();
+  const query = { fact: "uptime.seconds", nodes: "late" };
+  const earliest = () =>
+    fleet.api("/query", { query }).then(
+      ([series]) => series?.points[0][0],
+      () => undefined,
+    );
+  await expect.poll(earliest).toBe(Math.round(1000 * first));
+});

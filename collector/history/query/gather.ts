@@ -32,6 +32,13 @@ export interface Gathered {
   points: number;
 }
 
+export interface FromRemote {
+  /** From before the local tiers of the wanted step begin. */
+  older: readonly SourceSeries[];
+  /** From times of which local history has lost a part. */
+  lost: readonly SourceSeries[];
+}
+
 /** A sheet is used up before the next pause, so all queries share this. */
 const space = new Space();
 const keys = new WeakMap<Labels, string>();
@@ -61,14 +68,9 @@ export class Gatherer {
   }
 
   /** Where the remote store has points, they take the place of layers that are coarser than `stepMs`. */
-  async gather(
-    node: NodeId,
-    layers: readonly Layer[],
-    remote: readonly SourceSeries[],
-    stepMs: number,
-  ): Promise<Gathered> {
+  async gather(node: NodeId, layers: readonly Layer[], remote: FromRemote, stepMs: number): Promise<Gathered> {
     [this.#instances, this.#points] = [new Map(), 0];
-    const remoteFrom = this.#addRemote(remote);
+    const remoteFrom = this.#addRemote(remote.older);
     const gathered: Gathered = { instances: [], damaged: 0, used: [], points: 0 };
     for (let layer of layers) {
       if (layer.stepMs > stepMs) layer = { ...layer, to: Math.min(layer.to, roundDown(remoteFrom, layer.stepMs) - 1) };
@@ -76,6 +78,7 @@ export class Gatherer {
       if (layer.from <= layer.to) gathered.damaged += await this.#read(node, layer);
       if (this.#points > before) gathered.used.push(layer);
     }
+    this.#addRemote(remote.lost.map((series) => this.#lacking(series, stepMs)));
     const paramOf = ({ params }: Instance): string => Object.values(params).join(" ");
     gathered.instances = [...this.#instances.values()].filter(({ summary }) => summary.times.length > 0);
     gathered.instances.sort((a, b) => byName.compare(paramOf(a), paramOf(b)));
@@ -83,11 +86,25 @@ export class Gatherer {
     return gathered;
   }
 
+  /** Leaves out the points for which there is a local one, whose time may differ a little. */
+  #lacking(series: SourceSeries, stepMs: number): SourceSeries {
+    const local = this.#instances.get(keyOf(series.params));
+    if (!local) return series;
+    const { times } = local.summary;
+    const apartMs = Math.max(stepMs, local.periodMs / 2);
+    let at = 0;
+    const points = series.points.filter(([time]) => {
+      while (at < times.length && times[at]! <= time - apartMs) at++;
+      return at === times.length || times[at]! >= time + apartMs;
+    });
+    return { ...series, points };
+  }
+
   /** Gives the time of the first point. */
   #addRemote(remote: readonly SourceSeries[]): number {
     let first = Infinity;
     for (const { params, points } of remote) {
-      const summary = this.#summaryOf(params, 0);
+      const summary = this.#instances.get(keyOf(params))?.summary ?? this.#summaryOf(params, 0);
       for (const [time, value, min, max] of points) {
         const mean = typeof value === "string" ? wordNumber(wordCode(this.#fact, value), time) : value;
         if (!Number.isFinite(mean)) continue;

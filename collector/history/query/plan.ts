@@ -1,4 +1,5 @@
 import type { Extent } from "../history.ts";
+import type { Gap } from "../source.ts";
 import { HOURS, MINUTES, TIERS, type Tier } from "../tiers.ts";
 
 /** A stretch of time, both ends included, and where its points come from. */
@@ -53,4 +54,18 @@ export function planQuery(
     if (isLastFitting) remoteUntil = until;
   }
   return { layers, remoteUntil: Math.min(to + 1, Math.max(remoteUntil, roundDown(earliest, stepMs))) };
+}
+
+/** The parts of the gaps that lie in a range, in whole steps and without overlap. */
+export function gapsWithin(gaps: readonly Gap[], { from, to, stepMs }: Omit<Layer, "tier">): Gap[] {
+  let next = from;
+  return gaps.flatMap((gap) => {
+    const part = {
+      from: Math.max(next, roundDown(gap.from, stepMs)),
+      to: Math.min(to, roundUp(gap.to + 1, stepMs) - 1),
+    };
+    if (part.from > part.to) return [];
+    next = part.to + 1;
+    return [part];
+  });
 }
