@@ -37,7 +37,7 @@ export interface SessionStart {
 
 /** The collector's end of a session with one run of one agent. */
 export interface Session extends SessionStart {
-  decoder: ReadingsDecoder;
+  readonly decoder: ReadingsDecoder;
   keyframeTime: number;
   offsetMs: number;
   /** When its latest frame was sent, by the collector's monotonic clock. */

@@ -15,7 +15,6 @@ import {
   type Up,
 } from "../../shared/wire/generated/wire.js";
 import { COLLECTOR, GOODBYES, HEARTBEAT_MS, MOST_REPLAYED_SEGMENTS, WELCOME } from "../../shared/wire/protocol.ts";
-import { ReadingsDecoder } from "../../shared/wire/readings.ts";
 import { NONCE_BYTES, SessionKeys } from "../../shared/wire/session-keys.ts";
 import { signCommand } from "../../shared/wire/signed.ts";
 import type { CommandChannel, Core, NoteChannel } from "../core.ts";
@@ -153,7 +152,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       checkFrame(frame, session.keyframeTime);
       const lagMs = timeline.observe(frame, now);
       if (span.first === span.last) {
-        session.decoder = new ReadingsDecoder();
+        session.decoder.beginSegment();
         session.offsetMs = timeline.offsetMs(performance.now(), Date.now(), () => roster.save(record));
       }
       const samples = session.decoder.decode(frame);

@@ -40,8 +40,9 @@ export function readReading(reader: ByteReader, { values, deltas }: Sample, inde
 }
 
 export function emptySample(layout: Layout): Sample {
-  const missing = (): Float64Array => new Float64Array(layout.series.length).fill(NaN);
-  return { layout, values: missing(), deltas: missing(), elapsedMs: 0 };
+  const { length } = layout.series;
+  const both = new Float64Array(2 * length).fill(NaN);
+  return { layout, values: both.subarray(0, length), deltas: both.subarray(length), elapsedMs: 0 };
 }
 
 /** Encodes the samples of one segment. */
@@ -69,7 +70,7 @@ export class ReadingsEncoder {
     for (const { layout, values, deltas, elapsedMs } of samples) {
       let table = this.#tables.get(layout);
       if (!table) {
-        table = { number: this.#tables.size, last: emptySample(layout).values };
+        table = { number: this.#tables.size, last: new Float64Array(layout.series.length).fill(NaN) };
         this.#tables.set(layout, table);
         this.#series += layout.series.length;
         tables.push({ layout: layoutText(layout) });
@@ -86,17 +87,27 @@ export class ReadingsEncoder {
   }
 }
 
-/** Decodes the frames of one segment, in order. It throws at damage, after which the rest cannot be trusted. */
+/** Decodes the frames of a segment, in order. It throws at damage, after which the rest cannot be trusted. */
 export class ReadingsDecoder {
-  readonly #tables: Sample[] = [];
+  #tables: Sample[] = [];
+  /** The last segment's tables. Using them again spares a large fleet's collector much garbage. */
+  #spare: Sample[] = [];
   #series = 0;
+
+  /** The next frame is a keyframe. */
+  beginSegment(): void {
+    [this.#spare, this.#tables, this.#series] = [this.#tables, [], 0];
+  }
 
   /** The frame's samples. Each is overwritten by the next frame that uses its table. */
   decode(frame: Pick<Frame, "tables" | "readings">): Sample[] {
     for (const table of frame.tables) {
       const layout = layoutFromText(table.layout ?? "");
       this.#series += layout.series.length;
-      if (this.#tables.push(emptySample(layout)) > MOST_TABLES_PER_SEGMENT || this.#series > MOST_SERIES_PER_SEGMENT) {
+      if (
+        this.#tables.push(this.#emptySample(layout)) > MOST_TABLES_PER_SEGMENT ||
+        this.#series > MOST_SERIES_PER_SEGMENT
+      ) {
         throw new RangeError(
           `a segment has over ${MOST_TABLES_PER_SEGMENT} tables or ${MOST_SERIES_PER_SEGMENT} series`,
         );
@@ -111,5 +122,13 @@ export class ReadingsDecoder {
       samples.push(sample);
     }
     return samples;
+  }
+
+  #emptySample(layout: Layout): Sample {
+    const place = this.#spare.findIndex((sample) => sample.layout === layout);
+    if (place < 0) return emptySample(layout);
+    const [sample] = this.#spare.splice(place, 1);
+    sample!.values.fill(NaN);
+    return sample!;
   }
 }

@@ -1,5 +1,6 @@
 // A collector under systemd for over an hour, with three real hosts that suffer faults, generated nodes that come and
 // go, a scraper and queries. The history's size limit is low, so that retention works for most of the time.
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -41,7 +42,7 @@ async function readProcess(host: Host, kind: "agent" | "collector"): Promise<Rea
   return { pid, privateMiB: kiB! / 1024, descriptors: descriptors! };
 }
 
-async function startGenerated(lab: Lab, fleet: Fleet): Promise<void> {
+async function startGenerated(lab: Lab, fleet: Fleet): Promise<ChildProcess> {
   const script = fileURLToPath(new URL("soak-fleet.ts", import.meta.url));
   const node = [process.execPath, "--import", import.meta.resolve("tsx"), script, await fleet.token(), `${NODES}`];
   const generator = lab.holder.spawn(
@@ -49,8 +50,9 @@ async function startGenerated(lab: Lab, fleet: Fleet): Promise<void> {
     ["ignore", "pipe", 2],
   );
   const lines = createInterface(generator.stdout!);
-  await once(lines, "line");
+  await Promise.race([once(lines, "line"), once(generator, "exit")]);
   lines.on("line", (scrapped) => void fleet.host.run(["wakeherd", "node", "remove", "--yes", scrapped]));
+  return generator;
 }
 
 /** Scrapes the whole fleet, as Prometheus would, and gives a reader of the collector's own metrics. */
@@ -76,11 +78,13 @@ export async function run(): Promise<Row[]> {
     const rules = { "repair.json": repair, "fifty.json": fiftyRules(ORDINARY_HEADROOM) };
     const fleet = await Fleet.start(head, { rules, config: { history: { maxSize: "80MB" } } });
     await fleet.join(hosts, { config: { services: { nginx: { unit: "nginx.service" } } } });
-    await fleet.join([head]);
-    await startGenerated(lab, fleet);
+    // The generated nodes need the agent's port on this host's loopback.
+    await fleet.join([head], { flags: ["--address", head.address] });
+    const generator = await startGenerated(lab, fleet);
 
     const minutes = [];
     for (let minute = 0, began = performance.now(); minute < MINUTES; minute++) {
+      if (generator.exitCode !== null) throw new Error("the generated fleet has ended");
       await FAULTS[minute % FAULTS.length]!(lab, hosts[minute % hosts.length]!);
       await fleet.cli("query", "cpu.busyPercent", "--since", "10m", "--step", "1m");
       await sleep(began + (minute + 1) * 60_000 - performance.now());
