@@ -1,6 +1,7 @@
 import { PUSHED_TOPIC } from "../shared/checks/pushed.ts";
 import { REPLICAS_TOPIC } from "../shared/deployments/notes.ts";
 import type { Log } from "../shared/log.ts";
+import { LATENCY_TOPIC } from "../shared/placement/notes.ts";
 import { POWER_TOPIC } from "../shared/power/notes.ts";
 import { messageOf } from "../shared/refusal.ts";
 import { LOCAL_RULES_TOPIC } from "../shared/rules/local.ts";
@@ -8,6 +9,7 @@ import type { Sample } from "../shared/series.ts";
 import type { AgentConfig } from "./config.ts";
 import { ReplicasErrand } from "./deployments/errand.ts";
 import type { Duties } from "./duties.ts";
+import { latencyErrand } from "./latency/errand.ts";
 import { LocalRules } from "./local-rules/errand.ts";
 import { PowerErrand } from "./power/errand.ts";
 import type { Probe } from "./probes/probe.ts";
@@ -46,6 +48,7 @@ export interface Errand {
 
 /** By topic. Each starts with the agent, so it should load anything heavy only once it has work. */
 const ERRANDS: Record<string, (context: ErrandContext) => Errand> = {
+  [LATENCY_TOPIC]: latencyErrand,
   [LOCAL_RULES_TOPIC]: (context) => new LocalRules(context),
   [POWER_TOPIC]: (context) => new PowerErrand(context),
   [PUSHED_TOPIC]: (context) => new Pushed(context),

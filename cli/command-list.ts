@@ -33,6 +33,8 @@ export const commands = {
   deployments: "show replicas and scaling decisions; scale or restart a deployment",
   energy: "report energy used and saved",
   simulate: "run a config's pools on a virtual clock",
+  place: "find the hosts that are closest together, as an Open MPI hostfile",
+  run: "run an MPI program on the hosts where test runs show it to be fastest",
   silence: "hold back notices and automatic actions for a while",
   pause: "hold every action",
   resume: "end a pause",

@@ -36,6 +36,7 @@ import { Intake } from "./ingest/intake.ts";
 import { startLocalRules } from "./local-rules/start.ts";
 import { startMetrics } from "./metrics/start.ts";
 import { startNotify } from "./notify/start.ts";
+import { startPlacement } from "./placement/start.ts";
 import { startPools } from "./pools/start.ts";
 import { startPower } from "./power/start.ts";
 import { startPushing } from "./pushed/start.ts";
@@ -133,7 +134,17 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   tree.start();
   log.info(`listening for agents on ${place}`);
 
-  const pools = await startPools(core, { config, power, cordons: actions.cordons, builtIn: deployments.managers });
+  const { cordons } = actions;
+  const managers = [...deployments.managers];
+  const placement = startPlacement(core, {
+    notes: tree.sessions,
+    pools: Object.keys(config.pools),
+    cordons,
+    power,
+    others: managers,
+    loadOf: (node) => tree.tree.forecastLoad(node),
+  });
+  const pools = await startPools(core, { config, power, cordons, builtIn: [...managers, placement.manager] });
   const metrics = startMetrics(core, { dataDir, intake, actions, remote });
   const { fingerprint } = authority;
   const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);
@@ -160,6 +171,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       [approvalRoute(actions), ...viewRoutes(core, shownActions)],
       power.routes,
       pools.routes,
+      placement.routes,
       deployments.routes,
       notify.routes,
       pushing.routes,
@@ -174,6 +186,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       localRules.close();
       pushing.close();
       rules.close();
+      placement.close();
       pools.close();
       deployments.close();
       power.close();

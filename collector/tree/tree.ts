@@ -108,6 +108,11 @@ export class Tree {
     loads.add(value, this.#clock.now);
   }
 
+  /** Per core. */
+  forecastLoad(node: NodeId): number | undefined {
+    return this.#nodes.get(node)?.loads.forecast?.forecast;
+  }
+
   /** Whether a batch from this node in this epoch counts. An aggregator that was replaced is fenced out by this. */
   mayRelay(node: NodeId, epoch: number): boolean {
     const [sitting] = this.election.cellOf(node)?.record.terms ?? [];

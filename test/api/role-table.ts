@@ -1,6 +1,7 @@
 // Who may call each route, written out apart from the declarations, with a call that succeeds. They run in this order.
 // A call is its `query`, `body` and path `params`, or a function that gives them from `world`, where `last(route)` is
 // that route's answer and `api` asks the collector directly.
+import { until } from "../support/daemons.ts";
 import { PASSWORD } from "./server.ts";
 
 const ANYONE = { role: "nobody" };
@@ -33,6 +34,11 @@ const proposalOn =
     const [{ id }] = await api("/actions", { query: { nodes, rule: "always" } });
     return { body: { ids: [id] } };
   };
+const onceHealthy = async ({ api }) => {
+  await api("/rules/level", { body: { rule: "always", level: "warn" } });
+  await until("a host can be placed", () => api("/place", { body: { hosts: 1 } }));
+  return { body: { hosts: 1 } };
+};
 const firstClass = async ({ api }) => ({ id: (await api("/classes", { query: days })).classes[0].id });
 
 // oxfmt-ignore
@@ -99,6 +105,11 @@ export const table = [
   ["GET /api/power/pools", READ],
   ["GET /api/power/plan", READ],
   ["GET /api/energy", READ],
+
+  ["POST /api/place", looking(OPERATE), onceHealthy],
+  ["POST /api/runs", OPERATE, { body: { program: "solver", wish: { hosts: 1 } } }],
+  ["PUT /api/runs/{id}", OPERATE, ({ last }) => ({ params: last("POST /api/runs"), body: { state: "cancelled" } })],
+  ["GET /api/runs", READ],
 
   ["POST /api/handover", OPERATE, { body: { domain: "lab" } }],
   ["POST /api/tokens", FLEET, { body: {} }],
