@@ -61,5 +61,6 @@ await Promise.all([
   build({ ...forNode, entryPoints: ["collector/timetable/reader-main.ts"], outfile: "dist/timetable-reader.js" }),
   // Its text is handed to Node on the command line, where the banner's `require` has no file to start from.
   build({ ...forNode, entryPoints: ["agent/checks/module/host.ts"], outfile: "dist/module-host.js", banner: {} }),
+  build({ ...forNode, entryPoints: ["agent/checks/plugin/host.ts"], outfile: "dist/plugin-host.js" }),
   buildWeb(),
 ]);

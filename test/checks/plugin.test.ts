@@ -1,6 +1,12 @@
-import { expect, test, vi } from "vitest";
-import { parsePluginOutput } from "../../agent/checks/plugin-output.ts";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { parsePluginOutput } from "../../agent/checks/plugin/output.ts";
+import { OwnFault } from "../../agent/checks/source.ts";
 import { pluginSource } from "../../agent/checks/sources/plugin.ts";
+import { installPath } from "../../shared/install.ts";
 import { pidIn, scratchFolder } from "../services/node.ts";
 import { isGone, tryOnce, valuesOf } from "./rig.ts";
 
@@ -71,4 +77,48 @@ test.each([
   giveUp(over);
   await asked;
   await expect.poll(() => isGone(pidIn(folder, "pid"))).toBe(true);
+});
+
+/** Starts a host for each connection, as systemd does. */
+async function hosted() {
+  const folder = scratchFolder();
+  const hosts = [];
+  const server = createServer({ pauseOnConnect: true }, (socket) => {
+    hosts.push(spawn(process.execPath, [installPath("dist/plugin-host.js")], { stdio: [socket, socket, "inherit"] }));
+    socket.destroy();
+  });
+  await once(server.listen(join(folder, "socket")), "listening");
+  onTestFinished(() => {
+    server.close();
+    for (const host of hosts) host.kill("SIGKILL");
+  });
+  const source = (script, socket = "socket") =>
+    pluginSource({ argv: ["sh", "-c", script], folder, keep: [], drop: [], maxSeries: 9 }, join(folder, socket));
+  return { folder, hosts, source };
+}
+
+const never = new AbortController().signal;
+
+test("plugins share one host, which ends each by itself and ends with the last check", async () => {
+  const { folder, hosts, source } = await hosted();
+  const [slow, quick] = [source("sleep 100 & echo $! >new; mv new pid; wait"), source("echo 'só|a=2KB'; exit 1")];
+  const over = new AbortController();
+  const asked = slow.ask(over.signal);
+  expect(await quick.ask(never)).toMatchObject({ warning: "só", metrics: [{ name: "a", value: 2048 }] });
+  await expect.poll(() => pidIn(folder, "pid")).toBeGreaterThan(0);
+  over.abort();
+  await asked;
+  await expect.poll(() => isGone(pidIn(folder, "pid"))).toBe(true);
+  slow.close();
+  expect(await quick.ask(never)).toMatchObject({ warning: "só" });
+  quick.close();
+  await expect.poll(() => hosts.map(({ exitCode }) => exitCode)).toEqual([0]);
+});
+
+test("a host that is missing or dies says nothing about the target, and another takes its place", async () => {
+  const { hosts, source } = await hosted();
+  await expect(source("true", "lost").ask(never)).rejects.toThrow(OwnFault);
+  await expect(source("kill -KILL $PPID").ask(never)).rejects.toThrow(OwnFault);
+  expect(await source("echo fine").ask(never)).toMatchObject({ text: "fine" });
+  expect(hosts).toHaveLength(2);
 });

@@ -4,6 +4,10 @@ import { Lab } from "./lab.ts";
 
 const PRIORITY = { error: 3, warning: 4, info: 6 };
 
+/** A plugin that tells whose account it has, and what is closed to it. */
+const WHO = `echo "OK|account=$(id -u) key=$(test -r /var/lib/wakeherd-agent/identity.json; echo $?)" \\
+  "effector=$(test -w /run/wakeherd-effector.sock; echo $?) home=$(test -w "$HOME"; echo $?)"`;
+
 let lab, head, node, fleet;
 
 beforeAll(async () => {
@@ -14,7 +18,10 @@ beforeAll(async () => {
   await node.exec("echo 7.25 0 0 1/100 1000 >/srv/loadavg; mount --bind /srv/loadavg /proc/loadavg");
   fleet = await Fleet.start(head, { rules: {} });
   await fleet.join([node], {
-    config: { services: { web: { pidFile: "/run/nginx.pid", restart: ["/usr/sbin/nginx"] } } },
+    config: {
+      services: { web: { pidFile: "/run/nginx.pid", restart: ["/usr/sbin/nginx"] } },
+      checks: { who: { plugin: ["sh", "-c", WHO], every: "2s" } },
+    },
   });
 });
 afterAll(() => lab?.end());
@@ -118,4 +125,15 @@ test("the agent sees another account's process behind a pid file", async () => {
   await expect.poll(() => latest("service.up")).toBe(1);
   await node.exec("systemctl stop nginx");
   await expect.poll(() => latest("service.up")).toBe(0);
+});
+
+test("a plugin has an account of its own, to which the node's key and the root effector are closed", async () => {
+  const told = async () =>
+    Object.fromEntries(
+      (await fleet.cli("query", "metric.value")).map(({ params, points }) => [params.series, points.at(-1)[1]]),
+    );
+  const account = Number(await node.exec("id -u wakeherd-plugin"));
+  await expect.poll(told).toEqual({ "who/account": account, "who/key": 1, "who/effector": 1, "who/home": 0 });
+  // The agent has been stopped and frozen by now, and each time its host has ended with it.
+  await expect.poll(() => node.exec("systemctl list-units --all --no-legend 'wakeherd-plugin@*' | wc -l")).toBe("1");
 });

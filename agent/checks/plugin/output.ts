@@ -3,7 +3,7 @@
 //     first line of text | performance data
 //     more lines of text | more performance data
 //     and only performance data from there on
-import type { Metric } from "./metric-list.ts";
+import type { Metric } from "../metric-list.ts";
 
 /** `'label'=value[unit];warn;crit;min;max`. Plugins also leave labels with spaces unquoted, which Nagios accepts. */
 const ITEM = /\s*(?:'((?:[^'\n]|'')+)'|([^=\n]+))=(\S*)/y;
