@@ -9,12 +9,16 @@ import { EndpointFiles } from "./endpoint-files.ts";
 import { replicasProbe } from "./probe.ts";
 import { Replicas } from "./replicas.ts";
 
+/** A report is sent at each change. This is for one that was lost on its way. */
+const REPEAT_MS = 30_000;
+
 /** The node's part in deployments. It does nothing unasked, so all stays as it is while the collector is away. */
 export class Hosting {
   readonly #context: ErrandContext;
   readonly #closing = new AbortController();
   readonly #replicas: Replicas;
   readonly #files: EndpointFiles;
+  readonly #repeat = setInterval(() => this.report(), REPEAT_MS).unref();
   #isReportDue = false;
 
   constructor(context: ErrandContext) {
@@ -48,6 +52,7 @@ export class Hosting {
 
   close(): void {
     this.#closing.abort();
+    clearInterval(this.#repeat);
     this.#replicas.close();
     this.#files.close();
   }

@@ -64,7 +64,9 @@ export class Replicas {
 
   obey(start: readonly StartOrder[], stop: readonly string[]): void {
     this.#toldToStop = stop;
-    const stopping = stop.flatMap((id) => this.#held.get(id) ?? []).filter((held) => !held.stopping);
+    const stopping = stop
+      .flatMap((id) => this.#held.get(id) ?? [])
+      .filter((held) => !held.stopping || this.#runsOn(held));
     for (const held of stopping) Object.assign(held, { stopping: true, due: "stop" });
     const added: Held[] = [];
     for (const order of start) {
@@ -139,8 +141,14 @@ export class Replicas {
     this.#retry = setTimeout(() => void this.#work(), isStuck ? RETRY_MS : 0).unref();
   }
 
-  #isAtRest({ unit, spec }: Held): boolean {
-    return AT_REST.has(this.#units.known(unit)?.state ?? "") || !this.#parts.templates.includes(spec.template);
+  /** Somebody has started it again, or called off its stop. */
+  #runsOn({ unit, due }: Held): boolean {
+    const status = this.#units.known(unit);
+    return !due && status?.state === "running" && !status.hasJob;
+  }
+
+  #isAtRest({ unit }: Held): boolean {
+    return AT_REST.has(this.#units.known(unit)?.state ?? "");
   }
 
   #judge(): void {

@@ -1,5 +1,5 @@
 import type { Action } from "../../shared/action.ts";
-import { busy, dryRun, firstObjection, paused, silenced, storm, unjournalled, untouchable } from "./checks.ts";
+import { dryRun, firstObjection, paused, silenced, storm, unjournalled, untouchable } from "./checks.ts";
 import type { Driver } from "./driver.ts";
 import { newJob } from "./job.ts";
 import { kindOf } from "./kinds/list.ts";
@@ -7,7 +7,7 @@ import type { ActionJson } from "./record.ts";
 import { Effects, Turn } from "./turn.ts";
 import type { GateNode } from "./world.ts";
 
-const ASKED = [untouchable, paused, busy, dryRun, unjournalled];
+const ASKED = [untouchable, paused, dryRun, unjournalled];
 const AUTOMATIC = [...ASKED, silenced, storm];
 const START: Action = { type: "start", service: "a replica" };
 
@@ -27,10 +27,13 @@ export class Warden {
       ?.reason;
   }
 
-  /** Whether an action in flight takes the whole machine away. */
+  /** Whether the machine has been told to go. While such an action waits for its drain, replicas must be free to leave. */
   isTakingAway(node: GateNode): boolean {
-    const other = this.#driver.gate.flights.inTheWayOf(node.id, [START]);
-    return other !== undefined && !kindOf(other).restores;
+    for (const { flight } of this.#driver.gate.flights.on(node.id) ?? []) {
+      const step = flight?.phase === "sent" || flight?.phase === "away" ? flight.steps[flight.index] : undefined;
+      if (step && step.type !== "notify" && kindOf(step).power && !kindOf(step).restores) return true;
+    }
+    return false;
   }
 
   /** Adds what has ended to the action log. */

@@ -49,7 +49,7 @@ function waitOf(turn: Turn, deployment: Deployment, { leaving, phase, site, deta
     if (behind) return behind;
     if (turn.now < (leaving!.quietAt ??= turn.now + deployment.settings.linger)) return "its last requests may finish";
   }
-  return turn.hold(site, leaving!.asked);
+  return turn.hold(site, leaving!.asked || site.draining);
 }
 
 /** Has withdrawn replicas stopped once no request can reach them, and gives what the first of the rest waits for. */

@@ -86,7 +86,9 @@ export class Deployment {
       decisions: [],
     };
     this.hold = new Hold(this.memory.wanted);
-    this.resize(requestsFor(settings, this.memory.requests, NO_SIZE));
+    const { requests, recommended } = this.memory;
+    const inForce = (key: keyof Size): number => (recommended[key] > 0 ? requests : settings.requests)[key];
+    this.resize(requestsFor(settings, { cpu: inForce("cpu"), memory: inForce("memory") }, NO_SIZE));
   }
 
   /** How many its budget keeps available. */
@@ -104,7 +106,7 @@ export class Deployment {
 
   /** Whether the node's labels and own config let a replica run there. */
   suits(site: Site): boolean {
-    for (const [key, value] of this.#labels) if (site.labels[key] !== value) return false;
+    if (this.#labels.length > 0 && this.#labels.some(([key, value]) => site.labels[key] !== value)) return false;
     return site.templates?.has(this.settings.unit) ?? true;
   }
 

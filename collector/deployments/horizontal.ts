@@ -30,10 +30,11 @@ function resultOf(current: number, measure: Measure, tolerancePercent: number): 
   const target = exact(request) * exact(percent ?? 100);
   const band = (sign: number): bigint => target * BigInt(current * (100 + sign * tolerancePercent));
   const share = Math.round((100 * total) / request / current);
+  const requesters = current === 1 ? "1 replica requests" : `${current} replicas request`;
   const basis =
     (percent === undefined
       ? `${name} is ${figure(total)} in all, against ${request} a replica`
-      : `${name} is at ${share}% of the requests of ${current}, against a target of ${percent}%`) +
+      : `${name} is at ${share}% of what ${requesters}, against a target of ${percent}%`) +
     (unmeasured > 0 ? `, with ${unmeasured} unready or without a reading` : "");
   // What is not measured counts against the move: as idle on the way up, and as fully used on the way down.
   const atWorst = used + target * BigInt(unmeasured);

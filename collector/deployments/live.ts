@@ -20,6 +20,8 @@ const FIRST_REPORTS_MS = 30_000;
 const REPEAT_MS = 3000;
 /** Events that come within this time share a turn. */
 const GATHER_MS = 20;
+/** In a large fleet that time grows, so that turns take at most this share of the collector's. */
+const LARGEST_SHARE = 0.1;
 const GONE: ReadonlySet<NodeState> = new Set(["down", "off", "waking"]);
 
 export interface LiveParts {
@@ -42,6 +44,7 @@ export class LiveDeployments implements WorkloadManager {
   #link: PoolsLink | undefined;
   #isBlind = true;
   #repeatAt = 0;
+  #gatherMs = GATHER_MS;
   #demand = "";
   #soon: NodeJS.Timeout | undefined;
   #closed = false;
@@ -107,7 +110,7 @@ export class LiveDeployments implements WorkloadManager {
   }
 
   turnSoon(): void {
-    this.#soon ??= setTimeout(() => this.turn(), GATHER_MS).unref();
+    this.#soon ??= setTimeout(() => this.turn(), this.#gatherMs).unref();
   }
 
   turn(): void {
@@ -129,6 +132,7 @@ export class LiveDeployments implements WorkloadManager {
     if (effects && (wasBlind || demand !== this.#demand || effects.replicas.size + effects.sites.size > 0))
       this.#link?.lookAgain();
     this.#demand = demand;
+    this.#gatherMs = Math.max(GATHER_MS, (this.now() - now) / LARGEST_SHARE);
   }
 
   close(): void {

@@ -15,13 +15,17 @@ export function readLoadFile(file: string, deployments: readonly string[]): Map<
     const example = ["time", ...deployments.slice(0, 3)].join(",");
     throw table.fault(header?.line ?? 1, `it needs a header such as "${example}", and under it times and cores`);
   }
-  const times = table.times(0);
+  const names = header.cells.map((title) => {
+    const bare = title.replace(/\s*[([]cores[)\]]$/i, "").toLowerCase();
+    return deployments.find((each) => each === title) ?? deployments.find((each) => each.toLowerCase() === bare);
+  });
+  const timeColumn = Math.max(0, names.indexOf(undefined));
+  const times = table.times(timeColumn);
   const order = times.map((_, row) => row).sort((a, b) => times[a]! - times[b]!);
   const loads = new Map<string, LoadStep[]>();
   header.cells.forEach((title, column) => {
-    if (column === 0 || (title === "" && rows.every(({ cells }) => cells[column] === ""))) return;
-    const bare = title.replace(/\s*[([]cores[)\]]$/i, "").toLowerCase();
-    const name = deployments.find((each) => each === title) ?? deployments.find((each) => each.toLowerCase() === bare);
+    if (column === timeColumn || (title === "" && rows.every(({ cells }) => cells[column] === ""))) return;
+    const name = names[column];
     if (name === undefined) {
       throw table.fault(header.line, `the config has no deployment "${title}"${suggest(title, [...deployments])}`);
     }

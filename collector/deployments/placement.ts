@@ -57,7 +57,8 @@ export class Placer {
       const site = sites[index]!;
       if (settings.spreadBy) {
         const value = site.labels[settings.spreadBy];
-        zones.set(value, (zone = zones.get(value) ?? { replicas: 0, ranks: [] }));
+        if (!zones.has(value)) zones.set(value, { replicas: 0, ranks: [] });
+        zone = zones.get(value)!;
         zone.replicas += this.#lasting(site);
       }
       if (isOpen(site) && couldTake(deployment, site)) zone.ranks.push(this.#rank(site, index));
@@ -82,7 +83,8 @@ export class Placer {
   #bestZone(): Zone | undefined {
     let best: Zone | undefined;
     for (const zone of this.#zones) {
-      const [rank, bestRank] = [zone.heap.least, best?.heap.least ?? 0];
+      const rank = zone.heap.least;
+      const bestRank = best?.heap.least ?? 0;
       if (rank === undefined) continue;
       const wishes = Math.floor(rank / UNMET) - Math.floor(bestRank / UNMET);
       if (!best || (wishes || zone.replicas - best.replicas || rank - bestRank) < 0) best = zone;
@@ -112,6 +114,7 @@ function unmetWishes({ settings: { prefer }, memory }: Deployment, all: Readonly
   const labels = Object.entries(prefer.labels);
   const [near, far] = [prefer.with, prefer.apartFrom].map((names) => names.map((name) => all.get(name)!));
   const crashed = new Set(memory.crashes.nodes);
+  if (labels.length + near!.length + far!.length + crashed.size === 0) return () => 0;
   return (site: Site): number => {
     let unmet = crashed.size > 0 && crashed.has(site.name) ? CRASHED_THERE : 0;
     for (const [key, value] of labels) if (site.labels[key] !== value) unmet++;
@@ -121,6 +124,8 @@ function unmetWishes({ settings: { prefer }, memory }: Deployment, all: Readonly
   };
 }
 
+const NO_ROOM = "without room";
+
 function obstacleOn(deployment: Deployment, site: Site): string {
   const { settings, memory, name } = deployment;
   if (site.templates?.has(settings.unit) === false) return `without ${settings.unit} under "templates" in its config`;
@@ -129,12 +134,12 @@ function obstacleOn(deployment: Deployment, site: Site): string {
   if (site.state !== "up") return site.stateWord;
   if (!isOpen(site)) return site.pooled?.state === "unusable" ? "not usable by its pool" : "not heard from yet";
   if (!deployment.getsOn(site)) return "ruled out by affinity";
-  if (!fits(site, memory.requests)) return `without room for ${describeSize(memory.requests)}`;
+  if (!fits(site, memory.requests)) return NO_ROOM;
   if (hasSlot(deployment, site)) return "held by the gate";
   return settings.require.apartFrom.includes(name) ? "with a replica already" : "without a free port or slot";
 }
 
-/** Such as `2 off, web1 without room for 0.5 cores`. */
+/** Such as `2 are off, web1 is without room for 0.5 cores`. */
 export function obstacles(deployment: Deployment): string {
   const groups = new Map<string, { first: string; count: number }>();
   for (const site of deployment.sites) {
@@ -143,7 +148,11 @@ export function obstacles(deployment: Deployment): string {
     if (group) group.count++;
     else groups.set(obstacle, { first: site.name, count: 1 });
   }
+  const size = ` for ${describeSize(deployment.memory.requests)}`;
   return [...groups]
-    .map(([what, { first, count }]) => `${count > 1 ? `${count} are` : `${first} is`} ${what}`)
+    .map(
+      ([what, { first, count }]) =>
+        `${count > 1 ? `${count} are` : `${first} is`} ${what}${what === NO_ROOM ? size : ""}`,
+    )
     .join(", ");
 }

@@ -116,7 +116,10 @@ export class Planner {
   recommend(deployment: Deployment, recommended: Size, now: number): void {
     const { memory, settings } = deployment;
     const [before, requests] = [memory.requests, requestsFor(settings, memory.requests, recommended)];
-    memory.recommended = recommended;
+    memory.recommended = {
+      cpu: recommended.cpu || memory.recommended.cpu,
+      memory: recommended.memory || memory.recommended.memory,
+    };
     this.effects.deployments.add(deployment);
     if (requests.cpu === before.cpu && requests.memory === before.memory) return;
     deployment.resize(requests);

@@ -129,7 +129,9 @@ class SimulatedPool implements SimulatedManager {
     const serving = [...deployment.replicas].filter(isAvailable).length;
     const share = demand === undefined ? undefined : demand / serving;
     // A load file has only CPU, and a measure without readings would keep the count from ever falling.
-    const measures = measuresOf(deployment, () => share).filter(({ name }) => name === "CPU");
+    const measures = measuresOf(deployment, ({ leaving }) => (leaving ? 0 : share)).filter(
+      ({ name }) => name === "CPU",
+    );
     const lapsesAt = this.#planner.measure(deployment, measures, now);
     run.dueAt = this.#onGrid(run, deployment.memory.wanted === before ? lapsesAt : now + 1);
   }

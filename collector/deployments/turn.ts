@@ -41,7 +41,7 @@ export function decide(
   const { memory } = deployment;
   const decision = { time: now, kind, from: memory.wanted, to: to ?? memory.wanted, reason, by };
   memory.wanted = decision.to;
-  if (kind === "scale" || kind === "replace") memory.cause = { why: reason, asked: by !== undefined };
+  if (kind !== "resize" && kind !== "restart") memory.cause = { why: reason, asked: by !== undefined };
   if (memory.decisions.push(decision) > DECISIONS_KEPT) memory.decisions.shift();
   effects.decisions.push([deployment, decision]);
   effects.deployments.add(deployment);
