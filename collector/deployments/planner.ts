@@ -91,6 +91,9 @@ export class Planner {
       }
       replica.detail = detail;
       if (phase === replica.phase) continue;
+      // What a node finds dead after a boot has been replaced already, and is only cleared away.
+      const isFoundDead = phase === "failed" && replica.phase === "ordered" && replica.startedAt === 0;
+      if (isFoundDead) replica.leaving = { why: "it was found dead", asked: false, ordered: false };
       Object.assign(replica, { phase, since: now });
       if (phase === "ready") endStart(effects, replica, true, "it is ready");
       if (phase === "stopping") replica.leaving ??= { why: "its stop had begun", asked: false, ordered: true };

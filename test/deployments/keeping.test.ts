@@ -25,6 +25,15 @@ test("those of a node that is down are replaced at once, and the surplus goes wh
   expect(rig.decisions).toMatchObject([{ kind: "replace", reason: "n1 is down, and had 1 of its replicas" }]);
 });
 
+test("what a node has lost in a power cut is cleared away when it returns, and counts as no failure", () => {
+  const rig = new Rig(web()).run();
+  rig.set("n1", "down");
+  for (const replica of rig.run().agents.get("n1").values()) replica.phase = "failed";
+  rig.set("n1", "up");
+  expect(story(rig.run(), 4)).toEqual(["stop n1"]);
+  expect(rig.decisions).toHaveLength(1);
+});
+
 test("no working replica is stopped on the word of those that are out of sight", () => {
   const rig = new Rig(web({ budget: { maxUnavailable: "100%" } })).run();
   for (const node of ["n1", "n2"]) rig.set(node, "unknown");

@@ -44,14 +44,17 @@ function play(rig, [kind, what, how]) {
 function checkedStep(rig, budget) {
   const [before, logged] = [rig.available(), rig.log.length];
   const listed = rig.balancer.endpoints.map(({ node, port }) => `${node} a@${port}.service`);
+  const faults = [];
   rig.step(() => {
-    const after = rig.available();
-    if (after < before) expect(after).toBeGreaterThanOrEqual(keptBy(budget, rig.get().memory.wanted));
+    const [after, keep] = [rig.available(), keptBy(budget, rig.get().memory.wanted)];
+    if (after < before && after < keep) faults.push(`${after} are left, but the budget keeps ${keep}`);
   });
   for (const { verb, node, unit, was } of rig.log.slice(logged)) {
-    if (verb === "stop" && was !== "failed") expect(listed).not.toContain(`${node} ${unit}`);
-    if (verb === "start") expect(rig.agents.get(node).size).toBeLessThanOrEqual(3);
+    const isListed = listed.includes(`${node} ${unit}`);
+    if (verb === "stop" && was !== "failed" && isListed) faults.push(`${unit} on ${node} was stopped while listed`);
+    if (rig.agents.get(node).size > 3) faults.push(`${node} has more than fit`);
   }
+  if (faults.length > 0) throw new Error(faults.join());
 }
 
 test("whatever happens, no budget breaks and no listed replica is stopped; then steady demand settles for good", () => {
@@ -90,5 +93,5 @@ test("whatever happens, no budget breaks and no listed replica is stopped; then 
     expect([rig.log.length, rig.decisions.length]).toEqual(settled);
     expect(rig.get().tally).toMatchObject({ available: rig.get().memory.wanted, outdated: 0, waits: [] });
   });
-  fc.assert(property, { seed: 9, numRuns: 120 });
+  fc.assert(property, { seed: 9, numRuns: 200 });
 });

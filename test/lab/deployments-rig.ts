@@ -38,7 +38,7 @@ export function show(fleet: Fleet, name = "frontend"): Promise<DeploymentDetailJ
 }
 
 /** Sends requests at a steady rate until it is ended, and then gives each one's answer or fault. */
-export function startLoad(url: string, perSecond: number): { answers: string[]; end(): Promise<string[]> } {
+export function startLoad(url: string, perSecond: number): { answers: string[]; end: () => Promise<string[]> } {
   const answers: string[] = [];
   const ask = async (): Promise<string> => {
     const response = await fetch(url, { signal: AbortSignal.timeout(60_000) });

@@ -163,6 +163,9 @@ test("the page shows each decision, sets the count and restarts", async () => {
 
 test("a host whose plug is pulled has its replicas ready elsewhere", async () => {
   await fleet.cli("deployments", "scale", "frontend", "2");
+  // Until the pool has gathered the replicas, it might move them before the host is missed.
+  await oneIsOff();
+  await steadyAt(2);
   const host = hostOf((await frontend()).replicas[0]);
   const other = webs.find((web) => web !== host);
   await host.cutPower();
