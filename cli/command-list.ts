@@ -31,6 +31,7 @@ export const commands = {
   command: "run a named command that the nodes allow",
   power: "show why each pool's nodes are on or off, and the coming plan",
   deployments: "show replicas and scaling decisions; scale or restart a deployment",
+  slurm: "serve as Slurm's SuspendProgram and ResumeProgram",
   energy: "report energy used and saved",
   simulate: "run a config's pools on a virtual clock",
   place: "find the hosts that are closest together, as an Open MPI hostfile",

@@ -45,6 +45,7 @@ import { claimDataFolder } from "./storage/data-folder.ts";
 import { Database } from "./storage/database.ts";
 import { treeRoutes } from "./tree/routes.ts";
 import { RunningTree } from "./tree/running-tree.ts";
+import { startSlurm } from "./workloads/slurm/start.ts";
 
 export interface CollectorOptions {
   data: string;
@@ -100,6 +101,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     awaitsManagers: true,
   });
   const power = startPower(core, { config, roster, tree, notes: tree.sessions, address, actions });
+  const slurmRoutes = startSlurm(core, config.pools, actions.scheduler);
   const silenced = actions.silenced.bind(actions);
   const notify = startNotify(core, { config: config.notify, silenced, viewUrl: viewUrl(config.view) });
   const rules = await startRules(core, {
@@ -170,6 +172,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       actions.routes,
       [approvalRoute(actions), ...viewRoutes(core, shownActions)],
       power.routes,
+      slurmRoutes,
       pools.routes,
       placement.routes,
       deployments.routes,

@@ -1,4 +1,4 @@
-import { isPowerAction, type CommandResult, type PowerAction } from "../../shared/action.ts";
+import { isPowerAction, type AnyAction, type CommandResult, type PowerAction } from "../../shared/action.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { callOff, objectionTo } from "./admit.ts";
 import { refuse } from "./checks.ts";
@@ -12,7 +12,7 @@ import type { GateNode } from "./world.ts";
 
 type Scheduled = Extract<PowerAction, { type: "wake" | "shutdown" }>;
 
-function jobFor(id: string, node: GateNode, action: Scheduled, schedule: Schedule): Job {
+function jobFor(id: string, node: GateNode, action: AnyAction, schedule: Schedule): Job {
   return newJob({ id, node: node.id, nodeName: node.name, plan: { steps: [action], escalation: [] }, schedule });
 }
 
@@ -42,13 +42,18 @@ export class Scheduler {
 
   /** What is in flight is still called off if its order has not been given yet. */
   withdraw(node: NodeId): void {
+    for (const job of this.#scheduled(node)) this.#lapse(job);
+  }
+
+  /** Asks once for a named command, which waits in the gate as a wake does. Returns the function that withdraws it. */
+  run(node: GateNode, command: string, by: string, reason: string): () => void {
     const { gate } = this.#driver;
-    for (const job of this.#scheduled(node)) {
-      job.schedule!.lapse = `${job.schedule!.by} no longer asks for it`;
-      if (!job.flight) callOff(gate.turn(this.#driver.moment()), job, refuse("lapsed", job.schedule!.lapse));
-      gate.jobs.wake([job]);
-      this.#driver.decideSoon();
-    }
+    const job = jobFor(gate.newKey(), node, { type: "run", command }, { by, reason });
+    gate.jobs.add(job);
+    this.#driver.decideSoon();
+    return () => {
+      if (!job.over) this.#lapse(job);
+    };
   }
 
   /** What a controller has asked for, or else what is in flight on anybody's word. */
@@ -90,6 +95,15 @@ export class Scheduler {
     this.#driver.decideSoon();
   }
 
+  #lapse(job: Job): void {
+    const { gate } = this.#driver;
+    job.schedule!.lapse = `${job.schedule!.by} no longer asks for it`;
+    if (!job.flight) callOff(gate.turn(this.#driver.moment()), job, refuse("lapsed", job.schedule!.lapse));
+    gate.jobs.wake([job]);
+    this.#driver.decideSoon();
+  }
+
+  /** The wakes and shutdowns that controllers have asked for. */
   #scheduled(node: NodeId): Job[] {
     return [...this.#driver.gate.jobs.on(node)].filter(
       ({ schedule, over, plan }) => schedule && !over && isPowerAction(plan.steps[0]!),

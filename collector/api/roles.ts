@@ -8,6 +8,7 @@ export const SCOPES = {
   account: { role: "viewer", allows: "change one's own password, and make and revoke one's own API tokens" },
   operate: { role: "operator", allows: "act on nodes, approve, acknowledge, silence, pause and resume" },
   timetables: { role: "operator", allows: "enter, change and import classes" },
+  slurm: { role: "operator", allows: "have the collector ask Slurm which nodes it has suspended and resumed" },
   rules: { role: "admin", allows: "change rules, which act on the whole fleet unattended" },
   fleet: { role: "admin", allows: "make join tokens, and label, rename or remove nodes" },
   access: { role: "admin", allows: "manage users, and everybody's sessions and API tokens" },
@@ -19,8 +20,8 @@ export function scopesOf(role: Role): Scope[] {
   return SCOPE_NAMES.filter((scope) => ROLES.indexOf(SCOPES[scope].role) <= ROLES.indexOf(role));
 }
 
-/** Whoever changes something has to see it, so every scope but `metrics` brings `read`, and that brings `metrics`. */
+/** Whoever changes something has to see it, so every scope but `metrics` and `slurm` brings `read`, and that brings `metrics`. */
 export function withImplied(scopes: readonly Scope[]): Scope[] {
-  const reads = scopes.some((scope) => scope !== "metrics");
+  const reads = scopes.some((scope) => scope !== "metrics" && scope !== "slurm");
   return SCOPE_NAMES.filter((scope) => scopes.includes(scope) || (reads && (scope === "read" || scope === "metrics")));
 }

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { secret, type Secret } from "../../shared/config/secret.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { anyUrl } from "../notify/http.ts";
+import { byNodeName } from "./node-names.ts";
 import { workOfUnknownSize, type Standing, type Survey, type WorkloadManager } from "./workload.ts";
 import { callXmlRpc, readXml } from "./xml-rpc.ts";
 
@@ -51,17 +52,6 @@ const vmPool = z.object({ VM_POOL: z.object({ VM: z.array(z.unknown()) }).or(chi
 
 type Host = z.output<typeof host>;
 
-/** Hosts are often registered under their full names, so a node also matches the only host that has its short name. */
-function byNodeName(hosts: readonly Host[]): Map<string, Host | undefined> {
-  const found = new Map<string, Host | undefined>();
-  for (const each of hosts) {
-    const short = each.NAME.split(".")[0]!;
-    found.set(short, found.has(short) ? undefined : each);
-  }
-  for (const each of hosts) found.set(each.NAME, each);
-  return found;
-}
-
 export function openNebula({ url, auth, migrate }: Settings): WorkloadManager {
   let hosts = new Map<string, Host | undefined>();
 
@@ -72,7 +62,10 @@ export function openNebula({ url, auth, migrate }: Settings): WorkloadManager {
   }
 
   async function readHosts(signal: AbortSignal): Promise<void> {
-    hosts = byNodeName(readXml(parser, await call("one.hostpool.info", [], signal), hostPool).HOST_POOL?.HOST ?? []);
+    hosts = byNodeName(
+      readXml(parser, await call("one.hostpool.info", [], signal), hostPool).HOST_POOL?.HOST ?? [],
+      ({ NAME }) => NAME,
+    );
   }
 
   async function hostOf(node: string, signal: AbortSignal): Promise<Host> {

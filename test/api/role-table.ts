@@ -102,6 +102,7 @@ export const table = [
   ["GET /api/classes/changes", READ, { query: { pool } }],
   ["DELETE /api/classes/changes/{id}", TIMETABLES, ({ last }) => ({ params: last("GET /api/classes/changes")[0], query: { pool } })],
   ["GET /api/power", READ],
+  ["POST /api/slurm", { role: "operator", scope: "slurm" }, { body: { call: "resume", nodes: "a" } }],
   ["GET /api/power/pools", READ],
   ["GET /api/power/plan", READ],
   ["GET /api/energy", READ],

@@ -9,7 +9,7 @@ import { RULE, table } from "./role-table.ts";
 import { bearer, pageHeaders, PASSWORD } from "./server.ts";
 
 const ROLES = ["nobody", "viewer", "operator", "admin"];
-const SCOPES = ["metrics", "read", "account", "operate", "timetables", "rules", "fleet", "access"];
+const SCOPES = ["metrics", "read", "account", "operate", "timetables", "slurm", "rules", "fleet", "access"];
 const [HOOK_SECRET, OUTPUT_SECRET] = ["hook-s3cret", "output-s3cret"];
 
 let fleet, url, printed;
@@ -80,6 +80,7 @@ afterAll(() => fleet.end().then(() => hook.close()));
 function isAllowed(caller, { role, scope }) {
   if (role === "nobody") return true;
   if (caller.role) return role !== undefined && ROLES.indexOf(caller.role) >= ROLES.indexOf(role);
+  if (caller.scope === "slurm") return scope === "slurm";
   return scope === caller.scope || scope === "metrics" || (scope === "read" && caller.scope !== "metrics");
 }
 
@@ -98,7 +99,7 @@ test("the shipped OpenAPI file is valid, is the one that is served, and has exac
   expect(declared.toSorted()).toEqual(table.map(([route]) => route).toSorted((a, b) => (a < b ? -1 : 1)));
 });
 
-test("the WebSocket takes every role and every scope but metrics, and shows none of them a secret", async () => {
+test("the WebSocket takes every role and every scope but metrics and slurm, and shows none of them a secret", async () => {
   for (const caller of callers) {
     const socket = new WebSocket(`${url.replace("http", "ws")}/api/live`, { headers: caller.headers });
     const seen = await new Promise((resolve) => {
@@ -107,7 +108,7 @@ test("the WebSocket takes every role and every scope but metrics, and shows none
       socket.on("message", (data: Buffer) => data.includes('"topic":"actions"') && resolve(data.toString()));
     });
     socket.terminate();
-    const refusal = { nobody: "status 401", "token:metrics": "status 403" }[caller.name];
+    const refusal = { nobody: "status 401", "token:metrics": "status 403", "token:slurm": "status 403" }[caller.name];
     expect(seen, caller.name).toContain(refusal ?? printed.reason);
     expect(seen).not.toContain(OUTPUT_SECRET);
   }

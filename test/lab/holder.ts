@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
-const CACHE = "/var/cache/wakeherd-lab";
+export const CACHE = "/var/cache/wakeherd-lab";
 /** Longer than the CLI waits for an answer, and than systemd waits for a unit. */
 const COMMAND_LIMIT_MS = 100_000;
 
