@@ -26,12 +26,13 @@ const here = new Map<string, Map<NodeId, Uplink>>();
 /** Stands in for TLS between a member and an aggregator in one process, which would cost more than all the rest. */
 function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link & { isOpen(): boolean } {
   const far = new EventEmitter();
-  let open = true;
+  let [open, wanted] = [true, true];
   const end = (reason?: string): void => {
+    wanted &&= reason !== undefined;
     if (!open) return;
     open = false;
     setImmediate(() => far.emit("close"));
-    if (reason) setImmediate(() => listener.closed(reason));
+    if (reason) setImmediate(() => wanted && listener.closed(reason));
   };
   const socket = Object.assign(far, {
     bufferedAmount: 0,
