@@ -118,7 +118,6 @@ const fields = z.strictObject({
 
 export type DeploymentSettings = z.output<typeof fields>;
 export type Scale = z.output<typeof scale>;
-export type Wishes = z.output<typeof wishes>;
 export type DeploymentsConfig = Record<string, DeploymentSettings>;
 
 function contradictionIn(settings: DeploymentSettings): [key: string, message: string] | undefined {
