@@ -13,6 +13,7 @@ const afterPaint = `(then) => requestAnimationFrame(() => {
 
 /** Sets `usefulAt` to the time from navigation until rows with readings, or the heat map, are on the screen. */
 export const WATCH_FIRST_PAINT = `window.usefulAt = new Promise((resolve) => {
+  setTimeout(resolve, 60000, Infinity);
   const observer = new MutationObserver(() => {
     if (!document.querySelector("[data-node] .cpu .bar, .map canvas")) return;
     observer.disconnect();
