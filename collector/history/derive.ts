@@ -23,12 +23,31 @@ function readerOf({ fact, instance }: Derived): (sample: Sample) => number {
   };
 }
 
+/** Fills `into` with the times of the rows from `first` on, until one lies outside the range. It says how many. */
+function timesWithin(
+  frames: Float64Array,
+  first: number,
+  times: Float64Array,
+  from: number,
+  to: number,
+  into: Float64Array,
+): number {
+  const most = Math.min(into.length, frames.length - first);
+  for (let count = 0; count < most; count++) {
+    const time = times[frames[first + count]! | 0]!;
+    if (time < from || time > to) return count;
+    into[count] = time;
+  }
+  return most;
+}
+
 /** Derives some facts from the tables of one layout, with the formulas that rules and the live view use. */
 export class Deriver {
   readonly derived: readonly Derived[];
   /** The series that they read. */
   readonly places: readonly number[];
-  readonly #readers: ReturnType<typeof readerOf>[];
+  /** Those that have no formula for whole columns. */
+  readonly #singly: { index: number; read: ReturnType<typeof readerOf> }[];
   readonly #sample: Sample;
 
   constructor(layout: Layout, facts: readonly Fact[], takes: (instance: FactInstance) => boolean = () => true) {
@@ -41,7 +60,9 @@ export class Deriver {
     this.places = places.every((some) => some !== undefined)
       ? [...new Set(places.flat())].sort((a, b) => a - b)
       : everySeries(layout);
-    this.#readers = this.derived.map(readerOf);
+    this.#singly = this.derived.flatMap((each, index) =>
+      each.instance.computeRows ? [] : { index, read: readerOf(each) },
+    );
     this.#sample = emptySample(layout);
   }
 
@@ -52,27 +73,35 @@ export class Deriver {
     { from, to }: { from: number; to: number },
     take: (index: number, times: Float64Array, readings: Float64Array) => void,
   ): void {
-    const readers = this.#readers;
-    const sample = this.#sample;
-    const { frames } = table;
-    const most = Math.min(frames.length, Math.max(16, Math.floor(READINGS_AT_A_GO / readers.length)));
-    const times = space.reset().take(most);
-    const readings = space.take(most * readers.length);
-    for (let row = 0; row < frames.length;) {
-      let count = 0;
-      for (; row < frames.length && count < most; row++) {
-        const time = sheetTimes[frames[row]! | 0]!;
-        if (time < from || time > to) continue;
-        loadRow(table, row, sample);
-        for (let index = 0, at = count; index < readers.length; index++, at += most)
-          readings[at] = readers[index]!(sample);
-        times[count++] = time;
-      }
-      const taken = times.subarray(0, count);
-      for (const [index, { fact }] of this.derived.entries()) {
-        const own = readings.subarray(index * most);
+    const { frames, elapsed, columns } = table;
+    const most = Math.min(frames.length, Math.max(16, Math.floor(READINGS_AT_A_GO / this.derived.length)));
+    const columnAt = new Map(columns.map((column) => [column.place, column]));
+    const allTimes = space.reset().take(most);
+    const readings = space.take(most * this.derived.length);
+    for (let first = 0; first < frames.length; first++) {
+      const count = timesWithin(frames, first, sheetTimes, from, to, allTimes);
+      if (count === 0) continue;
+      const times = allTimes.subarray(0, count);
+      if (this.#singly.length > 0) this.#readSingly(table, first, count, readings);
+      for (let index = 0; index < this.derived.length; index++) {
+        const { fact, instance } = this.derived[index]!;
+        const own = readings.subarray(index * count, (index + 1) * count);
+        instance.computeRows?.(columnAt.get(instance.places![0]!)!, elapsed, first, own);
         if (fact.type === "string") for (let at = 0; at < count; at++) own[at] = wordNumber(own[at]!, times[at]!);
-        take(index, taken, own);
+        take(index, times, own);
+      }
+      first += count - 1;
+    }
+  }
+
+  #readSingly(table: Table, first: number, count: number, readings: Float64Array): void {
+    const singly = this.#singly;
+    const sample = this.#sample;
+    for (let row = 0; row < count; row++) {
+      loadRow(table, first + row, sample);
+      for (let at = 0; at < singly.length; at++) {
+        const { index, read } = singly[at]!;
+        readings[index * count + row] = read(sample);
       }
     }
   }

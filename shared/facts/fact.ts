@@ -3,6 +3,15 @@ import type { Layout, Sample } from "../series.ts";
 
 export type FactValue = number | boolean | string;
 
+/** Many samples of one series, a row for each. */
+export interface SeriesRows {
+  values: Float64Array;
+  deltas: Float64Array;
+}
+
+/** Writes a fact's readings into `into`, from the rows that begin at `first`. */
+export type ComputeRows = (series: SeriesRows, elapsedMs: Float64Array, first: number, into: Float64Array) => void;
+
 /** One fact of one thing on a node, such as how full /home is. */
 export interface FactInstance {
   /** Such as `{ mount: "/home" }`; empty for a fact that a node has once. */
@@ -11,6 +20,8 @@ export interface FactInstance {
   read(sample: Sample): FactValue | undefined;
   /** For hot loops, a number's formula without the wrapping: whatever is not finite is missing. */
   readonly compute?: ((sample: Sample) => number) | undefined;
+  /** The same for many samples at a go, if it reads exactly one series. History saves a call for each sample by it. */
+  readonly computeRows?: ComputeRows | undefined;
   /** The places of all the series that it reads, so that history decodes no others. Without it, any may be read. */
   readonly places?: readonly number[] | undefined;
 }

@@ -1,11 +1,11 @@
 import type { Layout, Sample } from "../../series.ts";
-import type { Fact } from "../fact.ts";
+import type { ComputeRows, Fact } from "../fact.ts";
 
 /** Where one instance's series lies in a layout, or -1 if it has no such series. */
 export type PlaceOf = (series: string) => number;
 
 /** Given the places of one instance's series, makes the function that computes a fact. NaN is a missing reading. */
-export type Formula = (placeOf: PlaceOf) => (sample: Sample) => number;
+export type Formula = (placeOf: PlaceOf) => ((sample: Sample) => number) & { rows?: ComputeRows };
 
 /** A fact's name, unit, description and formula. With the unit `boolean`, any value but 0 is true. */
 export type Definition = readonly [name: string, unit: string, description: string, formula: Formula];
@@ -52,6 +52,7 @@ export function factsOf(probe: string, param: string | undefined, definitions: r
             places: [...read],
             params: param === undefined ? {} : { [param]: instance },
             compute: isFlag ? undefined : compute,
+            computeRows: isFlag || read.size !== 1 ? undefined : compute.rows,
             read(sample) {
               const value = compute(sample);
               if (!Number.isFinite(value)) return undefined;
@@ -68,10 +69,12 @@ export function valueAt({ values }: Sample, place: number): number {
   return place < 0 ? NaN : values[place]!;
 }
 
-/** How much a counter grew. A fall means that it wrapped or was reset, by an amount that nobody knows. */
+/** A fall means that the counter wrapped or was reset, by an amount that nobody knows. */
+const growthOf = (delta: number): number => (delta >= 0 ? delta : NaN);
+
+/** How much a counter grew. */
 export function growthAt({ deltas }: Sample, place: number): number {
-  const delta = place < 0 ? NaN : deltas[place]!;
-  return delta >= 0 ? delta : NaN;
+  return place < 0 ? NaN : growthOf(deltas[place]!);
 }
 
 export function percent(part: number, whole: number): number {
@@ -79,9 +82,12 @@ export function percent(part: number, whole: number): number {
 }
 
 export function level(series: string, times = 1): Formula {
+  const rows: ComputeRows = ({ values }, _, first, into) => {
+    for (let at = 0; at < into.length; at++) into[at] = values[first + at]! * times;
+  };
   return (placeOf) => {
     const place = placeOf(series);
-    return (sample) => valueAt(sample, place) * times;
+    return Object.assign((sample: Sample) => valueAt(sample, place) * times, { rows });
   };
 }
 
@@ -92,10 +98,16 @@ export function isMissing(series: string): Formula {
   };
 }
 
+const rateOf = (growth: number, elapsedMs: number): number => (growth * 1000) / elapsedMs;
+
 export function perSecond(series: string, times = 1): Formula {
+  const rows: ComputeRows = ({ deltas }, elapsedMs, first, into) => {
+    for (let at = 0; at < into.length; at++)
+      into[at] = rateOf(growthOf(deltas[first + at]!) * times, elapsedMs[first + at]!);
+  };
   return (placeOf) => {
     const place = placeOf(series);
-    return (sample) => (growthAt(sample, place) * times * 1000) / sample.elapsedMs;
+    return Object.assign((sample: Sample) => rateOf(growthAt(sample, place) * times, sample.elapsedMs), { rows });
   };
 }
 
