@@ -5,6 +5,8 @@ import { callCollector, type ClientOptions } from "../client.ts";
 import { remark } from "./screen.ts";
 
 const REPORT_EVERY_MS = 1000;
+/** About a minute's worth. */
+const MOST_MISSES_UNPLACED = 300;
 
 /** A run's standing with the collector. Reports keep its hosts reserved, and a collector that is away stops nothing. */
 export class Lease {
@@ -15,7 +17,8 @@ export class Lease {
   readonly #options: ClientOptions;
   readonly #timer: NodeJS.Timeout;
   #sending: Promise<void> | undefined;
-  #isAway = false;
+  /** How many reports in a row have failed. */
+  #misses = 0;
 
   private constructor(
     options: ClientOptions,
@@ -32,6 +35,7 @@ export class Lease {
   async placement(stop: AbortSignal): Promise<PlacementJson> {
     for (; !this.run.placement; await this.#send()) {
       if (this.run.endedAt) throw new Refusal(this.run.reason);
+      if (this.#misses > MOST_MISSES_UNPLACED) throw new Refusal("the collector stayed away, so no hosts were chosen");
       await pause(250, undefined, { signal: stop });
     }
     this.report.state = "testing";
@@ -56,10 +60,9 @@ export class Lease {
     try {
       const call = { method: "PUT", body: this.report, patienceMs: 10_000, quiet: true } as const;
       this.run = await callCollector<RunJson>(this.#options, `/runs/${this.run.id}`, call);
-      this.#isAway = false;
+      this.#misses = 0;
     } catch (error) {
-      if (!this.#isAway) remark(`Going on without the collector for now: ${messageOf(error)}`);
-      this.#isAway = true;
+      if (this.#misses++ === 0) remark(`Going on without the collector for now: ${messageOf(error)}`);
     }
   }
 }

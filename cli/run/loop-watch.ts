@@ -3,6 +3,8 @@ import { Count } from "./count.ts";
 import { declaredTotal, matchLine, readLine } from "./progress-lines.ts";
 
 const MOST_SHAPES = 200;
+/** Scores, to which a line's weight is added. A mere count of lines has none. */
+const [NAMED, UNNAMED] = [4, 2];
 
 export interface LoopHints {
   ranks: number;
@@ -17,7 +19,8 @@ export class LoopWatch {
   readonly #hints: LoopHints;
   /** By shape: a count of the lines themselves, and one for each of their numbers. */
   readonly #shapes = new Map<string, { lines: number; counts: Count[] }>();
-  #declared: number | undefined;
+  /** The totals that lines have stated. More than one for each rank are an inner solver's reports. */
+  readonly #declared: number[] = [];
   #residual: number | undefined;
   #now = 0;
 
@@ -37,7 +40,8 @@ export class LoopWatch {
   get progress(): ProgressJson {
     const { loop } = this;
     // A number of iterations that the program states says nothing about a count of its lines, or of simulated time.
-    const total = this.#hints.total ?? loop?.total ?? (loop && loop.score >= 4 ? this.#declared : undefined);
+    const isStated = loop && loop.score >= NAMED && this.#declared.length <= this.#hints.ranks;
+    const total = this.#hints.total ?? loop?.total ?? (isStated ? this.#declared[0] : undefined);
     const [iteration, pace] = [loop?.last?.value, loop?.timed?.iterationMs];
     const isKnown = total !== undefined && iteration !== undefined && iteration <= total;
     const leftMs = isKnown && pace !== undefined ? (total - iteration) * pace : undefined;
@@ -47,7 +51,8 @@ export class LoopWatch {
   take(text: string, at: number): void {
     const { pattern, ranks } = this.#hints;
     const line = pattern ? matchLine(text, pattern) : readLine(text);
-    this.#declared ??= declaredTotal(text);
+    const declared = this.#declared.length > ranks ? undefined : declaredTotal(text);
+    if (declared !== undefined) this.#declared.push(declared);
     if (!line || line.weight < 0 || (!pattern && line.counters.length === 0)) return;
     const { shape, counters, weight } = line;
     this.#now = at;
@@ -57,7 +62,7 @@ export class LoopWatch {
       counts: [
         new Count(shape, weight, { named: true, ranks }),
         ...counters.map(
-          ({ named }, index) => new Count(`${shape} ${index}`, weight + (named ? 4 : 2), { named, ranks }),
+          ({ named }, index) => new Count(`${shape} ${index}`, weight + (named ? NAMED : UNNAMED), { named, ranks }),
         ),
       ],
     };

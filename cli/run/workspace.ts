@@ -9,6 +9,8 @@ const MOST_GIB = 4;
 const HOSTS_AT_ONCE = 16;
 const RESULTS = "wakeherd-run-";
 
+const literal = (path: string): string => path.replaceAll(/[*?[\\]/g, "\\$&");
+
 /** Where and how the program is started. */
 export interface Site {
   folder: string;
@@ -91,7 +93,7 @@ export class Workspace {
     const results = join(this.#folder, `${RESULTS}${id}-${this.token.slice(0, 4)}`);
     // By change time, as a file that was moved or unpacked has an old modification time.
     const changed = (where: string): string => `find . ${where} ! -type d -cnewer ${this.#far}/began -print0`;
-    const outside = `-path ${quote(`.${this.#folder}`.replaceAll(/[*?[\\]/g, "\\$&"))} -prune -o`;
+    const outside = `-path ${quote(`.${literal(this.#folder)}`)} -prune -o`;
     const parts = [
       `cd ${quote(join(this.#far, "real", this.#folder))} && ${changed("")}`,
       `cd ${this.#far}/real && ${changed(outside)}`,
@@ -118,8 +120,10 @@ export class Workspace {
 
   /** The arguments of tar and du. */
   #selection(): string {
-    const excluded = [".wakeherd-*", `${RESULTS}*`, ...(this.#options.exclude ?? [])].map(
-      (each) => `--exclude=${each}`,
+    // Anchored in the folder, so that none matches a folder above it. Keys stay here, also if it is the user's home.
+    const globs = [".wakeherd-*", `${RESULTS}*`, ".ssh", ".gnupg", ...(this.#options.exclude ?? [])];
+    const excluded = globs.flatMap((glob) =>
+      ["", "*"].map((depth) => `--exclude=.${join(literal(this.#folder), depth, glob)}`),
     );
     const paths = pathsToCopy(this.#options.command, this.#folder).whole.map((path) => `.${path}`);
     return [...excluded, ...paths].map(quote).join(" ");

@@ -27,6 +27,7 @@ test.each([
   ["every rank's", (n) => [0, 1].map((rank) => `rank ${rank}: step ${n}/50`), { leftMs: 1000 }],
   ["an inner loop", (n) => [...[1, 2, 3].map((k) => ` cg iter ${k}`), `step ${n}`], { iteration: 40 }],
   ["no counter", (n) => `residual ${1 / n}`, { iteration: 40, residual: 0.025 }],
+  ["an inner solver's count", (n) => [`step ${n}`, "solved in 70 iterations"], { iteration: 40, leftMs: undefined }],
   ["percent", (n) => `${n}% done`, { leftMs: 6000 }],
   ["a total stated before", (n) => [n === 1 ? "max iterations = 90" : [], `iter ${n}`].flat(), { leftMs: 5000 }],
 ])("finds and times the main loop: %s", (_, print, progress) => {
