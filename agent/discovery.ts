@@ -3,7 +3,7 @@ import type { LocalAddress } from "../shared/net/interfaces.ts";
 import { Reach } from "../shared/net/reach.ts";
 import type { Unicast } from "../shared/net/unicast.ts";
 import { messageOf } from "../shared/refusal.ts";
-import { Datagrams } from "../shared/wire/datagram.ts";
+import { Datagrams, pingKeysOf, type PingKeys } from "../shared/wire/datagram.ts";
 import { Ping, type Datagram } from "../shared/wire/generated/wire.js";
 import { fingerprintOf } from "../shared/wire/token.ts";
 import type { Identity } from "./identity.ts";
@@ -25,7 +25,7 @@ export interface DiscoveryListener {
 /** The agent's UDP: it finds and announces aggregators, answers the collector's pings, and probes neighbours for it. */
 export class Discovery {
   readonly reach: Reach;
-  readonly #key: Buffer;
+  readonly #keys: PingKeys;
   readonly #datagrams: Datagrams;
   readonly #unicast: Unicast;
   readonly #multicast: Multicast;
@@ -46,7 +46,7 @@ export class Discovery {
     listener: DiscoveryListener,
     log: Log,
   ) {
-    this.#key = Buffer.from(identity.key, "base64");
+    this.#keys = pingKeysOf(identity.key);
     this.#datagrams = new Datagrams(fingerprintOf(identity.ca));
     this.#confined = address !== undefined;
     this.#listener = listener;
@@ -117,7 +117,7 @@ export class Discovery {
 
   #answer(datagram: Datagram, from: string, port: number): void {
     // A ping for the node that had this address before gets no answer.
-    const pong = this.#datagrams.pong(this.#key, datagram);
+    const pong = this.#datagrams.pong(this.#keys, datagram);
     if (!pong) return;
     this.#unicast.send(pong, from, port);
     this.#listener.pinged(Ping.decode(datagram.ping));

@@ -1,7 +1,7 @@
 import { Reach } from "../../shared/net/reach.ts";
 import type { Unicast } from "../../shared/net/unicast.ts";
 import type { NodeId } from "../../shared/node.ts";
-import { Datagrams } from "../../shared/wire/datagram.ts";
+import { Datagrams, pingKeysOf, type PingKeys } from "../../shared/wire/datagram.ts";
 import { Announcement, Ping } from "../../shared/wire/generated/wire.js";
 import type { NodeRecord } from "../fleet/record.ts";
 import type { Roster } from "../fleet/roster.ts";
@@ -9,7 +9,13 @@ import type { Roster } from "../fleet/roster.ts";
 /** An answer that takes longer says nothing about now, and may be a recording. */
 const PONG_VALID_MS = 5000;
 
-const keyOf = (record: NodeRecord): Buffer => Buffer.from(record.key, "base64");
+const derived = new WeakMap<NodeRecord, { from: string; keys: PingKeys }>();
+
+/** A record gets another key when its node is reclaimed. */
+function keysOf(record: NodeRecord): PingKeys {
+  if (derived.get(record)?.from !== record.key) derived.set(record, { from: record.key, keys: pingKeysOf(record.key) });
+  return derived.get(record)!.keys;
+}
 
 /** The collector's way to agents that have no session: pings, probes and announcements over UDP. */
 export class Prober {
@@ -34,7 +40,7 @@ export class Prober {
   }
 
   pingFor(record: NodeRecord, unheardMs: number): Uint8Array {
-    return this.#datagrams.ping(keyOf(record), { node: record.id, time: Date.now(), unheardMs });
+    return this.#datagrams.ping(keysOf(record), { node: record.id, time: Date.now(), unheardMs });
   }
 
   announcement(domain: string, appointment: Uint8Array, epoch: number): Uint8Array {
@@ -49,7 +55,7 @@ export class Prober {
       const genuine =
         record?.agentless === false &&
         Math.abs(Date.now() - time) < PONG_VALID_MS &&
-        this.#datagrams.isPongOf(keyOf(record), datagram);
+        this.#datagrams.isPongOf(keysOf(record), datagram);
       return genuine ? node : undefined;
     } catch {
       return undefined; // Anyone can send anything to a UDP port.

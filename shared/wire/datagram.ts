@@ -1,7 +1,15 @@
 import { Datagram, Ping } from "./generated/wire.js";
 import { PROTOCOL_VERSION } from "./protocol.ts";
 import { MacKey } from "./mac.ts";
-import { deriveKey } from "./session-keys.ts";
+import { deriveKeys } from "./session-keys.ts";
+
+export type PingKeys = Record<"ping" | "pong", MacKey>;
+
+/** Keep them: deriving them takes many times as long as a ping does. */
+export function pingKeysOf(base64NodeKey: string): PingKeys {
+  const [ping, pong] = deriveKeys(Buffer.from(base64NodeKey, "base64"), "pings");
+  return { ping: new MacKey(ping), pong: new MacKey(pong) };
+}
 
 /** Writes and reads the UDP messages of one fleet. Several fleets can share a network, and so the multicast group. */
 export class Datagrams {
@@ -28,18 +36,18 @@ export class Datagrams {
     return datagram;
   }
 
-  ping(nodeKey: Uint8Array, fields: Ping.$Properties): Uint8Array {
+  ping(keys: PingKeys, fields: Ping.$Properties): Uint8Array {
     const ping = Ping.encode(fields).finish();
-    return this.encode({ ping, mac: new MacKey(deriveKey(nodeKey, "ping")).macOf(ping) });
+    return this.encode({ ping, mac: keys.ping.macOf(ping) });
   }
 
-  /** The answer to a ping, if the collector made it for the holder of this key. */
-  pong(nodeKey: Uint8Array, { ping, mac }: Datagram): Uint8Array | undefined {
-    if (!new MacKey(deriveKey(nodeKey, "ping")).matches(ping, mac)) return undefined;
-    return this.encode({ pong: ping, mac: new MacKey(deriveKey(nodeKey, "pong")).macOf(ping) });
+  /** The answer to a ping, if the collector made it for the holder of these keys. */
+  pong(keys: PingKeys, { ping, mac }: Datagram): Uint8Array | undefined {
+    if (!keys.ping.matches(ping, mac)) return undefined;
+    return this.encode({ pong: ping, mac: keys.pong.macOf(ping) });
   }
 
-  isPongOf(nodeKey: Uint8Array, { pong, mac }: Datagram): boolean {
-    return new MacKey(deriveKey(nodeKey, "pong")).matches(pong, mac);
+  isPongOf(keys: PingKeys, { pong, mac }: Datagram): boolean {
+    return keys.pong.matches(pong, mac);
   }
 }

@@ -8,7 +8,7 @@ const inner = Buffer.alloc(4096);
 const outer = Buffer.alloc(BLOCK_BYTES + DIGEST_BYTES);
 
 const padded = (key: Uint8Array, pad: number): Uint8Array =>
-  Uint8Array.from({ length: BLOCK_BYTES }, (_, index) => (key[index] ?? 0) ^ pad);
+  new Uint8Array(BLOCK_BYTES).map((_, index) => (key[index] ?? 0) ^ pad);
 
 /**
  * HMAC-SHA-256 (RFC 2104), cut to 128 bits. Every frame has one, and two calls of `hash` cost a third of what

@@ -5,8 +5,14 @@ export const NONCE_BYTES = 16;
 const COUNTER_BYTES = 6;
 const TAG_BYTES = 16;
 
-export function deriveKey(nodeKey: Uint8Array, purpose: string, salt: Uint8Array = new Uint8Array()): Buffer {
-  return Buffer.from(hkdfSync("sha256", nodeKey, salt, `wakeherd ${purpose}`, 32));
+/** Several keys from one call, since the call costs far more than its length does. */
+export function deriveKeys(
+  nodeKey: Uint8Array,
+  purpose: string,
+  salt: Uint8Array = new Uint8Array(),
+): [Buffer, Buffer, Buffer] {
+  const all = Buffer.from(hkdfSync("sha256", nodeKey, salt, `wakeherd ${purpose}`, 96));
+  return [all.subarray(0, 32), all.subarray(32, 64), all.subarray(64)];
 }
 
 function ivOf(counter: number): Buffer {
@@ -28,10 +34,9 @@ export class SessionKeys {
 
   constructor(side: "agent" | "collector", nodeKey: Uint8Array, ...nonces: Uint8Array[]) {
     if (nonces.some((nonce) => nonce.length !== NONCE_BYTES)) throw new RangeError("a nonce has the wrong length");
-    const salt = Buffer.concat(nonces);
-    this.frameKey = new MacKey(deriveKey(nodeKey, "frames", salt));
-    this.#sendKey = deriveKey(nodeKey, side === "agent" ? "up" : "down", salt);
-    this.#receiveKey = deriveKey(nodeKey, side === "agent" ? "down" : "up", salt);
+    const [frames, up, down] = deriveKeys(nodeKey, "session", Buffer.concat(nonces));
+    this.frameKey = new MacKey(frames);
+    [this.#sendKey, this.#receiveKey] = side === "agent" ? [up, down] : [down, up];
   }
 
   seal(plain: Uint8Array): Buffer {

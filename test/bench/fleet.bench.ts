@@ -3,8 +3,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/daemons.ts";
-import { inClosedNetwork } from "./apart.ts";
+import { inClosedNetwork, inOwnProcess } from "./apart.ts";
 import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
+import { enrolGenerated } from "./generated-fleet.ts";
 import { LoadedCollector, STORE_CYCLE_MS } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
 import { privateMiB } from "./usage.ts";
@@ -41,9 +42,9 @@ async function* grow(collector: LoadedCollector): AsyncIterable<Row> {
   let least: { size: number; cores: number } | undefined;
   for (const size of SIZES) {
     const more = size - collector.nodes.length;
-    const seconds = await secondsOf(() => collector.add(more, 200));
+    const seconds = await secondsOf(() => collector.add(more));
     if (size === NODES) {
-      yield row({ quantity: `${count(more)} nodes enrol, 200 at a time`, unit: "s", ours: seconds });
+      yield row({ quantity: `${count(more)} nodes enrol and start`, unit: "s", ours: seconds });
       yield await loopDelay(collector, "while they enrol");
     }
     await collector.settle();
@@ -131,11 +132,24 @@ async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
   yield* await harm(collector, began, "over the restart");
 }
 
+/** From another process, since the work of so many would stall the generated nodes that are running. */
+async function* enrolTogether(collector: LoadedCollector): AsyncIterable<Row> {
+  const { token, folder } = collector.fleet;
+  const ours = await secondsOf(() => inOwnProcess(import.meta.url, "enrolAll", token, folder));
+  yield row({ quantity: `${count(NODES / 10)} more nodes enrol at one moment`, unit: "s", ours });
+  yield await loopDelay(collector, "meanwhile");
+}
+
+export async function enrolAll(token: string, folder: string): Promise<void> {
+  const many = { count: NODES / 10, atOnce: NODES / 10, first: NODES };
+  await enrolGenerated({ token, folder, ...many, domainOf: () => "new", mayAggregate: false });
+}
+
 export async function measure(): Promise<Row[]> {
   const collector = await LoadedCollector.start();
   try {
     const rows: Row[] = [];
-    for (const part of [grow, alertStorm, manyRules, overload, comeBack]) {
+    for (const part of [grow, alertStorm, manyRules, overload, comeBack, enrolTogether]) {
       for await (const each of part(collector)) {
         rows.push(each);
         console.error(`${each.quantity}: ${each.ours.toPrecision(3)} ${each.unit}`);

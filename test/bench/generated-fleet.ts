@@ -25,7 +25,7 @@ export interface Generation {
 
 /** Joins nodes to a collector by its token. Each has a loopback address of its own, so use a closed network. */
 export async function enrolGenerated(generation: Generation): Promise<GeneratedNode[]> {
-  const { token, folder, count, domainOf, mayAggregate, first = 0, atOnce = 8 } = generation;
+  const { token, folder, count, domainOf, mayAggregate, first = 0, atOnce = 4 } = generation;
   const nodes: GeneratedNode[] = [];
   const indexes = Array<undefined>(count).keys();
   const enrolEach = async (): Promise<void> => {

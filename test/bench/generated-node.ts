@@ -8,8 +8,10 @@ import { Uplink } from "../../agent/uplink/uplink.ts";
 import type { Log } from "../../shared/log.ts";
 import { Unicast } from "../../shared/net/unicast.ts";
 import type { NodeId, ProbeHealth } from "../../shared/node.ts";
+import { Datagrams } from "../../shared/wire/datagram.ts";
 import type { Description } from "../../shared/wire/description.ts";
 import { AGENT_PORT, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
+import { fingerprintOf } from "../../shared/wire/token.ts";
 import { MemorySpool } from "../tree/simulation/agent.ts";
 import { GeneratedMachine } from "./generated-machine.ts";
 
@@ -21,7 +23,7 @@ export interface GeneratedNode {
 }
 
 /** The nodes that are running in this process, by their CA's certificate and their id. */
-const here = new Map<string, Map<NodeId, Uplink>>();
+const here = new Map<string, Map<NodeId, RunningNode>>();
 
 /** Stands in for TLS between a member and an aggregator in one process, which would cost more than all the rest. */
 function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link & { isOpen(): boolean } {
@@ -60,6 +62,7 @@ function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link & 
  */
 export class RunningNode {
   readonly name: string;
+  readonly domain: string;
   /** How many times it has read its machine. */
   readings = 0;
   readonly uplink: Uplink;
@@ -76,9 +79,10 @@ export class RunningNode {
 
   private constructor({ identity, description }: GeneratedNode, unicast: Unicast, log: Log) {
     const [address] = description.addresses;
-    const neighbours = here.get(identity.ca) ?? new Map<NodeId, Uplink>();
+    const neighbours = here.get(identity.ca) ?? new Map<NodeId, RunningNode>();
     let dialer: Dialer | undefined;
     this.name = description.name;
+    this.domain = description.domain;
     this.machine = new GeneratedMachine(identity.node);
     this.#identity = identity;
     this.#unicast = unicast;
@@ -92,7 +96,7 @@ export class RunningNode {
       dialer: {
         dial: (party, hosts, port, listener) => {
           const neighbour = neighbours.get(party);
-          if (neighbour) return (this.#inMemory = linkInMemory(identity.node, neighbour, listener));
+          if (neighbour) return (this.#inMemory = linkInMemory(identity.node, neighbour.uplink, listener));
           return (dialer ??= new Dialer(identity, address)).dial(party, hosts, port, listener);
         },
       },
@@ -102,7 +106,7 @@ export class RunningNode {
       noted() {},
       mustJoinAgain: () => log.error(`${description.name} was taken for a copy`),
     });
-    here.set(identity.ca, neighbours.set(identity.node, this.uplink));
+    here.set(identity.ca, neighbours.set(identity.node, this));
   }
 
   /** It is an aggregator, or linked to one in this process. */
@@ -120,6 +124,7 @@ export class RunningNode {
     this.#timer = setTimeout(() => {
       // With no networks to join, it leaves out multicast, which would reach every node in this one process.
       this.uplink.restart([]);
+      this.#hearAggregator();
       this.#timer = setInterval(tick, HEARTBEAT_MS);
     }, HEARTBEAT_MS * Math.random());
   }
@@ -129,5 +134,15 @@ export class RunningNode {
     here.get(this.#identity.ca)!.delete(this.#identity.node);
     await this.uplink.close();
     this.#unicast.close();
+  }
+
+  /** Stands in for the answer that a multicast would get. */
+  #hearAggregator(): void {
+    for (const { domain, uplink } of here.get(this.#identity.ca)!.values()) {
+      const announcement = uplink.role.aggregator?.office.announcement;
+      if (!announcement || domain !== this.domain) continue;
+      const datagram = new Datagrams(fingerprintOf(this.#identity.ca)).encode({ domain, announcement });
+      this.#unicast.emit("datagram", Buffer.from(datagram), "127.0.0.1", AGENT_PORT);
+    }
   }
 }
