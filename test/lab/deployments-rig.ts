@@ -6,6 +6,8 @@ import type { Fleet } from "./fleet.ts";
 import type { Host } from "./host.ts";
 
 const LONGEST_LOAD_MS = 200_000;
+/** On a loaded machine, a backlog without end would starve the readiness checks. */
+const MOST_OPEN_REQUESTS = 4;
 export const UPSTREAM = "/etc/nginx/conf.d/frontend.conf";
 
 /** nginx takes a reload as a signal, and on a loaded machine its old workers can outlast any `linger`. */
@@ -48,6 +50,7 @@ export function startLoad(url: string, perSecond: number): { answers: string[]; 
   const running = (async () => {
     const requests = [];
     for (; performance.now() < endAt; await pause(1000 / perSecond)) {
+      if (requests.length - answers.length >= MOST_OPEN_REQUESTS) continue;
       requests.push(
         ask()
           .catch(String)

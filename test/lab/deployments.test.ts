@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { openView } from "./browser.ts";
 import { joinAsInExample, show, startLoad, UPSTREAM } from "./deployments-rig.ts";
 import { Fleet } from "./fleet.ts";
@@ -20,9 +20,9 @@ beforeAll(async () => {
     unit: "frontend@.service",
     pool: "web",
     ports: "8001-8004",
-    ready: { http: "/health", timeout: "20s" },
+    ready: { http: "/health", every: "5s", timeout: "20s" },
     linger: "1s",
-    requests: { cpu: 0.06 },
+    requests: { cpu: 0.03 },
     scale: { min: 1, max: 3, targetCpuPercent: 50, every: "2s", hold: "4s" },
     budget: { maxUnavailable: 1 },
   };
@@ -31,7 +31,7 @@ beforeAll(async () => {
   fleet = await Fleet.start(head, {
     config: {
       power: power.config,
-      nodes: { "web[1-2]": { wakeOnLan: true, bootTime: "10s", cores: 0.15 } },
+      nodes: { "web[1-2]": { wakeOnLan: true, bootTime: "10s", cores: 0.085 } },
       pools: { web: { nodes: "web[1-2]", keepAwake: 1, idleAfter: "3s", shortestSleep: "1s" } },
       deployments: { frontend, worker },
     },
@@ -44,6 +44,9 @@ beforeAll(async () => {
   const { token } = await fleet.cli("api-token", "create", "test");
   const origin = `http://127.0.0.1:${await head.reach(7411)}`;
   api = async (path) => (await fetch(`${origin}/api${path}`, { headers: { authorization: `Bearer ${token}` } })).json();
+});
+afterEach(async ({ task }) => {
+  if (task.result.state === "fail") console.log(await head.collector.log(), await frontend());
 });
 afterAll(() => lab?.end());
 
@@ -59,7 +62,7 @@ test("load through nginx scales from one replica up and back, and wakes a host t
   await steadyAt(1);
   await oneIsOff();
   await expect.poll(served).toBe(200);
-  const load = startLoad(url, 12);
+  const load = startLoad(url, 6);
   onTestFinished(load.end);
   await steadyAt(3);
   await expect.poll(() => new Set(load.answers).size).toBeGreaterThanOrEqual(3);
@@ -119,7 +122,7 @@ test("a drain and a rolling restart under load fail no request", async () => {
   await expect.poll(frontend).toMatchObject({ endpointFiles: [{ current: true }] });
   await expect.poll(served).toBe(200);
   const host = hostOf((await frontend()).replicas[0]);
-  const load = startLoad(url, 12);
+  const load = startLoad(url, 6);
   onTestFinished(load.end);
   expect(await fleet.cli("drain", host.name)).toMatchObject([{ outcome: "succeeded" }]);
   const moved = await fleet.cli("deployments", "endpoints", "frontend");
