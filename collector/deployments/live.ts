@@ -32,7 +32,7 @@ export interface LiveParts {
 
 /** Gives the planner a clock, a database, the gate and the agents, and is its face to the pools. */
 export class LiveDeployments implements WorkloadManager {
-  readonly name = "the deployments";
+  readonly name = "the deployment controller";
   readonly planner: Planner;
   readonly #core: Core;
   readonly #parts: LiveParts;
