@@ -53,8 +53,11 @@ test("a counter above 2^53 keeps its exact deltas", () => {
 test("every segment decodes alone, and a steady counter costs a byte", () => {
   const samples = Array.from({ length: 300 }, (_, step) => sampleOf([1e12 + 7 * step, 5], [7, 0]));
   const segments = record(samples);
-  expect(segments.map((bytes) => decode(bytes).length)).toEqual([120, 120, 60]);
-  expect(decode(segments[1])).toEqual(samples.slice(120, 240));
+  const [first, second, third] = segments.map((bytes) => decode(bytes).length);
+  // The first is shorter by chance, which spreads a fleet's segments over time.
+  expect(first).toBeGreaterThan(60);
+  expect([second, first + third]).toEqual([120, 180]);
+  expect(decode(segments[1])).toEqual(samples.slice(first, first + 120));
   expect([...readSegment(segments[1])][1].frame.readings).toHaveLength(1 + 2 + 2);
 });
 
