@@ -5,6 +5,8 @@ import { JsonFile } from "../shared/config/json-file.ts";
 import { labelsSchema } from "../shared/config/labels.ts";
 import { validate } from "../shared/config/validate.ts";
 import { formatDuration } from "../shared/duration.ts";
+import { jobsAllowance } from "../shared/jobs/config.ts";
+import type { JobsAllowance } from "../shared/jobs/notes.ts";
 import { defaultAgentConfig } from "./defaults.ts";
 import { replicasConfig, type ReplicasConfig } from "./deployments/config.ts";
 import { probesConfig, type ProbesConfig } from "../shared/probes/config.ts";
@@ -17,6 +19,7 @@ export interface AgentConfig extends ProbesConfig, ServicesConfig, ReplicasConfi
   collector?: string | undefined;
   spool: { keep: number; megabytes: number };
   allowPushed: Allowance;
+  jobs?: JobsAllowance | undefined;
 }
 
 /** `folder` is the file's own, against which its paths are resolved. */
@@ -38,6 +41,7 @@ export function agentConfigSchema(folder: string): z.ZodType<AgentConfig> {
       ...servicesConfig(folder),
       ...replicasConfig(folder),
       allowPushed: allowanceConfig(folder),
+      jobs: jobsAllowance.optional(),
     })
     .superRefine(checkServiceNames);
 }

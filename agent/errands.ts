@@ -1,5 +1,6 @@
 import { PUSHED_TOPIC } from "../shared/checks/pushed.ts";
 import { REPLICAS_TOPIC } from "../shared/deployments/notes.ts";
+import { JOBS_TOPIC } from "../shared/jobs/notes.ts";
 import type { Log } from "../shared/log.ts";
 import { LATENCY_TOPIC } from "../shared/placement/notes.ts";
 import { POWER_TOPIC } from "../shared/power/notes.ts";
@@ -10,6 +11,7 @@ import type { AgentConfig } from "./config.ts";
 import { ReplicasErrand } from "./deployments/errand.ts";
 import type { Duties } from "./duties.ts";
 import { latencyErrand } from "./latency/errand.ts";
+import { JobsErrand } from "./jobs/errand.ts";
 import { LocalRules } from "./local-rules/errand.ts";
 import { PowerErrand } from "./power/errand.ts";
 import type { Probe } from "./probes/probe.ts";
@@ -49,6 +51,7 @@ export interface Errand {
 /** By topic. Each starts with the agent, so it should load anything heavy only once it has work. */
 const ERRANDS: Record<string, (context: ErrandContext) => Errand> = {
   [LATENCY_TOPIC]: latencyErrand,
+  [JOBS_TOPIC]: (context) => new JobsErrand(context),
   [LOCAL_RULES_TOPIC]: (context) => new LocalRules(context),
   [POWER_TOPIC]: (context) => new PowerErrand(context),
   [PUSHED_TOPIC]: (context) => new Pushed(context),

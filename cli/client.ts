@@ -28,6 +28,16 @@ export interface Call {
   quiet?: boolean;
 }
 
+/** The collector's answer may hold more than its sentence. */
+export class CollectorRefusal extends Refusal {
+  readonly answer: unknown;
+
+  constructor(message: string, answer: unknown) {
+    super(message);
+    this.answer = answer;
+  }
+}
+
 export const USUAL_DATA = "/var/lib/wakeherd-collector";
 const PATIENCE_MS = 90_000;
 
@@ -158,7 +168,7 @@ async function exchange<Result>(options: ClientOptions, route: string, call: Cal
     throw new Refusal(other);
   }
   if (statusCode < 300) return answer as Result;
-  throw new Refusal((answer as { error?: string } | null)?.error ?? other);
+  throw new CollectorRefusal((answer as { error?: string } | null)?.error ?? other, answer);
 }
 
 /** Calls a route under /api, such as `/nodes`, and throws the collector's refusal if there is one. */

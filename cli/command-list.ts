@@ -33,6 +33,8 @@ export const commands = {
   deployments: "show replicas and scaling decisions; scale or restart a deployment",
   slurm: "serve as Slurm's SuspendProgram and ResumeProgram",
   energy: "report energy used and saved",
+  submit: "queue a job, if it can meet its deadline",
+  jobs: "list, follow, wait for and cancel jobs; list workers and desktops",
   simulate: "run a config's pools on a virtual clock",
   place: "find the hosts that are closest together, as an Open MPI hostfile",
   run: "run an MPI program on the hosts where test runs show it to be fastest",

@@ -9,7 +9,7 @@ const GROUPS = {
   "Act on nodes:": "restart start stop reboot command wake shutdown power-cycle approve reject handover",
   "Hold back alerts and actions:": "ack silence pause resume gate",
   "Save energy:": "power classes energy timetable simulate",
-  "Put it to work:": "place run",
+  "Put it to work:": "submit jobs place run",
   "Set it up:": "token rules notify user api-token login backup restore completion",
 };
 const REST = "More:";

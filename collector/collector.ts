@@ -40,6 +40,8 @@ import { startPlacement } from "./placement/start.ts";
 import { startPools } from "./pools/start.ts";
 import { startPower } from "./power/start.ts";
 import { startPushing } from "./pushed/start.ts";
+import { Queue } from "./queue/queue.ts";
+import { queueRoutes } from "./queue/routes.ts";
 import { startRemote } from "./remote/start.ts";
 import { claimDataFolder } from "./storage/data-folder.ts";
 import { Database } from "./storage/database.ts";
@@ -113,6 +115,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const localRules = startLocalRules(core, { notes: tree.sessions, actions, rules, config });
   const stores = { history, remote: remote?.source };
   const deployments = startDeployments(core, { config, notes: tree.sessions, warden: actions.warden, stores });
+  const queue = new Queue(core, config, tree.sessions);
   const pushing = startPushing(core, { notes: tree.sessions, key: authority.key, places: options });
 
   const peerLog = withoutRepeats(log);
@@ -137,7 +140,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   log.info(`listening for agents on ${place}`);
 
   const { cordons } = actions;
-  const managers = [...deployments.managers];
+  const managers = [...deployments.managers, ...queue.managers];
   const placement = startPlacement(core, {
     notes: tree.sessions,
     pools: Object.keys(config.pools),
@@ -146,7 +149,13 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     others: managers,
     loadOf: (node) => tree.tree.forecastLoad(node),
   });
-  const pools = await startPools(core, { config, power, cordons, builtIn: [...managers, placement.manager] });
+  const pools = await startPools(core, {
+    config,
+    power,
+    cordons,
+    builtIn: [...managers, placement.manager],
+    timetableChanged: (timetableOf) => queue.followClasses(timetableOf),
+  });
   const metrics = startMetrics(core, { dataDir, intake, actions, remote });
   const { fingerprint } = authority;
   const hosts = (): string[] => config.advertise ?? (address === undefined ? ownHosts() : [address]);
@@ -176,6 +185,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       pools.routes,
       placement.routes,
       deployments.routes,
+      queueRoutes(queue),
       notify.routes,
       pushing.routes,
       metrics.routes,

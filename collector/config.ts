@@ -15,6 +15,7 @@ import { historyConfig, type HistoryConfig } from "./history/config.ts";
 import { notifyConfig, type NotifyConfig } from "./notify/config.ts";
 import { energyConfig, poolNodeSettings, poolsConfig, type EnergyConfig, type PoolsConfig } from "./pools/config.ts";
 import { powerConfig, powerNodeSettings, type PowerConfig } from "./power/config.ts";
+import { checkWorkerPools, workersConfig, type WorkersConfig } from "./queue/config.ts";
 import { remoteConfig, type RemoteConfig } from "./remote/config.ts";
 
 const nodeSettings = (folder: string) =>
@@ -42,6 +43,7 @@ export interface CollectorConfig {
   power: PowerConfig;
   pools: PoolsConfig;
   deployments: DeploymentsConfig;
+  workers: WorkersConfig;
   energy: EnergyConfig;
 }
 
@@ -101,9 +103,10 @@ export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig
     power: powerConfig(folder),
     pools: poolsConfig(folder),
     deployments: deploymentsConfig,
+    workers: workersConfig,
     energy: energyConfig,
   });
-  return fields.superRefine(checkDeployments);
+  return fields.superRefine(checkDeployments).superRefine(checkWorkerPools);
 }
 
 export function readCollectorConfig(file: string | undefined): CollectorConfig {

@@ -93,7 +93,7 @@ install_units() {
   systemd-sysusers "$name.conf"
   for unit in "$package"/systemd/*.service "$package"/systemd/*.socket; do
     case $daemon:${unit##*/} in
-    *:"$name.service" | agent:wakeherd-effector* | agent:wakeherd-module* | agent:wakeherd-plugin*) ;;
+    *:"$name.service" | agent:wakeherd-effector* | agent:wakeherd-module* | agent:wakeherd-plugin* | agent:wakeherd-jobs*) ;;
     *) [ -e "/usr/lib/systemd/system/${unit##*/}" ] || continue ;;
     esac
     cp "$unit" /usr/lib/systemd/system/

@@ -36,6 +36,8 @@ export function withClassOptions(command: Command): Command {
       'how many it needs, or "all" for every node',
       (text) => text !== "all" && wholeNumber(text),
     )
+    .option("--worker <type>", 'gives each seat a desktop of this worker type, or "" for none')
+    .option("--image <name>", "for that type's start command")
     .option("--date <date>", "its day, or the first on which it may repeat", localDate)
     .option("--start <time>", "in the collector's time zone", clock)
     .option("--end <time>", "on the next day, unless it is after the start", clock)
@@ -50,7 +52,7 @@ export function withClassOptions(command: Command): Command {
 }
 
 export function fieldsOf(options: ClassOptions): Partial<ClassForm> {
-  const { title, room, seats, date, start, end, extraDays, repeat: days, everyWeeks, until } = options;
+  const { title, room, seats, worker, image, date, start, end, extraDays, repeat: days, everyWeeks, until } = options;
   const limits = { seats: seats === false ? null : seats, until: until === false ? null : until };
-  return { title, room, date, start, end, extraDays, days, everyWeeks, ...limits };
+  return { title, room, worker, image, date, start, end, extraDays, days, everyWeeks, ...limits };
 }

@@ -3,6 +3,7 @@ import { readCollectorConfig } from "../../collector/config.ts";
 import { simulatedDeployments } from "../../collector/deployments/simulated.ts";
 import { simulate, type Simulation } from "../../collector/pools/simulation.ts";
 import { clockOf } from "../../collector/pools/wording.ts";
+import { simulatedQueue } from "../../collector/queue/simulated.ts";
 import { namedZone, type Zone } from "../../collector/timetable/zone.ts";
 import type { SimulatedPart, SimulatedResults } from "../../collector/workloads/simulated.ts";
 import { withExamples } from "../examples.ts";
@@ -14,6 +15,8 @@ interface SimulateOptions {
   from: (zone: Zone) => number;
   to: (zone: Zone) => number;
   load?: string;
+  jobs?: string;
+  worker?: string;
   json?: boolean;
 }
 
@@ -89,6 +92,8 @@ export function define(command: Command): void {
       "wakeherd simulate --config collector.jsonc --from 2027-03-01 --to 2027-04-01",
     "How deployments and their nodes would follow a day's load":
       "wakeherd simulate --config collector.jsonc --from 2027-03-01 --to 2027-03-02 --load load.csv",
+    "How the deadline queue would serve a cluster's jobs":
+      "wakeherd simulate --config collector.jsonc --from 2027-03-01 --to 2027-04-01 --jobs cluster.swf",
   });
   command
     .requiredOption("--config <file>", "a collector's config")
@@ -99,6 +104,8 @@ export function define(command: Command): void {
     )
     .requiredOption("--to <time>", "up to here; a date means its first moment", timeInZone)
     .option("--load <csv>", "a time column, then each deployment's CPU demand in cores")
+    .option("--jobs <file>", "a log in the Standard Workload Format, whose submit times count from --from")
+    .option("--worker <type>", "the worker type of those jobs (default: the config's first)")
     .option("--json", "print JSON")
     .action(async (options: SimulateOptions) => {
       const config = readCollectorConfig(options.config);
@@ -107,6 +114,7 @@ export function define(command: Command): void {
       if (to <= from) command.error("error: --to must be later than --from");
       if (to - from > LONGEST_MS) command.error("error: the span is over the limit of 10 years");
       const parts = [simulatedDeployments(config, options.load, from)];
+      if (options.jobs !== undefined) parts.push(simulatedQueue(config, options.jobs, from, to, options.worker));
       const simulation = await simulate(config, from, to, parts);
       if (options.json) return printAsJson(simulation, parts, to);
       printSummary(simulation, config.timeZone);

@@ -58,13 +58,17 @@ export function define(command: Command): void {
         .safeParse({ timetable: file, room: options.room, terms: options.term });
       if (!settings.success) command.error(`error: ${settings.error.issues[0]!.message}`);
       const timetable = await loadTimetable(settings.data, options.zone);
-      const rows = timetable.between(from, to).map(({ start, end, title, room = null, seats = null }) => ({
-        start: isoText(start, zone),
-        end: isoText(end, zone),
-        title,
-        room,
-        seats,
-      }));
+      const rows = timetable
+        .between(from, to)
+        .map(({ start, end, title, room = null, seats = null, worker, image }) => ({
+          start: isoText(start, zone),
+          end: isoText(end, zone),
+          title,
+          room,
+          seats,
+          worker,
+          image,
+        }));
       if (options.json) return printJson(rows);
       printTable(
         rows,

@@ -9,6 +9,7 @@ export const SCOPES = {
   operate: { role: "operator", allows: "act on nodes, approve, acknowledge, silence, pause and resume" },
   timetables: { role: "operator", allows: "enter, change and import classes" },
   slurm: { role: "operator", allows: "have the collector ask Slurm which nodes it has suspended and resumed" },
+  jobs: { role: "operator", allows: "run code on the nodes that take jobs, cancel jobs and read their output" },
   rules: { role: "admin", allows: "change rules, which act on the whole fleet unattended" },
   fleet: { role: "admin", allows: "make join tokens, and label, rename or remove nodes" },
   access: { role: "admin", allows: "manage users, and everybody's sessions and API tokens" },

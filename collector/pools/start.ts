@@ -3,6 +3,7 @@ import type { Core } from "../core.ts";
 import type { PowerSwitch } from "../power/switch.ts";
 import { PoolCalendar } from "../timetable/editing/calendar.ts";
 import { classRoutes } from "../timetable/editing/routes.ts";
+import type { Timetable } from "../timetable/timetable.ts";
 import { forgetTimetables } from "../timetable/watch.ts";
 import type { PoolsSetup } from "./config.ts";
 import type { Workloads } from "./handovers.ts";
@@ -16,9 +17,16 @@ const HURRIED_TURN_MS = 100;
 const LARGEST_SHARE = 0.02;
 const SLOWEST_TURN_MS = 10_000;
 
+interface PoolsOptions extends Omit<Workloads, "hurry"> {
+  config: PoolsSetup;
+  power: PowerSwitch;
+  /** For others who follow the classes. */
+  timetableChanged?: (timetableOf: (pool: string) => Timetable | undefined) => void;
+}
+
 export async function startPools(
   core: Core,
-  { config, power, builtIn, cordons }: { config: PoolsSetup; power: PowerSwitch } & Omit<Workloads, "hurry">,
+  { config, power, builtIn, cordons, timetableChanged }: PoolsOptions,
 ): Promise<{ routes: Route[]; close(): void }> {
   forgetTimetables(core, Object.keys(config.pools));
   let timer: NodeJS.Timeout | undefined;
@@ -40,7 +48,12 @@ export async function startPools(
     soonest = performance.now() + Math.max(HURRIED_TURN_MS, pause);
     turnIn(Math.max(TURN_MS, pause));
   };
-  const pools: Pools = new Pools(core, config, power, (name) => calendars.get(name)!.current, {
+  const timetableOf = (name: string): Timetable | undefined => calendars.get(name)!.current;
+  const changed = (): void => {
+    pools.timetableChanged();
+    timetableChanged?.(timetableOf);
+  };
+  const pools: Pools = new Pools(core, config, power, timetableOf, {
     builtIn,
     cordons,
     hurry,
@@ -48,7 +61,7 @@ export async function startPools(
   const calendars = new Map(
     Object.entries(config.pools).map(([pool, settings]) => [
       pool,
-      new PoolCalendar(core, { pool, settings, timeZone: config.timeZone, changed: () => pools.timetableChanged() }),
+      new PoolCalendar(core, { pool, settings, timeZone: config.timeZone, changed }),
     ]),
   );
   // A turn without the classes would call off the wakes that were under way.

@@ -16,6 +16,8 @@ const HEADINGS = {
   room: "room rooms roomname roomnumber roomno classroom location locations lab venue place where raum saal ort salle aula sala lokaal zaal 강의실 장소",
   seats:
     "seats seatsneeded students numberofstudents noofstudents size classsize groupsize headcount enrolled enrolment enrollment participants pcs computers capacity platze teilnehmer places effectif plazas alumnos posti 인원 수강인원 좌석",
+  worker: "worker workertype desktoptype",
+  image: "image vmimage desktopimage",
   status: "status state statut estado stato 상태 notes note remarks comment comments bemerkung 비고",
   cancelled: "cancelled canceled cancel iscancelled abgesagt entfallt annule cancelado annullato 휴강 취소",
   except: "except exceptions exceptdates excludeddates exdate skip noton ausser sauf",

@@ -166,6 +166,8 @@ export function readCsvListing(
       room: row.room || undefined,
       likelyRoom: row.likelyRoom,
       seats: seatsOf(row.seats),
+      worker: row.worker || undefined,
+      image: row.image || undefined,
       zone: offset === undefined ? local : zoneAt(offset),
       start: (date ?? 0) + start,
       wallLength: end - start + (offset === undefined ? 0 : offset - endOffset!),

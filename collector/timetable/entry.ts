@@ -16,6 +16,8 @@ export interface Entry {
   /** For a blank room that may be a merged cell: the room above it. */
   likelyRoom?: string | undefined;
   seats: number | undefined;
+  worker?: string | undefined;
+  image?: string | undefined;
   zone: Zone;
   start: WallTime;
   /** It lasts until the clock on the wall has moved on by the first, and then for the second. */
@@ -53,7 +55,19 @@ export function sessionsOf(
   isHeld: (start: number) => boolean = () => true,
 ): Session[] {
   const sessions: Session[] = [];
-  for (const { id, title, room, seats, zone, start: only, wallLength, exactLength, repeats } of entries) {
+  for (const {
+    id,
+    title,
+    room,
+    seats,
+    worker,
+    image,
+    zone,
+    start: only,
+    wallLength,
+    exactLength,
+    repeats,
+  } of entries) {
     // No zone is a day from UTC.
     const [earliest, latest] = [from - wallLength - exactLength - DAY, to + DAY];
     if (!repeats && (only < earliest || only > latest)) continue;
@@ -64,7 +78,7 @@ export function sessionsOf(
       const wallEnd = instantOf(due + shift + wallLength, zone);
       // A start in a skipped hour can move past the end.
       const end = (wallEnd > start ? wallEnd : start + wallLength) + exactLength;
-      const session = { start, end, title, room, seats, kind: "class", entry: id, due } as const;
+      const session = { start, end, title, room, seats, worker, image, kind: "class", entry: id, due } as const;
       if (overlaps(session, from, to) && (!repeats || isHeld(start))) sessions.push(session);
     }
   }

@@ -5,7 +5,7 @@ const MOST_DEPTH = 8;
 const LONGEST_LINE = 256 * 1024;
 /** No other property is parsed, so a fault in an attendee or an attachment costs no classes. */
 const WANTED =
-  /^(dt(start|end)|duration|[re]x?(rule|date)|recurrence-id|uid|sequence|status|method|summary|location|x-seats|x-wr-timezone|tzid|tzoffset(from|to)|description)[;:]/i;
+  /^(dt(start|end)|duration|[re]x?(rule|date)|recurrence-id|uid|sequence|status|method|summary|location|x-(seats|worker|image)|x-wr-timezone|tzid|tzoffset(from|to)|description)[;:]/i;
 /** Values stay text, since ical.js's own types take a malformed date for some other date. */
 const AS_TEXT = { ...ICAL.design.icalendar, value: {}, property: {} };
 
@@ -65,7 +65,7 @@ export function readCalendars(file: string, bytes: Buffer): Block[] {
     } else if (edge) {
       if (open.pop()!.name !== name) throw new Refusal(`${file}:${line}: END:${name} has no BEGIN; export it again`);
     } else if (WANTED.test(text)) {
-      if (/^description/i.test(text) && !/seats/i.test(text)) continue;
+      if (/^description/i.test(text) && !/seats|worker|image/i.test(text)) continue;
       try {
         if (text.length > LONGEST_LINE) throw new Error("it is over the limit of 256 KiB");
         // Exchange has put the closing quote after the time.

@@ -107,6 +107,8 @@ class CalendarReader {
     const start = this.#moment(property, property.value);
     const text = (name: string): string | undefined => (event.properties.has(name) ? event : master)?.text(name);
     const seats = /^\d+$/.exec(text("x-seats") ?? "") ?? /(?<=\bseats ?[:=] ?)\d+/i.exec(text("description") ?? "");
+    const noted = (name: string, line: RegExp): string | undefined =>
+      text(`x-${name}`)?.trim() || line.exec(text("description") ?? "")?.[1];
     const { wallLength, exactLength } =
       this.#length(event, start) ??
       (master ? this.#entry(master) : { wallLength: start.isDate ? DAY : 0, exactLength: 0 });
@@ -114,6 +116,8 @@ class CalendarReader {
       title: text("summary") ?? "",
       room: text("location"),
       seats: seats ? Number(seats[0]) : undefined,
+      worker: noted("worker", /\bworker ?[:=] ?([\w.-]*\w)/i),
+      image: noted("image", /\bimage ?[:=] ?([\w.:/@+-]*\w)/i),
       zone: start.zone,
       start: start.time,
       wallLength,

@@ -8,6 +8,9 @@ export interface Session {
   readonly room: string | undefined;
   /** `undefined` where the file does not say, which is not zero. */
   readonly seats: number | undefined;
+  /** The worker type of which each seat gets a desktop, and the image for its start command. */
+  readonly worker?: string | undefined;
+  readonly image?: string | undefined;
   readonly kind: "class" | "patch";
   /** Which class it is, and which of that class's starts by the clock, before any move. */
   readonly entry?: string | undefined;

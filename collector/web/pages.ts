@@ -21,6 +21,7 @@ export const pages: PageEntry[] = [
   { path: "timeline", title: "Timeline", load: async () => (await import("./timeline/timeline-page.tsx")).TimelinePage },
   { path: "rules", title: "Rules", load: async () => (await import("./rules/rules-page.tsx")).RulesPage },
   { path: "deployments", title: "Deployments", load: async () => (await import("./deployments/deployments-page.tsx")).DeploymentsPage },
+  { path: "jobs", title: "Jobs", load: async () => (await import("./jobs/jobs-page.tsx")).JobsPage },
   { path: "power", title: "Power", load: async () => (await import("./power/power-page.tsx")).PowerPage },
   { path: "settings", title: "Settings", load: async () => (await import("./settings/settings-page.tsx")).SettingsPage },
 ];

@@ -9,6 +9,7 @@ const READ = { role: "viewer", scope: "read" };
 const ACCOUNT = { role: "viewer", scope: "account", changes: true };
 const OPERATE = { role: "operator", scope: "operate", changes: true };
 const TIMETABLES = { role: "operator", scope: "timetables", changes: true };
+const JOBS = { role: "operator", scope: "jobs", changes: true };
 const RULES = { role: "admin", scope: "rules", changes: true };
 const FLEET = { role: "admin", scope: "fleet", changes: true };
 const ACCESS = { role: "admin", scope: "access", changes: true };
@@ -101,6 +102,13 @@ export const table = [
   ["DELETE /api/classes/{id}", TIMETABLES, async (world) => ({ params: await firstClass(world), query: { pool } })],
   ["GET /api/classes/changes", READ, { query: { pool } }],
   ["DELETE /api/classes/changes/{id}", TIMETABLES, ({ last }) => ({ params: last("GET /api/classes/changes")[0], query: { pool } })],
+  ["POST /api/jobs", JOBS, { body: { worker: "plain", command: ["tail", `--pid=${process.pid}`, "-f", "/dev/null"] } }],
+  ["GET /api/jobs", READ],
+  ["GET /api/jobs/{id}", READ, { params: { id: 1 } }],
+  ["GET /api/jobs/{id}/output", looking(JOBS), { params: { id: 1 } }],
+  ["DELETE /api/jobs/{id}", JOBS, { params: { id: 1 } }],
+  ["GET /api/workers", READ],
+  ["GET /api/desktops", READ],
   ["GET /api/power", READ],
   ["POST /api/slurm", { role: "operator", scope: "slurm" }, { body: { call: "resume", nodes: "a" } }],
   ["GET /api/power/pools", READ],

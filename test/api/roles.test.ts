@@ -3,13 +3,14 @@ import { createServer } from "node:http";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { WebSocket } from "ws";
+import { JOB_USER } from "../queue/account.ts";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 import { answerFaults, bodyFaults, shipped } from "./answer-check.ts";
 import { RULE, table } from "./role-table.ts";
 import { bearer, pageHeaders, PASSWORD } from "./server.ts";
 
 const ROLES = ["nobody", "viewer", "operator", "admin"];
-const SCOPES = ["metrics", "read", "account", "operate", "timetables", "slurm", "rules", "fleet", "access"];
+const SCOPES = ["metrics", "read", "account", "operate", "timetables", "slurm", "jobs", "rules", "fleet", "access"];
 const [HOOK_SECRET, OUTPUT_SECRET] = ["hook-s3cret", "output-s3cret"];
 
 let fleet, url, printed;
@@ -40,13 +41,19 @@ beforeAll(async () => {
   await once(hook.listen(0, "127.0.0.1"), "listening");
   const env = { HOOK: `http://127.0.0.1:${hook.address().port}/${HOOK_SECRET}` };
   const receivers = { hook: { type: "webhook", url: { env: "HOOK" } } };
-  // The pool's node never joins, so nothing is ever switched.
-  const config = { pools: { lab: { nodes: "ghost" } }, notify: { receivers, groupWait: "20ms" } };
+  // One pool's node never joins and the other's is kept awake, so nothing is ever switched.
+  const pools = { lab: { nodes: "ghost" }, batch: { nodes: "a", keepAwake: 1 } };
+  const config = { pools, workers: { plain: { pool: "batch" } }, notify: { receivers, groupWait: "20ms" } };
   fleet = await LoopbackFleet.start({ config, env, rules: { "always.json": RULE } });
   [url] = await newLink();
   const agent = {
     domain: "lab",
-    config: { interval: "1s", probes: ["load"], commands: { greet: { run: ["echo", OUTPUT_SECRET] } } },
+    config: {
+      interval: "1s",
+      probes: ["load"],
+      commands: { greet: { run: ["echo", OUTPUT_SECRET] } },
+      jobs: { workers: ["plain"], user: JOB_USER },
+    },
   };
   await fleet.join(["a", "b"], agent);
   fleet.agent("b", { ...agent, domain: "spare" });
@@ -67,6 +74,7 @@ beforeAll(async () => {
   printed = await until("the command has run", async () =>
     (await api("/actions")).find(({ output, outcome }) => output && outcome === "succeeded"),
   );
+  await until("a takes jobs", async () => (await api("/workers")).types[0].nodes === 1);
   await until("both nodes have a proposal", async () => (await api("/gate")).proposed === 2);
   await until(
     "the namesake is up",

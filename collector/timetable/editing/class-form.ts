@@ -16,6 +16,8 @@ export const classForm = z.strictObject({
   title: z.string().trim().max(200),
   room: z.string().trim().max(200),
   seats: z.int().min(0).max(1_000_000).nullable().describe("null needs every node"),
+  worker: z.string().trim().max(63).describe("The worker type of which each seat gets a desktop. Empty: none."),
+  image: z.string().trim().max(200).describe("For that type's start command"),
   date: localDate.describe("Its day, or the first on which it may repeat"),
   start: clock,
   end: clock.describe("On the next day, unless it is after the start"),
@@ -27,7 +29,17 @@ export const classForm = z.strictObject({
 
 export type ClassForm = z.infer<typeof classForm>;
 
-export const BLANK = { title: "", room: "", seats: null, extraDays: 0, days: [], everyWeeks: 1, until: null };
+export const BLANK = {
+  title: "",
+  room: "",
+  seats: null,
+  worker: "",
+  image: "",
+  extraDays: 0,
+  days: [],
+  everyWeeks: 1,
+  until: null,
+};
 
 /** Such as 2027-03-01T09:00. */
 export const wallText = (time: WallTime): string => new Date(time).toISOString().slice(0, 16);
@@ -43,7 +55,8 @@ export function entryOf(form: ClassForm, id: string, zone: Zone): Entry {
   const [time, wallLength] = hoursOf(form);
   const day = Date.parse(form.date);
   const about = { id, title: form.title, room: form.room || undefined, seats: form.seats ?? undefined };
-  const entry = { ...about, zone, start: day + time, wallLength, exactLength: 0 };
+  const desktops = { worker: form.worker || undefined, image: form.image || undefined };
+  const entry = { ...about, ...desktops, zone, start: day + time, wallLength, exactLength: 0 };
   if (form.days.length === 0) return entry;
   const rule: Recurrence = {
     frequency: "WEEKLY",
@@ -67,7 +80,8 @@ export function formOf(session: Session, zone: Zone): ClassForm {
   const [from, to] = [wallTimeOf(session.start, zone), wallTimeOf(session.end, zone)];
   const [date, start] = wallText(from).split("T") as [string, string];
   const hours = { start, end: wallText(to).slice(11), extraDays: Math.max(0, Math.ceil((to - from) / DAY) - 1) };
-  return { ...BLANK, title: session.title, room: session.room ?? "", seats: session.seats ?? null, date, ...hours };
+  const { title, room = "", seats = null, worker = "", image = "" } = session;
+  return { ...BLANK, title, room, seats, worker, image, date, ...hours };
 }
 
 export function describeForm({ title, date, start, end, days }: ClassForm): string {

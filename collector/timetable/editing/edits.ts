@@ -3,7 +3,7 @@ import { instantOf, midnightOf, type WallTime, type Zone } from "../zone.ts";
 import { entryOf, type ClassForm } from "./class-form.ts";
 
 /** What is changed of a file's series. What it leaves out still follows the file. */
-export interface SeriesChange extends Partial<Pick<ClassForm, "title" | "room" | "seats">> {
+export interface SeriesChange extends Partial<Pick<ClassForm, "title" | "room" | "seats" | "worker" | "image">> {
   shift?: number;
   length?: number;
 }
@@ -17,12 +17,15 @@ export type Edit =
 
 export const ownId = (edit: number): string => `e${edit}`;
 
-function changed(entry: Entry, { title = entry.title, room, seats, shift = 0, length }: SeriesChange): Entry {
+function changed(entry: Entry, change: SeriesChange): Entry {
+  const { title = entry.title, room, seats, worker = entry.worker, image = entry.image, shift = 0, length } = change;
   return {
     ...entry,
     title,
     room: room === undefined ? entry.room : room || undefined,
     seats: seats === undefined ? entry.seats : (seats ?? undefined),
+    worker: worker || undefined,
+    image: image || undefined,
     ...(length !== undefined && { wallLength: length, exactLength: 0 }),
     repeats: entry.repeats && { ...entry.repeats, shift: entry.repeats.shift + shift },
   };

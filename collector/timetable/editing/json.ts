@@ -8,6 +8,8 @@ const sessionSchema = z.object({
   title: z.string(),
   room: z.string(),
   seats: z.number().nullable().describe("null needs every node"),
+  worker: z.string().describe("The worker type of its desktops, if it has any"),
+  image: z.string(),
   start: z.iso.datetime(),
   end: z.iso.datetime(),
   localStart: local,

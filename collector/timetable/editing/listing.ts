@@ -29,6 +29,8 @@ export function calendarJson(calendar: PoolCalendar, from: string | undefined, d
       title: session.title,
       room: session.room ?? "",
       seats: session.seats ?? null,
+      worker: session.worker ?? "",
+      image: session.image ?? "",
       start: iso(start),
       end: iso(end),
       localStart: wallText(wallTimeOf(start, zone)),

@@ -14,7 +14,17 @@ import { DAY_MINUTES } from "./day-layout.ts";
 import { clockAt, clockOf, dateOf, formatDay, formatSpan, minutesAfter } from "./local-time.ts";
 import { seatsOf } from "./week.tsx";
 
-const ONCE = { title: "", room: "", seats: null, extraDays: 0, days: [], everyWeeks: 1, until: null };
+const ONCE = {
+  title: "",
+  room: "",
+  seats: null,
+  worker: "",
+  image: "",
+  extraDays: 0,
+  days: [],
+  everyWeeks: 1,
+  until: null,
+};
 
 /** What every dialog of the calendar needs. */
 export interface Context {
@@ -42,19 +52,30 @@ export function NewClass({
   };
   return (
     <Dialog title={`New class in ${pool}`} submit="Add" onSubmit={add} onClose={close}>
-      <ClassFields inputs={inputs} depth="repeats" poolSeats={poolSeats} />
+      <ClassFields inputs={inputs} depth="repeats" pool={pool} poolSeats={poolSeats} />
       <small>Times are in {timeZone}.</small>
     </Dialog>
   );
 }
 
-function sessionForm({ title, room, seats, localStart, localEnd }: SessionJson): ClassForm {
+function sessionForm({ title, room, seats, worker, image, localStart, localEnd }: SessionJson): ClassForm {
   const date = dateOf(localStart);
   const extraDays = Math.max(
     0,
     Math.ceil((minutesAfter(date, localEnd) - minutesAfter(date, localStart)) / DAY_MINUTES) - 1,
   );
-  return { ...ONCE, title, room, seats, date, start: clockOf(localStart), end: clockOf(localEnd), extraDays };
+  return {
+    ...ONCE,
+    title,
+    room,
+    seats,
+    worker,
+    image,
+    date,
+    start: clockOf(localStart),
+    end: clockOf(localEnd),
+    extraDays,
+  };
 }
 
 function Scope({ session, series }: { session: SessionJson; series: Signal<boolean> }): JSX.Element {
@@ -150,7 +171,7 @@ export function OpenClass({
   return (
     <Dialog title={`Change ${name}`} submit="Save" onSubmit={save} onClose={close}>
       {session.repeats && <Scope session={session} series={series} />}
-      <ClassFields inputs={isWhole ? all : one} depth={depth} poolSeats={poolSeats} />
+      <ClassFields inputs={isWhole ? all : one} depth={depth} pool={pool} poolSeats={poolSeats} />
       <small>
         Times are in {timeZone}. {sourceOf(session)}
       </small>

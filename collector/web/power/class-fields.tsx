@@ -1,10 +1,23 @@
 import { signal, type Signal } from "@preact/signals";
 import type { JSX } from "preact";
+import type { WorkersJson } from "../../queue/json.ts";
 import type { ClassForm } from "../../timetable/editing/class-form.ts";
+import { useAsked } from "../asked.ts";
 import { SelectField, TextField } from "../parts/field.tsx";
 import { DAY_NAMES, weekdayOf, type DayName } from "./local-time.ts";
 
-type Typed = "title" | "room" | "seats" | "date" | "start" | "end" | "extraDays" | "until" | "every";
+type Typed =
+  | "title"
+  | "room"
+  | "seats"
+  | "worker"
+  | "image"
+  | "date"
+  | "start"
+  | "end"
+  | "extraDays"
+  | "until"
+  | "every";
 
 /** A class as it stands in the dialog. `every` is 0 for one that is held once. */
 export type Inputs = Record<Typed, Signal<string>> & { days: Signal<DayName[]> };
@@ -35,6 +48,8 @@ export function formOf(inputs: Inputs): ClassForm {
     title: title.value,
     room: room.value,
     seats: seats.value === "" ? null : Number(seats.value),
+    worker: inputs.worker.value,
+    image: inputs.image.value,
     date: date.value,
     start: start.value,
     end: end.value,
@@ -49,11 +64,19 @@ interface Props {
   inputs: Inputs;
   /** What can be set of when it is held: only its hours, its date too, or also how it repeats. */
   depth: "hours" | "date" | "repeats";
+  pool: string;
   poolSeats: number;
 }
 
-export function ClassFields({ inputs, depth, poolSeats }: Props): JSX.Element {
+export function ClassFields({ inputs, depth, pool, poolSeats }: Props): JSX.Element {
   const { title, room, seats, date, start, end, extraDays, until, every, days } = inputs;
+  const { worker, image } = inputs;
+  const [workers] = useAsked<WorkersJson>("/workers", true, 60_000);
+  const types = workers.value?.types.filter((type) => type.pool === pool).map(({ name }) => name) ?? [];
+  const desktops = {
+    ...Object.fromEntries(["", ...types, worker.value].map((name) => [name, `One ${name} a seat`])),
+    "": "None",
+  };
   const repeats = depth === "repeats" && every.value !== "0";
   const rhythms = {
     [every.value]: `Every ${every.value} weeks`,
@@ -85,6 +108,12 @@ export function ClassFields({ inputs, depth, poolSeats }: Props): JSX.Element {
         <TextField label="Room" value={room} maxLength={200} />
         {extraDays.value !== "0" && <TextField label="Further days" type="number" min={0} value={extraDays} />}
       </div>
+      {(types.length > 0 || worker.value) && (
+        <div class="fields">
+          <SelectField label="Desktops" value={worker} options={desktops} />
+          {worker.value && <TextField label="Image" value={image} maxLength={200} />}
+        </div>
+      )}
       {depth === "repeats" && (
         <div class="fields">
           <SelectField label="Repeats" value={every} options={rhythms} />
