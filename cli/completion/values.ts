@@ -51,7 +51,7 @@ export const sources = new Map<string, Source>(
     fact: facts,
     facts: columns,
     order: () => [...plain(PLAIN_SORTS), ...columns()],
-    kinds: () => plain(["action", "alert", "election", "join", "state"]),
+    kinds: () => plain(["action", "alert", "deployment", "election", "join", "pool", "state"]),
     service: offered("services"),
     command: offered("commands"),
     pool: named("/power"),
