@@ -11,7 +11,6 @@ import { actionsIn, kindOf } from "./kinds/list.ts";
 import { termsOf } from "./switchboard.ts";
 import type { Note } from "./turn.ts";
 import type { Trip } from "./verdict.ts";
-import type { GateNode } from "./world.ts";
 
 const TELL_AFTER_MS = 3_600_000;
 
@@ -46,16 +45,17 @@ export function wishOf({ cordons, flights, pause }: Ground, node: NodeId): Wish 
   return { state: drains ? "drained" : "cordoned", reason: words.join("; "), of: "cordon" };
 }
 
-/** Nothing runs on a machine that is off or confirmed down, whatever a manager still lists there. */
-function isDark({ state }: GateNode): boolean {
-  return state === "off" || state === "down";
-}
-
-/** What an action that takes the machine away has to wait for in its managers, if anything. */
+/**
+ * What an action that takes the machine away has to wait for in its managers, if anything. Work cannot be moved off a
+ * node that is down. But it may only be cut off from Wakeherd, so a job counts until its own manager has given it up.
+ */
 export function drainDelay({ ground, job, node }: Trip, action: AnyAction): Note | undefined {
-  if (!drainsFirst(job, action) || isDark(node)) return undefined;
-  const delay = ground.world.managers?.().delay(node.name, powerWish(job, action));
-  return delay && wait(delay.code, `waits for the node to be drained: ${delay.reason}`);
+  const isDown = node.state === "down";
+  if (!drainsFirst(job, action) || node.state === "off" || (isDown && job.person?.force)) return undefined;
+  const wish = powerWish(job, action);
+  const delay = ground.world.managers?.().delay(node.name, isDown ? { ...wish, state: "jobless" } : wish);
+  const what = isDown ? "the node is down, but may still be at work" : "waits for the node to be drained";
+  return delay && wait(delay.code, `${what}: ${delay.reason}`);
 }
 
 /** Time has passed since the gate let it through, so it is asked afresh. */

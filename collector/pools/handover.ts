@@ -3,7 +3,7 @@ import type { Core } from "../core.ts";
 import { unitsIn, type Standing, type Survey, type WorkloadManager } from "../workloads/workload.ts";
 import type { Delay } from "./cordon-line.ts";
 import type { Sight } from "./load.ts";
-import { isClosed, nextMove, type Move, type Wish } from "./moves.ts";
+import { isClosed, nextMove, UNNEEDED, type Move, type Wish } from "./moves.ts";
 import type { PoolStore } from "./store.ts";
 
 export const WORKLOADS_RULE = "wakeherd.workload-manager";
@@ -28,6 +28,11 @@ export interface HandoverParts {
 function withoutDemands({ nodes }: Survey): Survey {
   const standings = [...nodes].map(([node, standing]) => [node, { ...standing, wants: undefined }] as const);
   return { nodes: new Map(standings), waiting: [] };
+}
+
+/** A batch job or an MPI run, which nobody starts again. */
+function jobOn(standing: Standing | undefined): Delay | undefined {
+  return standing?.work.find(({ pin }) => pin?.code === "job" || pin?.code === "reservation")?.pin;
 }
 
 /** Brings nodes to the wished state in one workload manager, and says what they still wait for. */
@@ -77,10 +82,14 @@ export class Handover implements Sight {
     if (!this.asked) return { code: "no-manager", reason: `${name} has not answered yet` };
     const fault = this.fault ?? this.#refusals.get(node);
     const standing = this.survey.nodes.get(node);
-    const job = wish.state === "jobless" ? standing?.work.find(({ pin }) => pin?.code === "job")?.pin : undefined;
+    const job = wish.state === "jobless" ? jobOn(standing) : undefined;
     // A person who asks for no drain gets past a manager that fails, but not past the last job that it told of.
     if (fault) return wish.state === "jobless" ? job : { code: "no-manager", reason: `${name} fails: ${fault}` };
-    if (!standing) return undefined;
+    if (!standing) {
+      // A pool's own manager should know each of its nodes, so its silence does not show that one is empty.
+      const isMissed = this.#parts.pool !== undefined && wish.state === "drained";
+      return isMissed ? { code: "unlisted", reason: `${name} does not know it` } : undefined;
+    }
     if (wish.state === "enabled") {
       if (this.isWithheld(node)) {
         return {
@@ -170,9 +179,11 @@ export class Handover implements Sight {
     try {
       const survey = await this.#call((signal) => manager.survey(this.#parts.nodes(), signal));
       if (this.#stop.aborted) return false;
-      for (const [node, { state }] of survey.nodes) {
+      for (const [node, { state, note }] of survey.nodes) {
         // Whoever disables it next is not Wakeherd, unless it says so again.
         if (state !== "disabled") store.release(this.#key, node);
+        // A database that was restored lacks the later cordons. A person's is not taken up, or the pool would lift it.
+        else if (note === UNNEEDED.reason && !store.hasDisabled(this.#key, node)) store.claim(this.#key, node);
         if (state === "enabled") this.#drainedAt.delete(node);
       }
       for (const node of this.#refusals.keys()) if (!survey.nodes.has(node)) this.#refusals.delete(node);

@@ -16,7 +16,6 @@ import { explain, titleOf, type Clock } from "./wording.ts";
 
 export const SHORT_RULE = "wakeherd.pool-short";
 const ASK_AGAIN_MS = 60_000;
-const UNLISTED = { code: "unlisted", reason: "the workload manager does not know it" };
 
 export interface PoolParts {
   core: Core;
@@ -115,7 +114,7 @@ export class Pool {
   /** Why a node may not go off yet. It may only once every manager has itself shown it to be closed and empty. */
   #objection({ name, status }: LiveMember): Cause | undefined {
     if (status?.keptOn?.code === "dry-run") return undefined;
-    return this.#parts.handovers.delay(name, UNNEEDED) ?? (this.#isUnlisted(name) ? UNLISTED : undefined);
+    return this.#parts.handovers.delay(name, UNNEEDED);
   }
 
   #isUnlisted(node: string): boolean {

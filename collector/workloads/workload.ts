@@ -41,6 +41,8 @@ export interface RunningWork extends Work {
 export interface Standing {
   /** `withheld` is a state that only an administrator sets. Wakeherd undoes neither that nor a `disabled` that it did not set. */
   state: "enabled" | "disabled" | "withheld";
+  /** The reason that Wakeherd gave for its cordon, if the manager keeps it. */
+  note?: string | undefined;
   /** All that is placed on it, whether starting, running or stopping. A node is drained when this is empty. */
   work: readonly RunningWork[];
   /** What it offers to work, also while it is off. Default: its cores and memory. A resource that is not named, it lacks. */

@@ -230,6 +230,16 @@ describe.each([
     expect(rig.log()).toEqual(["n1 shutdown pending no-manager"]);
   });
 
+  test("shutdown waits for a manager that leaves the node out, as a broken status script does", async () => {
+    const slurm = manager("Slurm", { n1: [JOB], n2: [] });
+    const rig = await site({ external: slurm });
+    delete slurm.nodes.n1;
+    await rig.pass(15);
+    await ask(rig, SHUTDOWN);
+    await rig.pass(60);
+    expect(rig.log()).toEqual(["n1 shutdown pending unlisted"]);
+  });
+
   test("shutdown can be rejected while it waits, which opens the node again", async () => {
     const slurm = manager("Slurm", { n1: [JOB], n2: [] });
     const rig = await site({ external: slurm });
@@ -239,6 +249,44 @@ describe.each([
     await rig.pass(60);
     expect([rig.log(), slurm.nodes.n1.state]).toEqual([["n1 shutdown refused rejected"], "enabled"]);
   });
+});
+
+describe("a node that is down, and may only be cut off from the collector,", () => {
+  const CYCLE = { type: "power-cycle" };
+  async function down(work) {
+    const slurm = manager("Slurm", { n1: work, n2: [] });
+    const rig = await site({ external: slurm });
+    rig.setState(1, "down");
+    return { rig, slurm };
+  }
+
+  test.each([
+    ["a rule's power cycle", (rig) => rig.fire(1, { steps: [CYCLE] })],
+    ["a person's shutdown", (rig) => rig.ask("n1", SHUTDOWN)],
+  ])("holds %s until its manager has given up the job, and for no other work", async (_, ask) => {
+    const { rig, slurm } = await down([JOB]);
+    await ask(rig);
+    await rig.pass(60);
+    expect([rig.last().code, rig.node(1).state]).toEqual(["job", "down"]);
+    slurm.nodes.n1.work = [{ ...REPLICA, pin: { code: "budget", reason: "none can be spared" } }];
+    await rig.pass(15);
+    expect(rig.node(1).state).toBe("off");
+  });
+
+  test("is power-cycled at once by force", async () => {
+    const { rig } = await down([JOB]);
+    await rig.ask("n1", CYCLE, { force: true });
+    await rig.pass(1);
+    expect(rig.node(1).state).toBe("off");
+  });
+});
+
+test("a shutdown without a drain waits for an MPI run, as for any job", async () => {
+  const run = { name: "run 3", pin: { code: "reservation", reason: "run 3 has reserved it" } };
+  const rig = await site({ builtIn: [manager("MPI placement", { n1: [run] })] });
+  await rig.ask("n1", SHUTDOWN, { drain: false });
+  await rig.pass(15);
+  expect(rig.log()).toEqual(["n1 shutdown pending reservation"]);
 });
 
 describe("a shutdown or reboot that waits for a job", () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { UNNEEDED } from "../../collector/pools/moves.ts";
 import { workOfUnknownSize } from "../../collector/workloads/workload.ts";
 import { lesson, Rig } from "./rig.ts";
 
@@ -11,9 +12,9 @@ function scheduler(standings) {
     away: false,
     survey: async () => {
       if (manager.away) throw new Error("the connection failed");
-      const nodes = Object.entries(manager.nodes).map(([name, { state, running }]) => [
+      const nodes = Object.entries(manager.nodes).map(([name, { state, running, note }]) => [
         name,
-        { state, work: workOfUnknownSize("work", running) },
+        { state, note, work: workOfUnknownSize("work", running) },
       ]);
       return { nodes: new Map(nodes), waiting: [] };
     },
@@ -50,6 +51,15 @@ test("enables a draining node again when a class needs it after all", async () =
   await rig.until("09:00");
   expect(manager.calls).toEqual(["cordon n1", "drain n1", "uncordon n1"]);
   expect(rig.switched).toEqual([]);
+});
+
+test("knows its own cordon by the note when its database is from before it, and lifts no person's drain", async () => {
+  const manager = scheduler({ n1: ["disabled", 0], n2: ["disabled", 0] });
+  manager.nodes.n1.note = "drained by ana: disk swap";
+  manager.nodes.n2.note = UNNEEDED.reason;
+  const rig = new Rig({ nodes: "n[1-2]", from: "09:00", manager, sessions: [lesson("09:00", "10:00", 20)] });
+  await rig.until("09:10");
+  expect([rig.switched, manager.calls]).toEqual([["09:00 wake n2"], ["uncordon n2"]]);
 });
 
 test("leaves alone what an administrator disabled, and uses another node", async () => {
