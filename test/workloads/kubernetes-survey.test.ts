@@ -74,6 +74,22 @@ test("budgets, system pods and the node's annotation keep a node", () => {
   expect(surveyOf({ nodes: [node("a", marked("scale-down-disabled", "true"))] }).a.pin.code).toBe("mark");
 });
 
+test.each(["control-plane", "master", "etcd"])("a node with the role %s stays on, though it has no work", (role) => {
+  const { a } = surveyOf({ nodes: [node("a", { labels: { [`node-role.kubernetes.io/${role}`]: "" } })] });
+  expect([a.work, a.pin]).toEqual([[], { code: "mark", reason: "it belongs to the cluster's control plane" }]);
+});
+
+test("a node that may yet start is room for a pod that waits, and none for a pod that runs", () => {
+  const nodes = [
+    node("a"),
+    node("broken", { ready: false }),
+    node("offline", { spec: { taints: [taint("node.kubernetes.io/network-unavailable")] } }),
+    node("cordoned", { spec: { taints: [taint("node.kubernetes.io/unschedulable")] } }),
+  ];
+  const { a, waiting } = surveyOf({ nodes, pods: [pod("runs", "a"), pod("waits")] });
+  expect([waiting[0].nodes.size, [...a.work[0].nodes]]).toEqual([4, ["a", "cordoned"]]);
+});
+
 test("mirror pods and DaemonSets come off the capacity once each, also before their pods exist", () => {
   const daemonSet = (uid, more?) => ({
     metadata: { uid },
@@ -177,7 +193,7 @@ test("a pod does not repel itself, is repelled by others, and shares its set wit
     nodes,
     pods: [web("1", "a", shun("web", "zone")), web("2", "c", shun("web", "zone")), web("3")],
   });
-  expect([[...zoned.a.work[0].nodes], [...zoned.waiting[0].nodes]]).toEqual([["a", "b"], []]);
+  expect([[...zoned.a.work[0].nodes], [...zoned.waiting[0].nodes]]).toEqual([["b"], []]);
   const { a, b } = surveyOf({ nodes, pods: ["a", "b"].map((on) => web(on, on, shun("web", HOSTNAME))) });
   expect(a.work[0]).toMatchObject({ nodes: new Set("c"), apart: expect.any(String) });
   expect(a.work[0].nodes).toBe(b.work[0].nodes);
@@ -188,5 +204,5 @@ test("a starting node keeps its GPUs and sheds its passing taints, until it has 
   starting.expected(NODES.keep(node("a", { allocatable: { [GPU]: "0" }, capacity: { [GPU]: "2" } })), false, 0);
   const broken = NODES.keep(node("a", { spec: { taints: [taint("node.kubernetes.io/not-ready")] } }));
   expect(starting.expected(broken, true, 1000)).toMatchObject({ taints: [], allocatable: { [GPU]: 2 } });
-  expect(starting.expected(broken, true, 301_000)).toEqual(broken);
+  expect(starting.expected(broken, true, 301_000)).toMatchObject(broken);
 });

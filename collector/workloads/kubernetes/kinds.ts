@@ -9,6 +9,7 @@ import type { Labels, LabelSelector, NodeSelector, Taint } from "./selectors.ts"
 /** The name under which the server records which fields Wakeherd has set. */
 export const FIELD_MANAGER = "wakeherd";
 export const CORDON_NOTE = "wakeherd/cordon";
+const CONTROL_ROLES = ["control-plane", "master", "etcd"];
 
 export interface RawNode extends Versioned {
   metadata: Versioned["metadata"] & {
@@ -25,8 +26,12 @@ export interface Node {
   labels: Labels;
   taints: readonly Taint[];
   state: "enabled" | "disabled" | "withheld";
+  note: string | undefined;
   isReady: boolean;
-  isMarked: boolean;
+  /** It is shown as it should become, and takes no pod yet. */
+  isStarting?: boolean;
+  /** Why it stays on even without pods. */
+  mark: string | undefined;
   allocatable: Resources;
   /** Its extended resources, such as GPUs, including those that are not healthy now. */
   devices: Resources;
@@ -66,6 +71,14 @@ function stateOf({ metadata, spec }: RawNode): Node["state"] {
   return isOurs && metadata.annotations?.[CORDON_NOTE] !== undefined ? "disabled" : "withheld";
 }
 
+/** A control plane runs as mirror pods or outside the cluster, so its nodes look empty. */
+function markOf({ metadata: { labels = {}, annotations = {} } }: RawNode): string | undefined {
+  if (CONTROL_ROLES.some((role) => `node-role.kubernetes.io/${role}` in labels))
+    return "it belongs to the cluster's control plane";
+  const isMarked = annotations[`${AUTOSCALER}scale-down-disabled`] === "true";
+  return isMarked ? "it has the annotation scale-down-disabled" : undefined;
+}
+
 export const NODES: Kind<RawNode, Node> = {
   path: "/api/v1/nodes",
   keep: (raw) => ({
@@ -73,8 +86,9 @@ export const NODES: Kind<RawNode, Node> = {
     labels: raw.metadata.labels ?? {},
     taints: raw.spec?.taints ?? [],
     state: stateOf(raw),
+    note: raw.metadata.annotations?.[CORDON_NOTE],
     isReady: raw.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false,
-    isMarked: raw.metadata.annotations?.[`${AUTOSCALER}scale-down-disabled`] === "true",
+    mark: markOf(raw),
     allocatable: amountsOf(raw.status?.allocatable),
     devices: Object.fromEntries(Object.entries(amountsOf(raw.status?.capacity)).filter(([key]) => key.includes("/"))),
   }),

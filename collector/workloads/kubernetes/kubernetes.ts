@@ -106,7 +106,10 @@ export function kubernetes({ access, startupTaints }: KubernetesSettings): Workl
         ).unref();
       };
       nodes.on("change", (now, before) => {
-        if (now?.state !== before?.state || now?.isReady !== before?.isReady) soon();
+        if (now?.state !== before?.state || now?.isReady !== before?.isReady || now?.mark !== before?.mark) soon();
+      });
+      budgets.on("change", (now, before) => {
+        if (now?.allowsOne !== before?.allowsOne) soon();
       });
       pods.on("change", (now, before) => {
         if (now?.waitsFrom !== before?.waitsFrom || cordoned.has((now ?? before)?.node ?? "")) soon();

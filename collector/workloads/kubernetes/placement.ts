@@ -67,11 +67,14 @@ export class Placement {
       const beside = term.selected.get(this.#domainOf(pod, term) ?? "");
       return `${term.key} ${selecting.includes(term)} ${left(term)} ${beside}`;
     });
-    const key = [pod.wishes.key, ...claims, ...ownKeys, ...repelling.map((term) => `${term.key} ${left(term)}`)].join();
+    const runs = pod.node !== undefined;
+    const repellingKeys = repelling.map((term) => `${term.key} ${left(term)}`);
+    const key = [runs, pod.wishes.key, ...claims, ...ownKeys, ...repellingKeys].join();
     let nodes = this.#sets.get(key);
     if (!nodes) {
       const tests: Test[] = [
-        (node) => admits(node, pod.wishes),
+        // A pod that runs is not evicted in the hope that a node will become ready.
+        (node) => !(runs && node.isStarting) && admits(node, pod.wishes),
         ...claims.map(
           (claim): Test =>
             (node) =>

@@ -33,6 +33,7 @@ export class Starting {
       ? node.allocatable
       : raise(raise({ ...node.allocatable }, node.devices), Object.fromEntries(before));
     this.#offered.set(name, allocatable);
-    return { ...node, taints, allocatable };
+    const isStarting = !node.isReady || node.taints.some(({ key }) => !hasStarted && isPassing(key));
+    return { ...node, taints, allocatable, isStarting };
   }
 }

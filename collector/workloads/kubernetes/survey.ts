@@ -6,8 +6,6 @@ import type { Pod } from "./pod.ts";
 import { add, PORT } from "./requests.ts";
 import { addTo, SelectorIndex } from "./selector-index.ts";
 
-const MARKED: Pin = { code: "mark", reason: "it has the annotation scale-down-disabled" };
-
 /** The planner asks where a pod may go only if it waits or its node may leave, so that is worked out on demand. */
 class PodWork implements RunningWork {
   readonly name: string;
@@ -63,10 +61,11 @@ export class Reading {
       if (pod.wantsEviction && isDue(pod)) work.push({ name: pod.name, requests: {}, expendable: true });
     return {
       state: node.state,
+      note: node.note,
       work,
       waitsFor: isRefused ? refused.reason : undefined,
       capacity: this.#capacity(node),
-      pin: node.isMarked ? MARKED : this.#systemPin(pods),
+      pin: node.mark ? { code: "mark", reason: node.mark } : this.#systemPin(pods),
     };
   }
 
