@@ -42,6 +42,15 @@ export class Fleet {
     return JSON.parse(await this.host.exec(["wakeherd", ...words, "--json"])) as Output;
   }
 
+  /** Gives a function that reads the API. To poll so costs far less than to start the command line. */
+  async openApi(): Promise<(path: string) => Promise<unknown>> {
+    const { token } = await this.cli<{ token: string }>("api-token", "create", "lab");
+    const origin = `http://127.0.0.1:${await this.host.reach(7411)}`;
+    // The server may close a connection that was kept open just as it is used again.
+    const headers = { authorization: `Bearer ${token}`, connection: "close" };
+    return async (path) => (await fetch(`${origin}/api${path}`, { headers })).json();
+  }
+
   nodes(): Promise<NodeJson[]> {
     return this.cli("nodes");
   }

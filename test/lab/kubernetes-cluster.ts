@@ -21,12 +21,12 @@ interface Manifest {
   metadata: { name: string; namespace?: string };
 }
 
-export const kubeconfigFor = (ca: string, token: string) => `apiVersion: v1
+const kubeconfigFor = (ca: string, user: Record<string, string>) => `apiVersion: v1
 kind: Config
 current-context: lab
 contexts: [{ name: lab, context: { cluster: lab, user: lab } }]
 clusters: [{ name: lab, cluster: { server: "${SERVER}", certificate-authority-data: ${btoa(ca)} } }]
-users: [{ name: lab, user: { token: "${token}" } }]
+users: [{ name: lab, user: ${JSON.stringify(user)} }]
 `;
 
 /** A real etcd, API server, scheduler and controller manager on a host's loopback, and an administrator's way in. */
@@ -36,6 +36,8 @@ export class KubernetesCluster {
     /** The API server as the test process reaches it. */
     readonly url: string,
     readonly api: Api,
+    /** Logs in as Wakeherd's account, by a client certificate. */
+    readonly kubeconfig: string,
   ) {}
 
   static async start(lab: Lab, head: Host): Promise<KubernetesCluster> {
@@ -51,21 +53,30 @@ export class KubernetesCluster {
     const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
     await holder.write(`${FOLDER}/accounts.key`, privateKey.export({ type: "sec1", format: "pem" }).toString());
     await holder.write(`${FOLDER}/tokens`, `${token},admin,admin,system:masters\n`);
+    // It is its own authority, and bears the name of the account that the shipped role is bound to.
+    await holder.exec(`cd ${FOLDER}; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 \
+      -subj /CN=system:serviceaccount:kube-system:wakeherd -keyout client.key -out client.crt 2>/dev/null`);
+    const encoded = async (file: string) => btoa(await holder.exec(`cat ${FOLDER}/${file}`));
+    const login = {
+      "client-certificate-data": await encoded("client.crt"),
+      "client-key-data": await encoded("client.key"),
+    };
     await run("etcd", "--data-dir=etcd --election-timeout=500");
     await run(
       "kube-apiserver",
       `--etcd-servers=http://127.0.0.1:2379 --bind-address=127.0.0.1 --advertise-address=${head.address} --cert-dir=.
-       --token-auth-file=tokens --authorization-mode=RBAC --service-cluster-ip-range=10.96.0.0/24
+       --token-auth-file=tokens --client-ca-file=client.crt --authorization-mode=RBAC --service-cluster-ip-range=10.96.0.0/24
        --service-account-issuer=lab --service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key`,
     );
     const url = `https://127.0.0.1:${await head.reach(6443)}`;
     const ca = await until("the API server is ready", async () => {
-      const ready = await head.run(["curl", "--insecure", "--fail", "--oauth2-bearer", token, `${SERVER}/readyz`]);
+      const curl = ["curl", "--insecure", "--fail", "--retry", "5", "--retry-delay", "1", "--retry-all-errors"];
+      const ready = await head.run([...curl, "--oauth2-bearer", token, `${SERVER}/readyz`]);
       return ready.status === 0 && holder.exec(`cat ${FOLDER}/apiserver.crt`);
     }).catch(async (cause: unknown) => {
       throw new Error(await holder.exec(`tail ${FOLDER}/*.log`), { cause });
     });
-    await holder.write(`${FOLDER}/admin.conf`, kubeconfigFor(ca, token));
+    await holder.write(`${FOLDER}/admin.conf`, kubeconfigFor(ca, { token }));
     const common = "--kubeconfig=admin.conf --leader-elect=false --secure-port=0";
     await run("kube-scheduler", common);
     // The stand-in for kubelets says when a node is not ready, so that a slow machine never makes one so.
@@ -73,7 +84,8 @@ export class KubernetesCluster {
       "kube-controller-manager",
       `${common} --controllers=${CONTROLLERS} --service-account-private-key-file=accounts.key --node-monitor-grace-period=1h`,
     );
-    return new KubernetesCluster(ca, url, new Api({ server: new URL(url), tls: () => ({ ca }), token: () => token }));
+    const api = new Api({ server: new URL(url), tls: () => ({ ca }), token: () => token });
+    return new KubernetesCluster(ca, url, api, kubeconfigFor(ca, login));
   }
 
   get<Answer>(path: string): Promise<Answer> {

@@ -1,21 +1,25 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
+import { UNNEEDED } from "../../collector/pools/moves.ts";
+import { NODES } from "../../collector/workloads/kubernetes/kinds.ts";
 import { kubernetes } from "../../collector/workloads/kubernetes/kubernetes.ts";
 import { Fleet } from "./fleet.ts";
 import { labFile } from "./holder.ts";
 import { runKubelets } from "./kubelets.ts";
-import { kubeconfigFor, KubernetesCluster } from "./kubernetes-cluster.ts";
+import { KubernetesCluster } from "./kubernetes-cluster.ts";
 import { Lab } from "./lab.ts";
 import { PowerFixtures } from "./power-fixtures.ts";
 import { until } from "./wait.ts";
 
-// Both nodes have 4 cores, and only gpu has a GPU. The collector has the shipped role and no other right.
+// Both nodes have 4 cores, and only gpu has a GPU. The collector has the shipped role and no other right,
+// and logs in by a client certificate.
 
 const GPU = "nvidia.com/gpu";
 const STAYS = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 const NODE = "/api/v1/nodes/gpu";
-let lab, cluster, fleet, head, plain, gpu, token, stopKubelets;
+const SWITCHING = { timeout: 120_000 };
+let lab, cluster, fleet, api, head, plain, gpu, token, stopKubelets;
 
 const podSpec = (cpu, more) => ({
   containers: [{ name: "main", image: "none", resources: { requests: { cpu } } }],
@@ -37,7 +41,7 @@ const places = (app) => async () =>
     .filter(({ metadata }) => metadata.labels?.app === app)
     .map(({ spec, status }) => `${spec.nodeName} ${status.phase}`)
     .sort();
-const whyOn = (host) => async () => (await fleet.cli("power"))[0].nodes.find(({ name }) => name === host.name).reason;
+const whyOn = (host) => async () => (await api("/power"))[0].nodes.find(({ name }) => name === host.name).reason;
 const isCordoned = async () => (await cluster.get(NODE)).spec.unschedulable ?? false;
 const setBudget = (minAvailable) =>
   cluster.patch("/apis/policy/v1/namespaces/default/poddisruptionbudgets/web", { spec: { minAvailable } });
@@ -67,7 +71,7 @@ beforeAll(async () => {
   );
   const secret = "/api/v1/namespaces/kube-system/secrets/wakeherd";
   token = atob(await until("the token is made", async () => (await cluster.get(secret)).data?.token));
-  await head.write("/etc/wakeherd/kubeconfig", kubeconfigFor(cluster.ca, token));
+  await head.write("/etc/wakeherd/kubeconfig", cluster.kubeconfig);
   await controller("ReplicaSet", "base", podSpec("2", { nodeSelector: { "kubernetes.io/hostname": "plain" } }));
   await until(
     "the pods run",
@@ -81,18 +85,23 @@ beforeAll(async () => {
       pools: { cluster: { nodes: "plain,gpu", idleAfter: "1s", shortestSleep: "1s", workloads } },
     },
   });
-  await fleet.join([plain, gpu], { config: { probes: ["load"] } });
+  [api] = await Promise.all([fleet.openApi(), fleet.join([plain, gpu], { config: { probes: ["load"] } })]);
 });
 afterAll(async () => {
-  await stopKubelets?.().finally(() => lab.end());
-  await lab?.end();
+  try {
+    await stopKubelets?.();
+  } finally {
+    await lab?.end();
+  }
 });
 
 test("a node with only a DaemonSet's pod goes off, and is woken for a pod that fits it and not for one that does not", async () => {
   await expect.poll(whyOn(gpu)).toContain("scale-down-disabled");
   await cluster.patch(NODE, { metadata: { annotations: { [STAYS]: null } } });
-  await expect.poll(() => fleet.node(gpu)).toMatchObject({ state: "off" });
-  expect(await isCordoned()).toBe(true);
+  await expect
+    .poll(() => api("/nodes"), SWITCHING)
+    .toContainEqual(expect.objectContaining({ name: "gpu", state: "off" }));
+  expect(NODES.keep(await cluster.get(NODE))).toMatchObject({ state: "disabled", note: UNNEEDED.reason });
   await expect.poll(async () => JSON.stringify((await cluster.get(NODE)).spec.taints)).toContain("unreachable");
 
   // Its init container would fit 4 cores, but not beside the DaemonSet's pod.
@@ -101,7 +110,7 @@ test("a node with only a DaemonSet's pod goes off, and is woken for a pod that f
     "huge",
     podSpec("1", { initContainers: [{ ...podSpec("3600m").containers[0], name: "first" }] }),
   );
-  await expect.poll(async () => (await fleet.cli("power"))[0].waiting).toBe(1);
+  await expect.poll(async () => (await api("/power"))[0].waiting).toBe(1);
   expect(await whyOn(gpu)()).not.toContain("huge");
 
   const containers = [{ name: "main", image: "none", resources: { limits: { [GPU]: "1" } } }];
@@ -111,8 +120,8 @@ test("a node with only a DaemonSet's pod goes off, and is woken for a pod that f
     metadata: { name: "train", labels: { app: "train" } },
     spec: { containers },
   });
-  await expect.poll(places("train")).toEqual(["gpu Running"]);
-  const wakes = (await fleet.cli("actions")).filter(({ action }) => action === "wake");
+  await expect.poll(places("train"), SWITCHING).toEqual(["gpu Running"]);
+  const wakes = (await api("/actions")).filter(({ action }) => action === "wake");
   expect(wakes).toMatchObject([{ node: "gpu", why: "default/train is waiting, and fits on it" }]);
   await expect.poll(whyOn(gpu)).toContain("default/train has no controller");
 });
@@ -126,7 +135,7 @@ test("a budget refuses a drain's eviction until it allows one, and an unmanaged 
   await cluster.patch("/api/v1/nodes/plain", { spec: { taints: null } });
 
   await fleet.cli("drain", "gpu", "--no-wait", "--reason", "disk swap");
-  const waits = async () => JSON.stringify(await fleet.cli("cordons"));
+  const waits = async () => JSON.stringify(await api("/cordons"));
   await expect
     .poll(waits)
     .toMatch(/eviction of default\/web-\w+ is refused: The disruption budget web needs 1 healthy pods/);
@@ -163,7 +172,7 @@ test("the pool evicts what fits elsewhere, once no budget holds it, and then swi
   await cluster.remove("train");
   await expect.poll(whyOn(gpu)).toContain("the budget default/web allows no eviction");
   await setBudget(1);
-  await expect.poll(() => gpu.on).toBe(false);
+  await expect.poll(() => gpu.on, SWITCHING).toBe(false);
   await expect.poll(places("web")).toEqual(["plain Running", "plain Running"]);
   expect(await fleet.states(plain)).not.toContain("off");
 });

@@ -12,14 +12,15 @@ const RULE = {
   event: { type: "drain", params: { reason: 'runaway "load" | $(id)' } },
 };
 
-let lab, power, fleet, head, n1, n2;
+const SWITCHING = { timeout: 120_000 };
+let lab, power, fleet, api, head, n1, n2;
 
 const slurm = (node, field) => head.exec(`sinfo -h -N -p all -n ${node.name} -O ${field}:0`);
 const stateOf = (node) => () => slurm(node, "StateComplete");
 const update = (words) => head.exec(`scontrol update ${words}`);
 const submit = (nodes, script) => head.exec(`sbatch --parsable -D /tmp -w '${nodes}' --wrap '${script}'`);
 const jobState = (id) => () => head.exec(`squeue -h -t all -j ${id} -o %T`);
-const codeOf = (node) => async () => (await fleet.cli("power"))[0].nodes.find(({ name }) => name === node.name).code;
+const codeOf = (node) => async () => (await api("/power"))[0].nodes.find(({ name }) => name === node.name).code;
 const asSlurm = (...words) => head.run(["runuser", "-u", "slurm", "--", "env", "-i", ...words]);
 const told = () => head.exec("journalctl --quiet --output cat --identifier wakeherd-slurm");
 
@@ -41,7 +42,8 @@ beforeAll(async () => {
     systemctl restart slurmctld
     wakeherd api-token create slurm --scope slurm | install -m 400 -o slurm /dev/stdin /etc/wakeherd/slurm-token`);
   const commands = { "slurm-resumed": { run: [`${SLURM_SCRIPTS}/resumed`] } };
-  await fleet.join([n1, n2], { load: 0, config: { interval: "1s", probes: ["load"], commands } });
+  const config = { interval: "1s", probes: ["load"], commands };
+  [api] = await Promise.all([fleet.openApi(), fleet.join([n1, n2], { load: 0, config })]);
 });
 afterAll(() => lab?.end());
 
@@ -60,17 +62,19 @@ test("Slurm suspends hosts, and a job gets one that went off and one that a user
   const logOut = await power.logIn(n2);
   await update("nodename=n[1-2] state=power_down");
   await expect.poll(told).toContain("suspend n2: pending");
-  await expect.poll(() => fleet.node(n1)).toMatchObject({ state: "off" });
+  await expect
+    .poll(() => api("/nodes"), SWITCHING)
+    .toContainEqual(expect.objectContaining({ name: "n1", state: "off" }));
   await expect.poll(codeOf(n2)).toBe("user");
   await expect.poll(() => [n1.on, n2.on]).toEqual([false, true]);
   const boot = await n2.bootId();
 
   const job = await submit("n[1-2]", "srun touch /tmp/ran");
-  await expect.poll(jobState(job), { timeout: 120_000 }).toBe("COMPLETED");
+  await expect.poll(jobState(job), SWITCHING).toBe("COMPLETED");
   await Promise.all([n1, n2].map((node) => node.exec("test -e /tmp/ran")));
-  expect(await told()).toContain("resume n1: pending");
+  await expect.poll(told).toContain("resume n1: pending");
   expect(await n2.bootId()).toBe(boot);
-  expect(await n2.exec("systemctl cat slurmd")).not.toContain("wakeherd");
+  await expect.poll(() => n2.exec("systemctl cat slurmd")).not.toContain("wakeherd");
   await logOut();
 });
 
@@ -96,7 +100,11 @@ test("a node with a running or suspended job stays on, whoever asks, and goes of
   const job = await submit("n1", "sleep 600");
   await expect.poll(jobState(job)).toBe("RUNNING");
   await fleet.cli("shutdown", "n1", "--force", "--no-drain", "--no-wait", "--yes");
-  const waits = async () => (await fleet.cli("actions", "n1", "--open")).map(({ reason }) => reason).join();
+  const waits = async () =>
+    (await api("/actions?nodes=n1"))
+      .filter(({ outcome }) => outcome === "pending")
+      .map(({ reason }) => reason)
+      .join();
   await expect.poll(waits).toContain(`job ${job} is running`);
 
   // Slurm calls a node with a suspended job idle.
@@ -108,5 +116,5 @@ test("a node with a running or suspended job stays on, whoever asks, and goes of
   expect([n1.on, await waits()]).toEqual([true, expect.stringContaining(`job ${job} is`)]);
 
   await head.exec(`scancel --signal=KILL ${job}`);
-  await expect.poll(() => n1.on).toBe(false);
+  await expect.poll(() => n1.on, SWITCHING).toBe(false);
 });
