@@ -146,7 +146,10 @@ export const ruleSchema = z.strictObject({
   event,
   next: z.array(event).max(20).optional().describe("Further actions, run in order after the event"),
   escalation: z.array(event).max(20).optional().describe("Tried in turn once the tries of the event are used up"),
-  emergency: z.boolean().default(false).describe("Its shutdown overrides users, load, budgets and the storm brake"),
+  emergency: z
+    .boolean()
+    .default(false)
+    .describe("Its shutdown overrides users, jobs, load, budgets and the storm brake"),
   local: z.boolean().default(false).describe("The agent applies it while the collector is out of reach"),
   localAfter: duration.optional().describe("How long the collector must be out of reach first. Default: 15s"),
 });
