@@ -58,15 +58,26 @@ export async function choose(
     loads: Float64Array.from(nodes, (node) => loads.get(node)!),
   };
   const { sets, exact } = await candidateSets(graded, wish.hosts, wish.candidates, wish.limitMs);
-  const isAll = nodes.length === ready.length;
+  const answered = nodes.length - measured.silent.length;
   const candidates = sets.map((set) => ({
     hosts: set.map((host) => nodes[host]!.name),
     worstLatencyMs: worstOf(measured, set),
   }));
   if (!candidates[0]) {
-    const rest = isAll ? "" : `. ${ready.length - nodes.length} more were not measured; name them with --nodes`;
-    return `${noSetReason(wish.hosts, nodes.length, exact)}${rest}${others}`;
+    const rest =
+      nodes.length === ready.length
+        ? ""
+        : `. ${ready.length - nodes.length} more were not measured; name them with --nodes`;
+    const silent = measured.silent.map(({ name }) => name).join(", ");
+    return `${noSetReason(wish.hosts, nodes.length, exact)}${silent && `. No measurements came from ${silent}`}${rest}${others}`;
   }
   const addresses = Object.fromEntries(sets.flat().map((host) => [nodes[host]!.name, nodes[host]!.addresses[0]!]));
-  return { ...candidates[0], exact: exact && isAll, free: ready.length, measured: nodes.length, candidates, addresses };
+  return {
+    ...candidates[0],
+    exact: exact && answered === ready.length,
+    free: ready.length,
+    measured: answered,
+    candidates,
+    addresses,
+  };
 }

@@ -10,7 +10,8 @@ const ANSWER_WITHIN_MS = 20_000;
 
 const answerSchema = z.object({ id: z.string(), ms: z.array(z.number().nonnegative().nullable()) });
 
-export type Measure = (nodes: readonly FleetNode[]) => Promise<Graph>;
+/** `silent` are the nodes that gave no answer, and so have no edges. */
+export type Measure = (nodes: readonly FleetNode[]) => Promise<Graph & { silent: FleetNode[] }>;
 
 /** Has each of the nodes time all the others. A pair has an edge only if each of the two reached the other. */
 export function latencyMeter(notes: NoteChannel): Measure {
@@ -43,10 +44,11 @@ export function latencyMeter(notes: NoteChannel): Measure {
     );
     const timed = (from: number, to: number): number =>
       rows[from]![(to - from - 1 + nodes.length) % nodes.length] ?? Infinity;
-    return graphOf(new Float64Array(nodes.length), (one, other) => {
+    const graph = graphOf(new Float64Array(nodes.length), (one, other) => {
       const both = [timed(one, other), timed(other, one)];
       // Both timed the same round trip, and noise only ever adds to it.
       return both.includes(Infinity) ? Infinity : Math.min(...both);
     });
+    return { ...graph, silent: nodes.filter((_, index) => rows[index]!.length < nodes.length - 1) };
   };
 }

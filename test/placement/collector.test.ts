@@ -17,6 +17,7 @@ function rig(size, { between = (_from, _to) => 0.1, loadOf = (_node) => 0, path 
   const counted = { pairs: 0 };
   const notes = Object.assign(new EventEmitter(), {
     tell(node, topic, { id, addresses }) {
+      if (between(node, node) === undefined) return false;
       counted.pairs += addresses.length;
       return notes.emit("note", node, topic, { id, ms: addresses.map((to) => between(node, Number(to))) });
     },
@@ -54,6 +55,12 @@ test("a pair has no edge unless both reached the other", async () => {
   const { place } = rig(3, { between: (from, to) => (from === 1 && to === 2 ? null : from + to) });
   expect(await place({ hosts: 2 })).toMatchObject({ hosts: ["n1", "n3"], worstLatencyMs: 4 });
   await expect(place({ hosts: 3 })).rejects.toThrow("no 3 of the 3 hosts can all reach one another");
+});
+
+test("a host that does not answer is never assumed to be near, and the result is then not exact", async () => {
+  const { place } = rig(3, { between: (from) => (from === 1 ? undefined : 1) });
+  expect(await place({ hosts: 2 })).toMatchObject({ hosts: ["n2", "n3"], exact: false, measured: 2 });
+  await expect(place({ hosts: 3 })).rejects.toThrow("No measurements came from n1");
 });
 
 test("only healthy and free hosts are placed, and a refusal says what is wrong with the others", async () => {
