@@ -152,9 +152,9 @@ async function script(view: View): Promise<Row[]> {
   const first = await page.evaluate<number>(SCRIPT_BYTES);
   await open(view, nodePage);
   for (const tab of await page.getByRole("navigation", { name: "Pages" }).getByRole("link").all()) {
-    const title = /^[A-Z][a-z]+/.exec((await tab.textContent())!)![0];
     await tab.click();
-    await page.getByRole("heading", { level: 1, name: title === "Fleet" ? /nodes/ : title }).waitFor();
+    await tab.and(page.locator("[aria-current]")).waitFor();
+    await page.locator("main > *").first().waitFor();
   }
   const all = await page.evaluate<number>(SCRIPT_BYTES);
   return [
