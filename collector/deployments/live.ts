@@ -171,6 +171,7 @@ export class LiveDeployments implements WorkloadManager {
     const isLeaving = node?.state === "up" && this.#parts.warden.isTakingAway(node);
     site.stateWord = isLeaving ? "about to go down" : (node?.state ?? "not in the fleet");
     site.state = !node?.approved || GONE.has(node.state) ? "gone" : node.state === "up" && !isLeaving ? "up" : "doubt";
+    site.barred = Boolean(node?.protected || node?.agentless);
     site.labels = node?.labels ?? site.labels;
     const addresses = node?.addresses.join() ?? "";
     if (addresses !== this.#addresses.get(site)) {

@@ -54,8 +54,8 @@ class SimulatedPool implements SimulatedManager {
     if (nodes !== this.#nodes) this.#see((this.#nodes = nodes), now);
     for (const run of this.#runs) this.#scale(run, now);
     const planner = this.#planner;
-    const { ordered, decisions, replicas } = planner.turn(now, ({ name }) =>
-      this.#setup.nodes.get(name)?.protected ? "the config protects the node" : undefined,
+    const { ordered, decisions, replicas } = planner.turn(now, ({ barred }) =>
+      barred ? "the config protects the node" : undefined,
     );
     for (const [{ name }, { kind, to, reason }] of decisions) {
       if (kind === "scale") this.#changes.push({ time: now, deployment: name, count: to, reason });
@@ -106,6 +106,7 @@ class SimulatedPool implements SimulatedManager {
       const isOn = node.state === "on" || (node.state === "unusable" && site.state === "up");
       setPooled(site, node);
       Object.assign(site, { state: isOn ? "up" : "gone", stateWord: isOn ? "up" : "off" });
+      site.barred = this.#setup.nodes.get(node.name)?.protected ?? false;
       site.labels = this.#setup.nodes.get(node.name)?.labels ?? {};
       if (!isOn || site.heard) continue;
       const agent = new StandIn(templates);

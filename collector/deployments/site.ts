@@ -51,6 +51,8 @@ export interface Site {
   /** `undefined` until its first report, so that a node which has never been on is worth waking. */
   templates: ReadonlySet<string> | undefined;
   follows: ReplicaReport["follows"];
+  /** No replica can ever be started there, as it is protected or has no agent. */
+  barred: boolean;
   cordoned: boolean;
   draining: boolean;
   readonly replicas: Map<string, Replica>;
@@ -71,6 +73,7 @@ export function newSite(name: string, pool?: string): Site {
     requested: { cpu: 0, memory: 0 },
     templates: undefined,
     follows: [],
+    barred: false,
     cordoned: false,
     draining: false,
     replicas: new Map(),

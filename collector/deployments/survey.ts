@@ -20,10 +20,10 @@ function requestsOf(deployment: Deployment, { cpu, memory }: Size): Resources {
 function allowedNodes(deployment: Deployment, known: Map<string, ReadonlySet<string>>): ReadonlySet<string> {
   const { name, sites, settings, rivals, partners } = deployment;
   const isPlain = rivals.length + partners.length === 0;
-  const isBarred = sites.some(({ templates }) => templates?.has(settings.unit) === false);
-  const key = JSON.stringify(isPlain && !isBarred ? [settings.pool, settings.require.labels] : name);
+  const isRefused = sites.some(({ templates }) => templates?.has(settings.unit) === false);
+  const key = JSON.stringify(isPlain && !isRefused ? [settings.pool, settings.require.labels] : name);
   if (!known.has(key)) {
-    const allowed = sites.filter((site) => deployment.suits(site) && deployment.getsOn(site));
+    const allowed = sites.filter((site) => !site.barred && deployment.suits(site) && deployment.getsOn(site));
     known.set(key, new Set(allowed.map((site) => site.name)));
   }
   return known.get(key)!;

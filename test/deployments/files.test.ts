@@ -20,8 +20,8 @@ function file(content, name = "file", folder = scratch()) {
   return join(folder, name);
 }
 
-function configWith(a, others) {
-  const nodes = { "n[1-3]": { cores: 2, bootTime: "1m", watts: { idle: 40 } } };
+function configWith(a, others, n1 = {}) {
+  const nodes = { "n[1-3]": { cores: 2, bootTime: "1m", watts: { idle: 40 } }, n1 };
   const pools = { web: { nodes: "n[1-3]", keepAwake: 1, idleAfter: "10m" } };
   const deployments = { ...others, a: { unit: "a@.service", pool: "web", ...a } };
   return readCollectorConfig(file({ timeZone: "UTC", nodes, pools, deployments }));
@@ -149,6 +149,12 @@ test("in a simulation, 0.12 cores take 8 replicas, which go five minutes after t
     [45, 1],
   ]);
   expect(power).toHaveLength(1);
+});
+
+test("a replica is not sent from host to host for the sake of a protected one that cannot take it", async () => {
+  const config = configWith({ requests: { cpu: 0.5 }, require: { apartFrom: ["a"] } }, {}, { protected: true });
+  const { power } = await simulated(config, undefined, 2);
+  expect(power.filter(({ node }) => node !== "n1")).toMatchObject([{ node: "n2", on: FROM }]);
 });
 
 test("the example's day wakes two more hosts, once each, and ends on one", async () => {

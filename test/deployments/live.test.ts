@@ -103,6 +103,12 @@ test("a dry run starts nothing, and a protected node gets nothing", async () => 
   expect(guarded.orders).toEqual(["start n2", "start n2"]);
 });
 
+test("the pool is not told that a protected node, or one without an agent, has room", async () => {
+  const { gate, manager } = collector({}, { node: (id) => ({ protected: id === 1, agentless: id === 3 }) });
+  await gate.pass(5);
+  expect((await manager.survey()).nodes.get("n2").work[0].nodes).toEqual(new Set(["n2"]));
+});
+
 test("a restarted collector that hears from nobody keeps its endpoints, count and cordons, and changes nothing", async () => {
   const world = collector({ replicas: 1 });
   const { gate, call, orders } = world;
