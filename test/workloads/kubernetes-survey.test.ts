@@ -90,6 +90,11 @@ test("a node that may yet start is room for a pod that waits, and none for a pod
   expect([waiting[0].nodes.size, [...a.work[0].nodes]]).toEqual([4, ["a", "cordoned"]]);
 });
 
+test("a pod that has devices by a dynamic claim is taken to fit on no other node", () => {
+  const pods = [pod("p", "a", { spec: { resourceClaims: [{ name: "gpu", resourceClaimName: "one" }] } })];
+  expect(surveyOf({ nodes: [node("a"), node("b")], pods }).a.work[0].nodes.size).toBe(0);
+});
+
 test("mirror pods and DaemonSets come off the capacity once each, also before their pods exist", () => {
   const daemonSet = (uid, more?) => ({
     metadata: { uid },

@@ -4,6 +4,7 @@ import { SelectorIndex } from "./selector-index.ts";
 import { selects, selectsNode, tolerates, type NodeSelector } from "./selectors.ts";
 
 const HOSTNAME = "kubernetes.io/hostname";
+const NOWHERE: ReadonlySet<string> = new Set();
 
 /** A term, with the number of pods in each domain that it selects, and that have it. */
 interface Tally extends Term {
@@ -55,6 +56,8 @@ export class Placement {
   }
 
   nodesFor(pod: Pod): ReadonlySet<string> {
+    const runs = pod.node !== undefined;
+    if (runs && pod.claimsDevices) return NOWHERE;
     this.#count();
     const selecting = this.#index.selecting(pod);
     const own = pod.terms.map(({ key }) => this.#tallies.get(key)!);
@@ -67,7 +70,6 @@ export class Placement {
       const beside = term.selected.get(this.#domainOf(pod, term) ?? "");
       return `${term.key} ${selecting.includes(term)} ${left(term)} ${beside}`;
     });
-    const runs = pod.node !== undefined;
     const repellingKeys = repelling.map((term) => `${term.key} ${left(term)}`);
     const key = [runs, pod.wishes.key, ...claims, ...ownKeys, ...repellingKeys].join();
     let nodes = this.#sets.get(key);

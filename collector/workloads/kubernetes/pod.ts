@@ -25,6 +25,7 @@ export interface PodSpec extends SizedSpec {
   nodeSelector?: Labels;
   affinity?: { nodeAffinity?: Hard<NodeSelector>; podAffinity?: Hard<RawTerm[]>; podAntiAffinity?: Hard<RawTerm[]> };
   tolerations?: Toleration[];
+  resourceClaims?: object[];
   topologySpreadConstraints?: (RawTerm & { whenUnsatisfiable: string; matchLabelKeys?: string[] } & Spread)[];
   volumes?: {
     name: string;
@@ -101,6 +102,8 @@ export interface Pod {
   terms: readonly Term[];
   /** Its volume claims, with their namespace. */
   claims: readonly string[];
+  /** It has dynamic resource claims, and only the scheduler knows which nodes can meet those. */
+  claimsDevices: boolean;
   pin: Pin | undefined;
 }
 
@@ -198,6 +201,7 @@ export function podOf(raw: RawPod): Pod {
     wishes: wishesOf(spec),
     terms: termsOf(raw),
     claims: claims.map((claim) => `${namespace}/${claim}`),
+    claimsDevices: Boolean(spec.resourceClaims?.length),
     pin: isResident ? undefined : pinOf(raw, owner?.kind, isFiller),
   };
 }
