@@ -1,9 +1,25 @@
-import { rmSync, writeFileSync } from "node:fs";
-import { basename, extname } from "node:path";
-import { build } from "esbuild";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, extname, resolve } from "node:path";
+import { build, type Plugin } from "esbuild";
 
 const outdir = "dist/web";
 const MAIN = "collector/web/main.tsx";
+
+/**
+ * esbuild makes a chunk for each set of pages that share a module, and a dozen scraps compress badly and cost a request
+ * each. Once every lazy page imports the shell, which has loaded it anyway, all that the shell uses is one chunk.
+ */
+const oneSharedChunk: Plugin = {
+  name: "one-shared-chunk",
+  setup(builder) {
+    const list = readFileSync("collector/web/pages.ts", "utf8");
+    const lazy = new Set([...list.matchAll(/import\("(.+?)"\)/g)].map(([, path]) => resolve("collector/web", path!)));
+    const ending = `import ${JSON.stringify(resolve("collector/web/shell.tsx"))};`;
+    builder.onLoad({ filter: /\.tsx$/ }, ({ path }) =>
+      lazy.has(path) ? { contents: `${readFileSync(path, "utf8")}\n${ending}`, loader: "tsx" } : undefined,
+    );
+  },
+};
 
 /** Builds the live view. Its addresses are relative, so that it also works under a proxy's path prefix. */
 export async function buildWeb(): Promise<void> {
@@ -15,6 +31,7 @@ export async function buildWeb(): Promise<void> {
     outdir,
     bundle: true,
     splitting: true,
+    plugins: [oneSharedChunk],
     minify: true,
     format: "esm",
     target: ["chrome113", "firefox115", "safari17"],

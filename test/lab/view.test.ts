@@ -51,7 +51,7 @@ const pidFile = (service) => join(fleet.folder, `${service}.pid`);
 const kill = (service) => process.kill(Number(readFileSync(pidFile(service), "utf8")), "SIGKILL");
 const service = (name, more) => ({
   pidFile: pidFile(name),
-  restart: ["/bin/sh", "-c", 'echo $$ >"$0"; exec sleep 240', pidFile(name)],
+  restart: ["/bin/sh", "-c", 'echo $$ >"$0"; exec sleep 600', pidFile(name)],
   ...more,
 });
 
