@@ -6,6 +6,7 @@ import { route } from "../route.ts";
 import { DesktopsCards } from "./desktops-cards.tsx";
 import { JobView } from "./job-view.tsx";
 import { QueueCards } from "./queue-cards.tsx";
+import { Runs } from "./runs.tsx";
 import { WorkersCards } from "./workers-cards.tsx";
 import "./jobs.css";
 
@@ -46,6 +47,7 @@ export function JobsPage(): JSX.Element {
         <h1>Jobs</h1>
       </div>
       <Queue />
+      <Runs />
     </>
   );
 }
