@@ -6,7 +6,7 @@ export const SCOPES = {
   metrics: { role: "viewer", allows: "scrape /metrics" },
   read: { role: "viewer", allows: "see nodes, history, alerts, actions, rules and power" },
   account: { role: "viewer", allows: "change one's own password, and make and revoke one's own API tokens" },
-  operate: { role: "operator", allows: "act on nodes, approve, acknowledge, silence, pause and resume" },
+  operate: { role: "operator", allows: "act on nodes and deployments, approve, acknowledge, silence and pause" },
   timetables: { role: "operator", allows: "enter, change and import classes" },
   slurm: { role: "operator", allows: "have the collector ask Slurm which nodes it has suspended and resumed" },
   jobs: { role: "operator", allows: "run code on the nodes that take jobs, cancel jobs and read their output" },

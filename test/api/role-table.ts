@@ -28,6 +28,7 @@ const pool = "lab";
 const days = { pool, from: "2030-03-04" };
 const csv = "title,date,start,end\nMaths,2030-03-05,09:00,10:00\n";
 const cy = { name: "cy" };
+const web = { name: "web" };
 
 const proposalOn =
   (nodes) =>
@@ -114,6 +115,12 @@ export const table = [
   ["GET /api/power/pools", READ],
   ["GET /api/power/plan", READ],
   ["GET /api/energy", READ],
+
+  ["GET /api/deployments", READ],
+  ["GET /api/deployments/{name}", READ, { params: web }],
+  ["GET /api/deployments/{name}/endpoints", READ, { params: web }],
+  ["POST /api/deployments/{name}/scale", OPERATE, { params: web, body: { replicas: 0 } }],
+  ["POST /api/deployments/{name}/restart", OPERATE, { params: web }],
 
   ["POST /api/place", looking(OPERATE), onceHealthy],
   ["POST /api/runs", OPERATE, { body: { program: "solver", wish: { hosts: 1 } } }],

@@ -43,7 +43,13 @@ beforeAll(async () => {
   const receivers = { hook: { type: "webhook", url: { env: "HOOK" } } };
   // One pool's node never joins and the other's is kept awake, so nothing is ever switched.
   const pools = { lab: { nodes: "ghost" }, batch: { nodes: "a", keepAwake: 1 } };
-  const config = { pools, workers: { plain: { pool: "batch" } }, notify: { receivers, groupWait: "20ms" } };
+  const deployments = { web: { unit: "web@.service", pool: "lab", replicas: 0, ports: "8001-8002" } };
+  const config = {
+    pools,
+    deployments,
+    workers: { plain: { pool: "batch" } },
+    notify: { receivers, groupWait: "20ms" },
+  };
   fleet = await LoopbackFleet.start({ config, env, rules: { "always.json": RULE } });
   [url] = await newLink();
   const agent = {
