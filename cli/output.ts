@@ -7,12 +7,12 @@ import { layOut, type Columns, type Look } from "./terminal/table.ts";
 /** JSON escapes only the C0 controls by itself, and a terminal obeys these too. */
 const UNESCAPED = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
+export function jsonText(value: unknown): string {
+  return JSON.stringify(value).replaceAll(UNESCAPED, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 export function printJson(value: unknown): void {
-  const text = JSON.stringify(value).replaceAll(
-    UNESCAPED,
-    (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-  process.stdout.write(`${text}\n`);
+  process.stdout.write(`${jsonText(value)}\n`);
 }
 
 export function printLine(text: string): void {

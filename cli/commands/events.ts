@@ -4,8 +4,9 @@ import type { ElectionDetail } from "../../collector/tree/appointments.ts";
 import { parseTimeOrAge } from "../../shared/time-text.ts";
 import { hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
+import { startJsonArray } from "../json-stream.ts";
 import { localTime } from "../local-time.ts";
-import { printJson, printLine, printTable } from "../output.ts";
+import { printJson, printLine, printRemark, printTable } from "../output.ts";
 import { argument, countUpTo } from "../program.ts";
 import { followTimeline, readTimeline } from "../timeline.ts";
 
@@ -17,6 +18,7 @@ interface EventOptions extends ClientOptions {
   until?: string;
   limit?: number;
   follow?: boolean;
+  jsonLines?: boolean;
 }
 
 /** Checked here so that a slip is wrong usage, but sent as written: an age counts on the collector's clock. */
@@ -45,14 +47,20 @@ function printEvent({ time, kind, message }: EventJson): void {
   printLine(`${localTime(time)}  ${kind.padEnd(8)}  ${message}`);
 }
 
+function printerOf({ json, jsonLines, kind }: EventOptions): (event: EventJson) => void {
+  if (!json) return jsonLines ? printJson : kind === "election" ? printElection : printEvent;
+  if (process.stderr.isTTY) printRemark("This is one array, closed by Ctrl-C. --json-lines prints one object a line.");
+  return startJsonArray();
+}
+
 async function list(options: EventOptions): Promise<void> {
   const { kind: kinds, node: nodes, search, since, until, json, follow } = options;
   const query = { kinds, nodes, search, since, until, whole: true };
   const limit = options.limit ?? (follow && !since ? 10 : follow ? Infinity : 200);
-  if (follow)
-    return followTimeline(options, query, limit, json ? printJson : kinds === "election" ? printElection : printEvent);
+  if (follow) return followTimeline(options, query, limit, printerOf(options));
   const events = await readTimeline(options, query, limit);
   if (json) return printJson(events);
+  if (options.jsonLines) return events.forEach(printJson);
   if (kinds === "election" && events.length > 0) return events.forEach(printElection);
   printTable(
     events,
@@ -67,7 +75,7 @@ export function define(command: Command): void {
     "What was done to a node last night, and why":
       "wakeherd events --node web1 --kind action,alert --since 16h --until 6h",
     "Search the whole log": "wakeherd events --search 'nginx failed'",
-    "Feed a script, one JSON object a line": "wakeherd events --follow --kind state --json | jq -r .message",
+    "Feed a script, one JSON object a line": "wakeherd events --follow --kind state --json-lines | jq -r .message",
   });
   withCollector(command)
     .option("--kind <kinds>", "such as action, alert, state or join, with commas; election alone shows the candidates")
@@ -77,5 +85,6 @@ export function define(command: Command): void {
     .option("--until <time>", "a time, or how long ago", timeOrAge)
     .option("--limit <count>", "the latest so many (default: 200, or 10 before following)", countUpTo(200_000))
     .addOption(new Option("-f, --follow", "go on printing new events, through outages too").conflicts("until"))
+    .addOption(new Option("--json-lines", "print one JSON object a line, as it comes").conflicts("json"))
     .action(list);
 }

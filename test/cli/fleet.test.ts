@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { openCore } from "../support/core.ts";
 import { BIN, LoopbackFleet, until, wakeherd } from "../support/daemons.ts";
 
 const always = { all: [{ fact: "uptime.seconds", operator: "greaterThan", value: 0 }] };
@@ -39,8 +41,8 @@ beforeAll(async () => {
 });
 afterAll(() => fleet.end());
 
-function follow(args, env = {}) {
-  const child = spawn(process.execPath, [BIN, "events", "--follow", "--json", ...args], {
+function follow(args, env = {}, format = "--json-lines") {
+  const child = spawn(process.execPath, [BIN, "events", "--follow", format, ...args], {
     env: { ...process.env, ...env },
   });
   const seen = { stdout: "", stderr: "" };
@@ -132,16 +134,21 @@ test("a node's details, processes and forecast come from another host too", asyn
   expect(forecast).toBeLessThanOrEqual(Math.max(...points.map(([, value]) => value)) + 1e-9);
 });
 
-test("following ends when its token is revoked, and quietly when its reader leaves", async () => {
-  const [far, near] = [follow([], remote), follow(["--data", fleet.data])];
-  await until("both have begun", () => far.ids().length > 0 && near.ids().length > 0);
+test("following ends when its token is revoked, quietly when its reader leaves, and with whole JSON", async () => {
+  const [far, near] = [follow([], remote, "--json"), follow(["--data", fleet.data])];
+  const interrupted = follow(["--data", fleet.data], {}, "--json");
+  await until("all have begun", () => [far, near, interrupted].every(({ seen }) => seen.stdout));
   await fleet.api("/gate/pause", { body: { reason: "for the follower" } });
   await expect.poll(() => far.seen.stdout).toContain("for the follower");
   near.child.stdout.destroy();
+  interrupted.child.kill("SIGINT");
   await fleet.api("/api-tokens/cli", { method: "DELETE" });
   await fleet.api("/gate/resume", { body: {} });
   expect([await far.exited, await near.exited]).toEqual([1, 0]);
   expect([far.seen.stderr, near.seen.stderr]).toEqual([expect.stringContaining("token"), ""]);
+  await interrupted.exited;
+  expect(interrupted.child.signalCode).toBe("SIGINT");
+  for (const { seen } of [far, interrupted]) expect(JSON.parse(seen.stdout)[0]).toHaveProperty("message");
 });
 
 test("following loses and repeats no event through a restart and a burst of several pages", async () => {
@@ -155,9 +162,12 @@ test("following loses and repeats no event through a restart and a burst of seve
   await fleet.collector.stop();
   await expect.poll(() => follower.seen.stderr).toMatch(/^Disconnected: /m);
   follower.child.kill("SIGSTOP");
+  // Through the API, each would wait for the disk.
+  const { events, database } = openCore(join(fleet.data, "wakeherd.db"));
+  for (let count = 2; count < 1050; count++) events.record({ kind: "gate", message: `marked ${count}` });
+  database.close();
   fleet.collector.start();
   await fleet.ready();
-  for (let count = 2; count < 1050; count++) await record(count);
   follower.child.kill("SIGCONT");
   await record(1050);
   const logged = (await fleet.cli("events", "--search", "marked", "--limit", "5000")).map(({ id }) => id);
