@@ -6,7 +6,8 @@ import { newProgram } from "./program.ts";
 const GROUPS = {
   "Run it:": "demo collector agent",
   "Watch the fleet:": "top nodes node domains alerts events actions query facts pushed deployments",
-  "Act on nodes:": "restart start stop reboot command wake shutdown power-cycle approve reject handover",
+  "Act on nodes:":
+    "restart start stop reboot command wake shutdown power-cycle drain cordon uncordon cordons approve reject handover",
   "Hold back alerts and actions:": "ack silence pause resume gate",
   "Save energy:": "power classes energy timetable simulate",
   "Put it to work:": "submit jobs place run",
