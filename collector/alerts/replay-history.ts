@@ -1,4 +1,3 @@
-import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { NODE_STATES, type NodeState } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import type { RuleNode } from "../../shared/rules/facts.ts";
@@ -8,11 +7,11 @@ import { selects } from "../../shared/selector.ts";
 import type { Sample } from "../../shared/series.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { nextTurn, turnIsOver } from "../history/turns.ts";
 import type { PastSamples } from "./past.ts";
 
 const MOST_TRANSITIONS = 100_000;
 const MOST_STATE_CHANGES = 10_000;
-const TURN_MS = 10;
 const TICK_MS = 1000;
 /** With no samples in sight, only holds on a node's state can ripen, and this is as exact as their times are. */
 const IDLE_TICK_MS = 10_000;
@@ -27,8 +26,9 @@ export interface ReplayRequest {
 
 type Happening = { time: number; samples: readonly Sample[] } | { time: number; state: NodeState };
 
-async function endTurn({ signal }: ReplayRequest): Promise<void> {
-  await yieldToOthers();
+/** Replays share one slice of each turn with the queries, so that many at once delay heartbeats no more than one. */
+async function pace({ signal }: ReplayRequest): Promise<void> {
+  if (turnIsOver()) await nextTurn();
   if (signal.aborted) throw new Refusal("the replay was cancelled");
 }
 
@@ -79,8 +79,8 @@ async function replayTogether(
     const source = happenings(core, history, present, request);
     await replay.at(request.from, (evaluator) => evaluator.update(node, request.from));
     lanes.push({ node, source, last: request.from, next: (await source.next()).value });
+    await pace(request);
   }
-  let turnEnds = performance.now() + TURN_MS;
   for (let now = request.from; now < request.to;) {
     const soonest = lanes.reduce((time, { next }) => Math.min(time, next?.time ?? Infinity), Infinity);
     const idleUntil = replay.alerts.size > 0 ? Math.min(soonest, now + IDLE_TICK_MS) : soonest;
@@ -95,13 +95,11 @@ async function replayTogether(
           else evaluator.update(Object.assign(node, { state: next.state }), next.time);
         });
       }
+      if (lanes.length > 1 && turnIsOver()) await pace(request);
     }
     await replay.at(now, (evaluator) => evaluator.tick(now));
-    if (performance.now() > turnEnds) {
-      await endTurn(request);
-      if (replay.transitions.length > MOST_TRANSITIONS) break;
-      turnEnds = performance.now() + TURN_MS;
-    }
+    if (replay.transitions.length > MOST_TRANSITIONS) break;
+    await pace(request);
   }
   return replay.transitions;
 }
@@ -123,7 +121,6 @@ export async function replayHistory(
         throw new Refusal(`the rules fire or end over ${MOST_TRANSITIONS} times; replay fewer nodes or a shorter time`);
       }
     }
-    await endTurn(request);
   }
   return transitions
     .sort((a, b) => a.time - b.time)

@@ -15,6 +15,7 @@ import { suggest } from "../../shared/suggest.ts";
 import { route, type Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { nextTurn, turnIsOver } from "../history/turns.ts";
 import { alertJson, alertSchema } from "./alert-json.ts";
 import type { PastSamples } from "./past.ts";
 import { replayHistory } from "./replay-history.ts";
@@ -24,6 +25,8 @@ import { explanationSchema, rulesSchema, transitionSchema, type ExplanationJson 
 export type RulesJson = z.infer<typeof rulesSchema>;
 
 const STATE_ORDER = ["firing", "unknown", "pending"];
+/** A replay of a rule about groups holds a stretch of every node's history in memory. */
+const MOST_REPLAYS = 8;
 
 const alertsQuery = z.object({ nodes: z.string().optional(), all: z.stringbool().default(false) });
 const explainQuery = z.object({ rule: z.string(), node: z.string() });
@@ -80,6 +83,7 @@ async function explainFor(evaluator: Evaluator, rule: Rule, node: FleetNode): Pr
 
 export function ruleRoutes(core: Core, folder: RuleFolder, evaluator: Evaluator, history: PastSamples): Route[] {
   const { fleet } = core;
+  let replays = 0;
   return [
     route({
       method: "GET",
@@ -134,7 +138,10 @@ export function ruleRoutes(core: Core, folder: RuleFolder, evaluator: Evaluator,
       async handle({ query }) {
         const rule = ruleNamed(folder, query.rule);
         const explanations: ExplanationJson[] = [];
-        for (const node of fleet.inRange(query.node)) explanations.push(await explainFor(evaluator, rule, node));
+        for (const node of fleet.inRange(query.node)) {
+          explanations.push(await explainFor(evaluator, rule, node));
+          if (turnIsOver()) await nextTurn();
+        }
         return explanations;
       },
     }),
@@ -146,12 +153,19 @@ export function ruleRoutes(core: Core, folder: RuleFolder, evaluator: Evaluator,
       body: replayBody,
       mostBodyKiB: 8192,
       answer: z.array(transitionSchema),
-      handle({ body: { rule, files, nodes, since, until }, request: { signal } }) {
+      async handle({ body: { rule, files, nodes, since, until }, request: { signal } }) {
         if (until >= since) throw new Refusal('"until" must be a shorter time ago than "since"');
-        const rules = rule === undefined ? rulesIn(files) : [ruleNamed(folder, rule)];
-        const chosen = nodes === undefined ? [...fleet.all()] : fleet.inRange(nodes);
-        const [from, to] = [Date.now() - since, Date.now() - until];
-        return replayHistory(core, history, { rules, nodes: chosen, from, to, signal });
+        if (replays >= MOST_REPLAYS) throw new Refusal(`${MOST_REPLAYS} replays are under way; try again shortly`);
+        replays++;
+        try {
+          await nextTurn();
+          const rules = rule === undefined ? rulesIn(files) : [ruleNamed(folder, rule)];
+          const chosen = nodes === undefined ? [...fleet.all()] : fleet.inRange(nodes);
+          const [from, to] = [Date.now() - since, Date.now() - until];
+          return await replayHistory(core, history, { rules, nodes: chosen, from, to, signal });
+        } finally {
+          replays--;
+        }
       },
     }),
   ];

@@ -101,6 +101,16 @@ test("a replay over history gives the live alerts again, and changes nothing", a
   expect(rig.heard).toEqual(heard);
 });
 
+test("replays past the limit are refused, until the others have ended", async () => {
+  const rig = await startRig({ "r.json": rule(busy) });
+  await rig.hold(2, cpu(95));
+  const replay = () => rig.api("/rules/replay", { rule: "r" });
+  const answers = await Promise.all(Array.from({ length: 9 }, replay));
+  expect(answers.filter(Array.isArray)).toHaveLength(8);
+  expect(answers).toContainEqual({ error: "8 replays are under way; try again shortly" });
+  expect(await replay()).toHaveLength(1);
+});
+
 test("a replay over history sees the nodes of a group side by side", async () => {
   const rig = await startRig({}, [{}, {}]);
   await rig.hold(5, cpu(100), cpu(0));

@@ -5,6 +5,7 @@ import { FileRefusal } from "../../../shared/config/json-file.ts";
 import { Refusal } from "../../../shared/refusal.ts";
 import { fingerprint, type Rule } from "../../../shared/rules/rule.ts";
 import { route, type Route } from "../../api/routes.ts";
+import { nextTurn } from "../../history/turns.ts";
 import { ruleNamed } from "../routes.ts";
 import type { RuleFolder } from "../rule-folder.ts";
 import { plainText } from "./file-text.ts";
@@ -157,7 +158,10 @@ export function editingRoutes(parts: Parts): Route[] {
       body: z.strictObject({ name, text }),
       mostBodyKiB: MOST_BODY_KIB,
       answer: checkSchema,
-      handle({ body }) {
+      async handle({ body, request }) {
+        // A long text takes a while in one piece. One a turn lets heartbeats in between, and the next keystroke cancel it.
+        await nextTurn();
+        if (request.signal.aborted) throw new Refusal("the check was cancelled");
         try {
           const rules = folder.compile(files.pathOf(body.name), plainText(body.text));
           return { faults: [], rules: rules.map((rule) => ({ name: rule.name, level: rule.level })) };
