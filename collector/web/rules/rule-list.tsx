@@ -116,7 +116,7 @@ export function RuleList(): JSX.Element {
       <div class="heading">
         <h1>Rules</h1>
         <div class="buttons rules-tools">
-          <Search label="Search the rules" placeholder="Search by name, level or file" />
+          <Search label="Search the rules" placeholder="Name, level or file" />
           {may("rules") && (
             <Button kind="primary" onClick={() => openDialog((close) => <NewFile close={close} />)}>
               New file
