@@ -226,6 +226,9 @@ test("a viewer is offered no control, and no page is wider than a phone", async 
       /Select|Approve|Reject|Decide|Acknowledge|Silence|Pause|Reboot|Hand over|More|Act\b/,
     );
   }
+  const cutOff =
+    "[...document.querySelectorAll('.top nav a')].filter((tab) => tab.getBoundingClientRect().right > innerWidth)";
+  expect(await phone.evaluate(`${cutOff}.map((tab) => tab.textContent)`)).toEqual([]);
   await context.close();
 });
 

@@ -72,7 +72,8 @@ export function newPlot(element: HTMLElement, spec: ChartSpec, hooks: PlotHooks)
         ...axis,
         size: 28,
         gap: 10,
-        space: (_, _axis, _min, _max, width) => Math.min(110, Math.max(66, width / 6)),
+        // Labels with seconds are wider. With their room, a narrow chart of five minutes would get a single label.
+        space: (_, _axis, min, max, width) => Math.min(110, Math.max(max - min < 240_000 ? 66 : 44, width / 7)),
         grid: { show: false },
         values: timeLabels,
       },
