@@ -40,13 +40,7 @@ beforeAll(async () => {
     await web.write("/etc/systemd/system/worker@.service", "[Service]\nExecStart=sleep infinity\n");
   await joinAsInExample(fleet, webs, ["worker@.service"]);
   url = `http://127.0.0.1:${await head.reach(8080)}/`;
-  // Asking the API costs far less than starting the command line.
-  const { token } = await fleet.cli("api-token", "create", "test");
-  const origin = `http://127.0.0.1:${await head.reach(7411)}`;
-  api = async (path) => (await fetch(`${origin}/api${path}`, { headers: { authorization: `Bearer ${token}` } })).json();
-});
-afterEach(async ({ task }) => {
-  if (task.result.state === "fail") console.log(await head.collector.log(), await frontend());
+  api = await fleet.openApi();
 });
 afterAll(() => lab?.end());
 
