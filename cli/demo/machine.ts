@@ -36,8 +36,8 @@ export class Machine {
 
   /** Starts it as a machine that has been on for some days. */
   async join(token: string): Promise<void> {
-    const { root, hostKeys, hasSample } = this.node;
-    Object.assign(this.#env, { WAKEHERD_JOIN: token, WAKEHERD_HOST_KEYS: hostKeys });
+    const { root, hostKeys, inventory, hasSample } = this.node;
+    Object.assign(this.#env, { WAKEHERD_JOIN: token, WAKEHERD_HOST_KEYS: hostKeys, WAKEHERD_INVENTORY: inventory });
     if (!hasSample) this.#env.WAKEHERD_EFFECTOR = await standInForEffector(root, (order) => this.#obey(order));
     this.#boot((1 + 30 * Math.random()) * 86_400);
   }

@@ -1,6 +1,7 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { installPath } from "../../shared/install.ts";
+import type { Inventory } from "../../shared/node.ts";
 import { SAMPLE_PORT, SSH_PORT } from "./addresses.ts";
 import { castOf, FLUSH_COMMAND, type Role } from "./cast.ts";
 import { demoRules } from "./rules.ts";
@@ -30,6 +31,7 @@ export interface PlannedNode extends Role {
   /** Holds its /proc, /sys and /run. */
   root: string;
   hostKeys: string;
+  inventory: string;
   hasSample: boolean;
   args: string[];
 }
@@ -60,6 +62,16 @@ function agentConfig({ name, kind, labels }: Role, address: string, sample: Plan
   const http = `http://${address}:${SAMPLE_PORT}/`;
   const check = { http, body: SAMPLE_BODY, service: SAMPLE_NAME, every: "2s", timeout: "1s" };
   return { ...common, services: { [SAMPLE_NAME]: service }, checks: { [SAMPLE_NAME]: check } };
+}
+
+function inventoryOf({ name, cores, memoryGiB }: Role, address: string, mac: string): Inventory {
+  return {
+    hostname: name,
+    os: { platform: "linux", distribution: "Debian GNU/Linux", release: "12", kernel: "6.1.0", architecture: "x64" },
+    cpu: { model: "Made-up processor", cores, physicalCores: cores },
+    memoryBytes: memoryGiB * 2 ** 30,
+    interfaces: [{ name: "eth0", mac, addresses: [{ address, mask: "255.0.0.0" }] }],
+  };
 }
 
 /** The times are seconds where a real fleet's are minutes. */
@@ -101,7 +113,8 @@ export function writePlan(setting: Setting): Plan {
     };
     const args = ["agent", ...Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value])];
     const mac = `02:00:00:00:00:${(index + 1).toString(16).padStart(2, "0")}`;
-    return { ...role, address, mac, root, hostKeys, hasSample: index === sampleAt, args };
+    const inventory = write(join(root, "inventory.json"), inventoryOf(role, address, mac));
+    return { ...role, address, mac, root, hostKeys, inventory, hasSample: index === sampleAt, args };
   });
 
   const [data, rules] = [join(folder, "collector"), join(folder, "rules")];

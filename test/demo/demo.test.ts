@@ -30,6 +30,9 @@ test(
       "web2 rack",
     ]);
     expect((await fetch(fleet.url)).status).toBe(200);
+    await expect
+      .poll(async () => (await fleet.ask("/nodes/db1")).inventory)
+      .toMatchObject({ hostname: "db1", cpu: { cores: 16 }, memoryBytes: 128 * 2 ** 30 });
 
     // A reboot is ordered below, so first: no agent could find this machine's systemctl.
     const path = /(?:^|\0)PATH=([^\0]*)/.exec(readFileSync(`/proc/${pidOf("db1")}/environ`, "utf8"))[1];
