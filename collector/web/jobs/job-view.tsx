@@ -65,24 +65,28 @@ export function JobView({ id }: { id: string }): JSX.Element {
         <h1>Job {id}</h1>
         {job && <JobState job={job} />}
         {job && <CancelButton job={job} done={askNow} />}
-        <a href={href(["jobs"])}>All jobs</a>
+        <a class="job-link" href={href(["jobs"])}>
+          All jobs
+        </a>
       </div>
       {!job && <p class="empty">{fault.value || "Loading…"}</p>}
       {job && (
         <Card title="Details">
-          {job.command && <Command>{commandText(job.command)}</Command>}
-          {job.reason && <p class="job-reason">{job.reason}</p>}
-          <dl class="job-fields">
-            {Object.entries(fields!).map(
-              ([name, value]) =>
-                value && (
-                  <div key={name}>
-                    <dt>{name}</dt>
-                    <dd>{value}</dd>
-                  </div>
-                ),
-            )}
-          </dl>
+          <div class="job-inset">
+            {job.command && <Command>{commandText(job.command)}</Command>}
+            {job.reason && <p class="job-reason">{job.reason}</p>}
+            <dl class="job-fields">
+              {Object.entries(fields!).map(
+                ([name, value]) =>
+                  value && (
+                    <div key={name}>
+                      <dt>{name}</dt>
+                      <dd>{value}</dd>
+                    </div>
+                  ),
+              )}
+            </dl>
+          </div>
         </Card>
       )}
       {job && may("jobs") && (

@@ -19,7 +19,14 @@ function columnsOf(finish: string): TableColumn<JobJson>[] {
     cell: (job) => <code class="job-command">{commandText(job.command ?? [])}</code>,
   };
   return [
-    { title: "Job", cell: ({ id }) => <a href={href(["jobs", String(id)])}>Job {id}</a> },
+    {
+      title: "Job",
+      cell: ({ id }) => (
+        <a class="job-link" href={href(["jobs", String(id)])}>
+          Job {id}
+        </a>
+      ),
+    },
     { title: "State", cell: (job) => <JobState job={job} /> },
     ...(may("jobs") ? [command] : []),
     { title: "User", cell: ({ user }) => user },
@@ -61,7 +68,9 @@ export function QueueCards({ types }: Pick<WorkersJson, "types">): JSX.Element {
           ]}
         />
         {open.value?.length === 0 && may("jobs") && (
-          <Command>{`wakeherd submit --worker ${types[0]!.name} --deadline 30m -- COMMAND`}</Command>
+          <div class="job-inset">
+            <Command>{`wakeherd submit --worker ${types[0]!.name} --deadline 30m -- COMMAND`}</Command>
+          </div>
         )}
       </Card>
       {Boolean(ended.value?.length) && (

@@ -27,7 +27,17 @@ export function WorkersCards({ all: { types, workers } }: { all: WorkersJson }):
             { title: "For", cell: ({ since }) => <Age since={since} /> },
             { title: "Node", cell: ({ node }) => <NodeLink name={node} /> },
             { title: "User", cell: ({ user }) => user },
-            { title: "Job", cell: ({ job }) => (job ? <a href={href(["jobs", String(job)])}>Job {job}</a> : MISSING) },
+            {
+              title: "Job",
+              cell: ({ job }) =>
+                job ? (
+                  <a class="job-link" href={href(["jobs", String(job)])}>
+                    Job {job}
+                  </a>
+                ) : (
+                  MISSING
+                ),
+            },
             { title: "Jobs run", kind: "number", cell: ({ jobsRun }) => jobsRun },
           ]}
         />
@@ -40,7 +50,14 @@ export function WorkersCards({ all: { types, workers } }: { all: WorkersJson }):
           whenEmpty=""
           columns={[
             { title: "Type", cell: ({ name }) => name },
-            { title: "Pool", cell: ({ pool }) => <a href={href(["power", pool])}>{pool}</a> },
+            {
+              title: "Pool",
+              cell: ({ pool }) => (
+                <a class="job-link" href={href(["power", pool])}>
+                  {pool}
+                </a>
+              ),
+            },
             { title: "Usual deadline", cell: ({ deadlineSeconds }) => formatDuration(deadlineSeconds * 1000) },
             { title: "Cores", kind: "number", cell: ({ cores }) => cores },
             { title: "Usable nodes", kind: "number", cell: ({ nodes }) => nodes || <Badge word="none" tone="warn" /> },
