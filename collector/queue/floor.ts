@@ -29,6 +29,8 @@ export class Floor {
   readonly hosts = new Map<string, Host>();
   /** What has become of the bookings: they could be bettered, or can no longer be kept. */
   plan: "fresh" | "stale" | "void" = "fresh";
+  /** Some job is booked to end late, or not at all, so any node that comes back is needed at once. */
+  isBehind = false;
   dueAt = Infinity;
   /** Warm workers that wait for the rest of their next job's workers, or did. */
   readonly held = new Set<Worker>();
@@ -60,7 +62,7 @@ export class Floor {
       host.bootsAt = Math.ceil(readyAt);
       if (state === host.state && room === host.room && types === host.types) continue;
       const isLost = state !== host.state && (state === "unusable" || host.state === "unusable" || host.state === "on");
-      const isNeeded = host.workers.some(({ queue }) => queue.length > 0);
+      const isNeeded = this.isBehind || host.workers.some(({ queue }) => queue.length > 0);
       this.touch(host, (isLost && isNeeded) || room !== host.room || types !== host.types ? "void" : "stale");
       Object.assign(host, { state, room, types });
     }

@@ -219,6 +219,7 @@ export class Scheduler {
       if (job.from === undefined) this.#lastDeadline = Math.max(this.#lastDeadline, job.deadline);
     }
     for (const booking of bookings) this.floor.book(booking);
+    this.floor.isBehind = bookings.some(({ job, finish }) => job.from === undefined && finish > job.deadline);
     const coming = new Map<string, number>();
     for (const { workers } of this.floor.hosts.values()) {
       for (const { kind, state } of workers) if (state === "starting") coming.set(kind, (coming.get(kind) ?? 0) + 1);

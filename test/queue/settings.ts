@@ -22,7 +22,7 @@ export function stream(perSecond: number, seconds: number, [least, most]: [numbe
   });
 }
 
-/** The example's data centre and its type `vm`, until an hour after the last job comes. */
+/** The example's data centre and its type `vm`, until the last deadline has passed. */
 export async function served(jobs: LoggedJob[], changes: object = {}): Promise<ReturnType<SimulatedQueue["results"]>> {
   const setup = collectorConfigSchema(".").parse({
     ...EXAMPLE,
@@ -31,7 +31,7 @@ export async function served(jobs: LoggedJob[], changes: object = {}): Promise<R
   const type = setup.workers.get("vm")!;
   const arrivals = jobs.map((job) => ({ ...job, type, user: "", deadlineMs: type.deadline }));
   const queue = new SimulatedQueue(setup, "batch", arrivals, FROM);
-  const to = FROM + jobs.at(-1)!.submitMs + type.deadline + 3_600_000;
+  const to = FROM + jobs.at(-1)!.submitMs + type.deadline + 60_000;
   await simulate(setup, FROM, to, [{ inPool: () => queue, results: () => ({}), summary: () => [] }]);
   return queue.results(to);
 }

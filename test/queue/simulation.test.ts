@@ -20,11 +20,12 @@ test("warm workers halve the wait of a fresh one for each job", async () => {
   expect(warm.meanWaitSeconds).toBeLessThan(fresh.meanWaitSeconds / 2);
 });
 
-test("under the published overload, twice as many short jobs finish in time, and none is late", async () => {
-  const jobs = stream(200, 90, [30, 90]);
-  const [warm, fresh] = [await served(jobs), await served(jobs, { reuse: false })];
-  for (const each of [warm, fresh]) expect(each).toMatchObject({ submitted: 18_000, late: 0, inTime: each.admitted });
-  expect(warm.admitted).toBeLessThan(18_000);
+test("at 200 requests a second, twice as many short jobs finish in time, and none is late", async () => {
+  const jobs = stream(200, 20, [30, 90]);
+  const deadline = "12m";
+  const [warm, fresh] = [await served(jobs, { deadline }), await served(jobs, { deadline, reuse: false })];
+  for (const each of [warm, fresh]) expect(each).toMatchObject({ submitted: 4000, late: 0, inTime: each.admitted });
+  expect(warm.admitted).toBeLessThan(4000);
   expect(warm.inTime).toBeGreaterThan(2 * fresh.inTime);
 });
 

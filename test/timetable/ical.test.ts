@@ -9,6 +9,17 @@ const DAILY = "UID:a DTSTART;TZID=Europe/Berlin:20270301T090000 DURATION:PT1H SU
 const starts = async (events, options, head) =>
   (await listed(calendar(events, head), options)).map((line) => line.slice(0, 11));
 
+test("desktops are named by properties, or in the description", async () => {
+  const events = [
+    "UID:a DTSTART:20270301T090000Z DURATION:PT1H X-WORKER:vm X-IMAGE:cad.qcow2",
+    String.raw`UID:b DTSTART:20270302T090000Z DURATION:PT1H DESCRIPTION:Worker: vm\nImage: gis-2.qcow2.`,
+  ];
+  expect(await listed(calendar(events))).toEqual([
+    "03-01 09:00 to 03-01 10:00 | vm | cad.qcow2",
+    "03-02 09:00 to 03-02 10:00 | vm | gis-2.qcow2",
+  ]);
+});
+
 test("exceptions, added dates, moves and cancellations", async () => {
   const events = [
     "UID:a RECURRENCE-ID:20270304T080000Z DTSTART:20270307T150000Z",

@@ -11,8 +11,8 @@ const short = (time) => new Date(time).toISOString().slice(5, 16).replace("T", "
 
 /** One line a session, in UTC. */
 export const linesOf = (sessions) =>
-  sessions.map(({ start, end, title, room, seats }) =>
-    [`${short(start)} to ${short(end)}`, title, room, seats]
+  sessions.map(({ start, end, title, room, seats, worker, image }) =>
+    [`${short(start)} to ${short(end)}`, title, room, seats, worker, image]
       .filter((each) => each !== undefined && each !== "")
       .join(" | "),
   );
