@@ -135,8 +135,10 @@ export class Floor {
     if (worker.state === "planned") return this.#start(worker, now, effects);
     if (worker.state !== "idle") {
       if (now > worker.until) {
-        // The longer it has taken, the longer it is likely to take yet.
-        worker.until = now + Math.max(LEAST_EXTENSION_MS, Math.ceil((now - worker.since) / 2));
+        // The longer it has taken, the longer it is likely to take yet. A job that is well over is not worth waiting for.
+        const isWellOver = worker.job && now > worker.job.finish + LEAST_EXTENSION_MS;
+        const leastMs = LEAST_EXTENSION_MS + (isWellOver ? type.startTime : 0);
+        worker.until = now + Math.max(leastMs, Math.ceil((now - worker.since) / 2));
         this.plan = "void";
       }
       return worker.until + 1;

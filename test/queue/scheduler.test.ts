@@ -114,6 +114,14 @@ test("a short job uses warm workers that a larger job holds, if it delays nobody
   expect(until(500)).toEqual(["200 start small", "200 run 4", "300 run 2", "350 run 3"]);
 });
 
+test("a job that is well over its estimate is not waited for while there is room", () => {
+  const { submit, until } = rig({ a: "on" }, 2);
+  submit(1, 999, { takes: 5000 });
+  until(100);
+  submit(10, 999);
+  expect(until(400)).toEqual(["103.002 start small", "203.002 run 2"]);
+});
+
 test("a job that overruns, or a node that is lost, sends the waiting jobs elsewhere", () => {
   const { submit, until, setStates, wanted } = rig({ a: "on", b: "asleep", c: "asleep" });
   submit(10, 999, { takes: 5000 });

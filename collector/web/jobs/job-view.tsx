@@ -63,7 +63,11 @@ export function JobView({ id }: { id: string }): JSX.Element {
     <>
       <div class="heading">
         <h1>Job {id}</h1>
-        {job && <JobState job={job} />}
+        {job && (
+          <span class="job-standing">
+            <JobState job={job} />
+          </span>
+        )}
         {job && <CancelButton job={job} done={askNow} />}
         <a class="job-link" href={href(["jobs"])}>
           All jobs
