@@ -127,8 +127,8 @@ test("cancelling kills the job and removes its worker", async () => {
 
 test("running and waiting jobs survive a crash of the collector, and each runs once", async () => {
   const running = await submit(gated("crash"), { workers: 4 });
-  const waiting = await submit(["echo", "after"]);
   await printed(running.id, "began");
+  const waiting = await submit(["echo", "after"]);
   await fleet.collector.stop("SIGKILL");
   open("crash");
   fleet.collector.start();

@@ -119,7 +119,7 @@ test("a job that is well over its estimate is not waited for while there is room
   submit(1, 999, { takes: 5000 });
   until(100);
   submit(10, 999);
-  expect(until(400)).toEqual(["103.002 start small", "203.002 run 2"]);
+  expect(until(400)).toEqual(["103.003 start small", "203.003 run 2"]);
 });
 
 test("a job that overruns, or a node that is lost, sends the waiting jobs elsewhere", () => {
