@@ -115,6 +115,7 @@ export async function conduct(options: RunOptions, lease: Lease, stop: AbortSign
     );
     if (!workspace.isShared) remark("Not all hosts see this folder, so each works in a copy.");
     const chosen = sets.length > 1 ? await compare(scene, sets, placement) : 0;
+    await workspace.narrowTo(sets[chosen]!);
     Object.assign(lease.report, { state: "running", chosen });
     remark(`Running on ${namesOf(sets[chosen]!)}${sets.length > 1 ? "" : ", the only candidate"}.`);
     await runOn(sets[chosen]!, scene);

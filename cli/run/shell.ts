@@ -37,17 +37,23 @@ export async function shell(script: string, stop?: AbortSignal): Promise<string>
   throw new Refusal((faults.trim() || output.trim()).split("\n").slice(-10).join("\n") || `status ${child.exitCode}`);
 }
 
-/**
- * Starts a process that runs the script when this one ends, even by `kill -9`. The function that it gives has it run
- * now, and waits for it.
- */
-export function atExit(script: string): () => Promise<unknown> {
+export interface LastWill {
+  /** Has the script run now, and waits for it. */
+  carryOut(): Promise<unknown>;
+  revoke(): void;
+}
+
+/** Starts a process that runs the script when this one ends, even by `kill -9`. */
+export function atExit(script: string): LastWill {
   const child = spawn("sh", [], { stdio: ["pipe", "ignore", "ignore"], detached: true });
   const ended = once(child, "close");
   // The shell runs the group only once it has read all of it, which a line without its end cannot be.
   child.stdin.on("error", () => {}).write(`{\n${script}\n} </dev/null`);
-  return () => {
-    child.stdin.end();
-    return ended;
+  return {
+    carryOut() {
+      child.stdin.end();
+      return ended;
+    },
+    revoke: () => void child.kill("SIGKILL"),
   };
 }

@@ -3,13 +3,17 @@ import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { commandIn, pathsToCopy } from "./paths.ts";
-import { atExit, on, quote, shell, type Host } from "./shell.ts";
+import { detour, detoursInto, redirectFiles, redirectWord } from "./redirect.ts";
+import { atExit, on, quote, shell, type Host, type LastWill } from "./shell.ts";
 
 const MOST_GIB = 4;
 const HOSTS_AT_ONCE = 16;
 const RESULTS = "wakeherd-run-";
 
 const literal = (path: string): string => path.replaceAll(/[*?[\\]/g, "\\$&");
+/** A copy may hold folders that are read-only. */
+const remove = (path: string): string =>
+  `find ${quote(path)} -type d ! -perm -u+w -exec chmod u+w {} + 2>/dev/null; rm -rf ${quote(path)}`;
 
 /** Where and how the program is started. */
 export interface Site {
@@ -37,7 +41,7 @@ export class Workspace {
   readonly #options: WorkOptions;
   readonly #hosts: readonly Host[];
   readonly #stop: AbortSignal;
-  readonly #cleanUp: () => Promise<unknown>;
+  #cleanUp: LastWill;
   #trials = 0;
 
   constructor(options: WorkOptions, hosts: readonly Host[], stop: AbortSignal) {
@@ -45,11 +49,7 @@ export class Workspace {
     this.#hosts = hosts;
     this.#stop = stop;
     mkdirSync(this.#near, { mode: 0o700 });
-    const sweep = `kill -9 $(grep -lsxz WAKEHERD_RUN=${this.token} /proc/[0-9]*/environ | cut -d/ -f3)`;
-    // A copy in which the real run began holds its output, until that has been fetched.
-    const tidy = `${sweep}; if [ -e ${this.#far}/began ]; then rm -rf ${this.#far}/test*; else rm -rf ${this.#far}; fi`;
-    const onHosts = hosts.map((host) => `${on(host, tidy)} &\n`).join("");
-    this.#cleanUp = atExit(`${sweep}\n${onHosts}wait; rm -rf ${quote(this.#near)}`);
+    this.#cleanUp = this.#cleanUpOf(hosts);
   }
 
   /** Finds out whether the folder is shared, copies it if it is not, and builds. */
@@ -76,9 +76,27 @@ export class Workspace {
     const base = this.isShared ? this.#near : this.#far;
     const root = `${base}/test${++this.#trials}`;
     const clear = `rm -rf ${quote(base)}/test*`;
-    if (this.isShared) await shell(`${clear}; ${this.#pack()} | (${this.#unpack(root)})`, this.#stop);
-    else await this.#onEach(hosts, (host) => on(host, `${clear}; cp -a --reflink=auto ${base}/real ${root}`));
-    return this.#siteIn(root);
+    const { command } = this.#options;
+    const detours = detoursInto(root, pathsToCopy(command, this.#folder).whole);
+    // A build writes the place where it ran into its scripts.
+    if (!this.isShared) detours.push(detour(`${base}/real`, root));
+    const fill = this.isShared
+      ? `${this.#pack()} | (${this.#unpack(root)})`
+      : `cp -a --reflink=auto ${base}/real ${root}`;
+    const script = `${clear}; ${fill} && ${redirectFiles(root, detours)}`;
+    await (this.isShared ? shell(script, this.#stop) : this.#onEach(hosts, (host) => on(host, script)));
+    const site = this.#siteIn(root);
+    const words = site.command.map((word, at) => (at > 0 && word === command[at] ? redirectWord(word, detours) : word));
+    return { ...site, command: words };
+  }
+
+  /** Clears all other hosts while they are still reserved, since their pool may then switch them off. */
+  async narrowTo(chosen: readonly Host[]): Promise<void> {
+    const others = this.#hosts.filter((host) => !chosen.includes(host));
+    await this.#onEach(others, (host) => on(host, this.#tidy()));
+    const before = this.#cleanUp;
+    this.#cleanUp = this.#cleanUpOf([...chosen, ...others.filter((host) => this.faults.has(host))]);
+    before.revoke();
   }
 
   async real(hosts: readonly Host[]): Promise<Site> {
@@ -111,7 +129,22 @@ export class Workspace {
 
   /** Ends every process of the run that is left, and removes the copies. */
   async close(): Promise<void> {
-    await this.#cleanUp();
+    await this.#cleanUp.carryOut();
+  }
+
+  #sweep(): string {
+    return `kill -9 $(grep -lsxz WAKEHERD_RUN=${this.token} /proc/[0-9]*/environ | cut -d/ -f3) 2>/dev/null`;
+  }
+
+  /** A copy in which the real run began holds its output, until that has been fetched. */
+  #tidy(): string {
+    const far = this.#far;
+    return `${this.#sweep()}; if [ -e ${far}/began ]; then rm -rf ${far}/test*; else ${remove(far)}; fi`;
+  }
+
+  #cleanUpOf(hosts: readonly Host[]): LastWill {
+    const onHosts = hosts.map((host) => `${on(host, this.#tidy())} &\n`).join("");
+    return atExit(`${this.#sweep()}\n${onHosts}wait; ${remove(this.#near)}`);
   }
 
   #siteIn(root: string): Site {
