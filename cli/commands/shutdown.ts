@@ -8,7 +8,7 @@ export function define(command: Command): void {
     "The idle nodes of a domain": "wakeherd shutdown --domain lab --search 'cpu<5'",
   });
   defineAction<AskOptions & { suspend?: boolean }>(command, {
-    force: "pass a pause and the budgets, and shut down even what nothing could wake",
+    force: "pass a pause, the budgets and the jobs of a node that is down, and shut down even what nothing could wake",
     drains: true,
     action: (_, { suspend }) => ({ type: "shutdown", suspend }),
   })

@@ -22,6 +22,12 @@ const verbs: Record<AskedAction["type"], string> = {
   drain: "Drain",
   uncordon: "Uncordon",
 };
+
+const PAST_JOBS = "passes a pause, the budgets and the jobs of a node that is down";
+const forcing: Partial<Record<keyof typeof verbs, string>> = {
+  shutdown: `${PAST_JOBS}, and shuts down even what nothing could wake`,
+  "power-cycle": `${PAST_JOBS}, and cuts the power of a host that still answers`,
+};
 const ways = { usual: "As the config says", off: "Power off", suspend: "Suspend to memory" };
 const holds = {
   usual: "As long as the config says",
@@ -75,9 +81,7 @@ function ActionDialog({
       title={`${verbs[type]} ${targetKey ? `${given || `a ${targetKey}`} on ` : ""}${subjectOf(nodes)}?`}
       submit={verbs[type]}
       danger={type !== "wake" && type !== "start"}
-      forcing={
-        type === "shutdown" ? "passes a pause and the budgets, and shuts down even what nothing could wake" : undefined
-      }
+      forcing={forcing[type]}
       routes={["/actions", "/actions"]}
       body={targetKey && !target.value.trim() ? undefined : { nodes: nodes.join(), action: filled }}
       close={close}
