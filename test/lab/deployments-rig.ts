@@ -10,9 +10,7 @@ const LONGEST_LOAD_MS = 200_000;
 const MOST_OPEN_REQUESTS = 4;
 export const UPSTREAM = "/etc/nginx/conf.d/frontend.conf";
 
-/** nginx takes a reload as a signal, and on a loaded machine its old workers can outlast any `linger`. */
-const RELOAD = `old=$(pgrep -P "$(cat /run/nginx.pid)"); systemctl reload nginx &&
-  for pid in $old; do tail --pid="$pid" -s 0.05 -f /dev/null; done`;
+const RELOAD = "/usr/lib/wakeherd/examples/autoscale/reload-nginx";
 
 const example = (file: string): string => readFileSync(installPath(`examples/autoscale/${file}`), "utf8");
 
@@ -28,7 +26,7 @@ export async function joinAsInExample(fleet: Fleet, webs: readonly Host[], templ
   await Promise.all(
     webs.map((web) => web.write("/etc/systemd/system/frontend@.service", example("frontend@.service"))),
   );
-  const frontend = { template: "frontend.conf.tmpl", file: UPSTREAM, reload: ["sh", "-c", RELOAD] };
+  const frontend = { template: "frontend.conf.tmpl", file: UPSTREAM, reload: [RELOAD] };
   await Promise.all([
     fleet.join([head], { config: { probes: [], endpoints: { frontend } } }),
     fleet.join(webs, { config: { probes: ["cpu", "load", "power"], templates: ["frontend@.service", ...templates] } }),

@@ -21,7 +21,7 @@ beforeAll(async () => {
     pool: "web",
     ports: "8001-8004",
     ready: { http: "/health", every: "5s", timeout: "20s" },
-    linger: "1s",
+    linger: "2s",
     requests: { cpu: 0.03 },
     scale: { min: 1, max: 3, targetCpuPercent: 50, every: "2s", hold: "4s" },
     budget: { maxUnavailable: 1 },
