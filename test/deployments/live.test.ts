@@ -179,3 +179,18 @@ test("a crash loop raises an alarm", async () => {
   ]);
   expect((await world.call("/a")).state).toBe("failing");
 });
+
+test("it scales on its replicas' memory", async () => {
+  const { call, feed, reports } = collector({
+    requests: { memory: "100M" },
+    scale: { max: 10, targetMemoryPercent: 50, hold: "0s", every: "2s" },
+  });
+  const wantedAt = async (mebibytes) => {
+    await feed(12, "replicas", (id) => {
+      const each = (mebibytes * 1024) / [...reports.values()].flatMap(({ replicas }) => replicas).length;
+      return (reports.get(id)?.replicas ?? []).map(({ spec }) => [CGROUP_SERIES[1], { unit: unitOf(spec) }, each]);
+    });
+    return (await call("/a")).wanted;
+  };
+  expect([await wantedAt(200), await wantedAt(90)]).toEqual([4, 2]);
+});
