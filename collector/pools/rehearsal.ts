@@ -14,6 +14,8 @@ export interface Rehearsal {
   staggerMs: number;
   from: number;
   to: number;
+  /** It ends early once there are more runs than this. */
+  mostRuns?: number;
   /** Without managers, work that keeps a node on at `from` is taken to go on doing so. */
   work?: { pool: string; managers: readonly SimulatedManager[] } | undefined;
 }
@@ -78,7 +80,16 @@ function machineOf(member: Member, policy: Policy, from: number): Machine {
 }
 
 /** Runs the planner on a virtual clock, with machines that obey at once and boot in their usual time. */
-export function rehearse({ policy, members, steps, staggerMs, from, to, work: given }: Rehearsal): Outcome {
+export function rehearse({
+  policy,
+  members,
+  steps,
+  staggerMs,
+  from,
+  to,
+  mostRuns = Infinity,
+  work: given,
+}: Rehearsal): Outcome {
   let machines = members.map((member) => machineOf(member, policy, from));
   const work = given?.managers.length ? new RehearsedWork(given.pool, given.managers, machines) : undefined;
   const runs = machines.flatMap(({ run }) => run ?? []);
@@ -86,7 +97,7 @@ export function rehearse({ policy, members, steps, staggerMs, from, to, work: gi
   let queueFreeAt = from;
   let lastStep: Step | undefined;
 
-  for (let now = from; now < to;) {
+  for (let now = from; now < to && runs.length <= mostRuns;) {
     const plan = planPool(policy, machines, steps, now, work?.look(now));
     const seats = plan.step === lastStep ? 0 : missingSeats(plan);
     if (seats > 0) shortfalls.push({ step: plan.step!, seats });

@@ -14,6 +14,7 @@ import { titleOf } from "./wording.ts";
 
 const DAY_MS = 86_400_000;
 const MOST_UNPLACED = 100;
+const MOST_PLANNED_RUNS = 50_000;
 
 const poolSchema = z.object({
   name: z.string(),
@@ -93,10 +94,21 @@ async function planJson(pools: Pools, chosen: readonly Pool[], aheadMs: number):
   const steps = pools.stepsUntil(to, () => {});
   const plan: PlanJson = { timeZone: setup.timeZone, unread: [], changes: [], shortfalls: [] };
   const iso = (time: number): string => new Date(time).toISOString();
+  let mostRuns = MOST_PLANNED_RUNS;
   for (const each of chosen) {
     const { name: pool, settings: policy, members } = each;
     if (!steps.get(each)) plan.unread.push(pool);
-    const outcome = rehearse({ policy, members, steps: steps.get(each), staggerMs: setup.power.stagger, from, to });
+    const outcome = rehearse({
+      policy,
+      members,
+      steps: steps.get(each),
+      staggerMs: setup.power.stagger,
+      from,
+      to,
+      mostRuns,
+    });
+    mostRuns -= outcome.runs.length;
+    if (mostRuns < 0) throw new Refusal("the plan has over 50,000 wakes; look less far ahead, or at one pool");
     for (const { node, on, off, step } of outcome.runs) {
       const reason = step ? `${titleOf(step)} at ${clock(step.start)}` : `the pool keeps ${policy.keepAwake} awake`;
       if (on !== undefined) plan.changes.push({ time: iso(on), pool, node, action: "wake", reason });

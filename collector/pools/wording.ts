@@ -58,6 +58,9 @@ export function explain(verdict: Verdict, policy: Policy, clock: Clock): Cause {
       if (isReleased(member) && !member.lastResort) return because(member.load!.wants!.reason);
       if (member.power === "on") return because(`it has not been needed for ${formatDuration(policy.idleAfter)}`);
       if (member.lastResort) return member.lastResort;
-      return because(step ? `it is not needed until ${clock(wakeAt)}, for ${titleOf(step)}` : "it is not needed");
+      // Whose turn it is changes as the others go off, so this is no promise.
+      return because(
+        `it is not needed${step ? `; as things stand, it is woken at ${clock(wakeAt)} for ${titleOf(step)}` : ""}`,
+      );
   }
 }

@@ -235,3 +235,11 @@ test("does not believe a boot that took no time", async () => {
   await rig.until("09:00");
   expect(rig.switched).toEqual(["08:57 wake n1"]);
 });
+
+test("a plan with too many wakes is refused, and a shorter one is given", async () => {
+  const sessions = Array.from({ length: 30 }, (_, day) => lesson(`${24 * day + 10}:00`, `${24 * day + 11}:00`));
+  const rig = new Rig({ nodes: "n[1-2000]", sessions });
+  await rig.until("08:00");
+  expect((await rig.get("/power/plan?ahead=30d")).error).toContain("over 50,000 wakes");
+  expect((await rig.get("/power/plan?ahead=1d")).changes).toHaveLength(4000);
+});
