@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { openView } from "./browser.ts";
 import { joinAsInExample, show, startLoad, UPSTREAM } from "./deployments-rig.ts";
 import { Fleet } from "./fleet.ts";
