@@ -4,7 +4,7 @@ import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import type { CordonLine } from "../pools/cordon-line.ts";
 import type { PowerSwitch } from "../power/switch.ts";
-import type { WorkloadManager } from "../workloads/workload.ts";
+import type { Standing, WorkloadManager } from "../workloads/workload.ts";
 import type { RunJson, Wish } from "./json.ts";
 import type { Reservations } from "./reservations.ts";
 import type { Runs } from "./runs.ts";
@@ -27,6 +27,11 @@ export interface HostSources {
   others: readonly WorkloadManager[];
 }
 
+/** A job that is booked on a host has no worker there yet, but would be late if a run took its room. */
+function isTaken(standing: Standing | undefined): boolean {
+  return standing !== undefined && (standing.pin?.code === "job" || standing.work.some((work) => !work.expendable));
+}
+
 /** The hosts that a wish may have. What `own` has reserved counts as free. */
 export async function freeHosts(sources: HostSources, wish: Wish, own?: RunJson): Promise<FreeHosts> {
   const { core, runs, reservations, cordons, power, others } = sources;
@@ -46,8 +51,10 @@ export async function freeHosts(sources: HostSources, wish: Wish, own?: RunJson)
     if (!approved) return "not approved";
     if ((holders.get(name) ?? own) !== own) return "reserved";
     const inPool = pooled.get(name);
-    const hasWork = surveys.some((survey) => survey.nodes.get(name)?.work.some(({ expendable }) => !expendable));
-    if (hasWork || (inPool?.others.cpu ?? 0) > 0) return "busy with other work";
+    if (inPool?.othersWork === "some" || surveys.some((survey) => isTaken(survey.nodes.get(name)))) {
+      return "busy with other work";
+    }
+    if (inPool?.othersWork === "unknown") return "whose workload manager does not answer";
     const isOnPurpose = state === "off" || state === "stopping" || state === "waking";
     if (state !== "up" && !isOnPurpose) return state;
     if (unwell.has(id)) return "with an alarm";

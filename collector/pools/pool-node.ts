@@ -8,11 +8,16 @@ export function stateOf({ power, barred, lastResort }: Member): PoolNode["state"
   return power === "waking" ? "booting" : "asleep";
 }
 
-/** A member as the manager `by` sees it. */
-export function poolNodeOf(member: Member, readyAt: number, by: object): PoolNode {
+/** A member as the manager `by` sees it. `isBlind` says that its pool's own manager does not answer. */
+export function poolNodeOf(member: Member, readyAt: number, by: object, isBlind = false): PoolNode {
   const { name, size: capacity, bootMs, load } = member;
   const state = stateOf(member);
   const others = {};
-  for (const { sight, standing } of load?.parts ?? []) if (sight.by !== by) addRequests(others, standing.work);
-  return { name, capacity, others, state, bootMs, readyAt: state === "booting" ? readyAt : undefined };
+  let othersWork: PoolNode["othersWork"] = isBlind ? "unknown" : undefined;
+  for (const { sight, standing } of load?.parts ?? []) {
+    if (sight.by === by) continue;
+    addRequests(others, standing.work);
+    if (standing.work.some(({ expendable }) => !expendable)) othersWork = "some";
+  }
+  return { name, capacity, others, othersWork, state, bootMs, readyAt: state === "booting" ? readyAt : undefined };
 }

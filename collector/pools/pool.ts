@@ -64,9 +64,11 @@ export class Pool {
   }
 
   nodesFor(by: Handover, now: number): PoolNode[] {
+    const own = this.settings.workloads && this.handovers[0];
+    const isBlind = own !== undefined && (!own.asked || own.fault !== undefined);
     return this.members.map((member) => {
       const readyAt = member.lateAt === Infinity ? now + member.bootMs : member.lateAt - BOOT_SLACK_MS;
-      return poolNodeOf(member, Math.max(now, readyAt), by);
+      return poolNodeOf(member, Math.max(now, readyAt), by, isBlind);
     });
   }
 

@@ -72,6 +72,8 @@ export interface PoolNode {
   readonly capacity: Resources;
   /** What other managers' work on it requests. */
   readonly others: Resources;
+  /** Set unless the other managers are known to have no work on it. A batch job requests nothing, and shows only here. */
+  readonly othersWork?: "some" | "unknown" | undefined;
   /** `asleep` can be woken for waiting work. `unusable` cannot, or somebody has cordoned it. */
   readonly state: "on" | "booting" | "asleep" | "unusable";
   readonly bootMs: number;
