@@ -35,8 +35,10 @@ export function* fold({ times, tables }: Sheet, stepMs: number): Generator<void,
       if (!summaries.has(name)) summaries.set(name, new Summary(deriver.derived[index]!.fact.type === "string"));
       return summaries.get(name)!;
     });
-    deriver.run(table, times, ALL_TIME, (index, at, readings) => targets[index]!.addReadings(at, readings, stepMs));
+    deriver.run(table, times, ALL_TIME, (index, at, readings) =>
+      targets[index]!.addReadings(at, readings, stepMs, true),
+    );
     yield;
   }
-  return new Map([...summaries].filter(([, summary]) => summary.times.length > 0));
+  return new Map([...summaries].filter(([, summary]) => summary.length > 0));
 }

@@ -70,7 +70,8 @@ async function* readNodes({ history, remote }: Stores, query: Query, from: numbe
     for (const node of some) {
       const isOwn = (series: SourceSeries): boolean => series.node === node.id;
       const fromRemote = { older: older.filter(isOwn), lost: lost.filter(isOwn) };
-      yield { ...(await gatherer.gather(node.id, layers, fromRemote, stepMs)), node, incomplete } satisfies Found;
+      const { instances, damaged, used, points } = await gatherer.gather(node.id, layers, fromRemote, stepMs);
+      yield { instances, damaged, used, points, node, incomplete } satisfies Found;
     }
   }
 }
@@ -81,8 +82,17 @@ function coarseOf(used: readonly Layer[], stepMs = 1): Entry["head"]["coarse"] {
 }
 
 function headOf({ fact, stepMs }: Query, { node, used, damaged, incomplete }: Found, params: Labels): Entry["head"] {
-  const notes = { coarse: coarseOf(used, stepMs), damaged: damaged || undefined, incomplete };
-  return { node: node.name, fact: fact.name, params, unit: fact.unit, stepMs, ...notes };
+  const coarse = coarseOf(used, stepMs);
+  return {
+    node: node.name,
+    fact: fact.name,
+    params,
+    unit: fact.unit,
+    stepMs,
+    coarse,
+    damaged: damaged || undefined,
+    incomplete,
+  };
 }
 
 /** A node with no readings is left out, unless that may be for a fault. */

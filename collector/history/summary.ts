@@ -14,15 +14,20 @@ export function wordOf({ values = [] }: Fact, number: number): string {
   return values[number - MOST_WORDS * Math.floor(number / MOST_WORDS)] ?? "";
 }
 
+const NONE = new Float64Array(0);
+const LEAST_ROOM = 32;
+
 /** One series' readings by step. Summaries add up in any order, which is how late data joins a tier. */
 export class Summary {
   readonly isWords: boolean;
-  /** The start of each step that has readings. They are in order, and each is there once, after `settle`. */
-  times: number[] = [];
-  counts: number[] = [];
-  sums: number[] = [];
-  minima: number[] = [];
-  maxima: number[] = [];
+  /** How many steps have readings. The arrays may be longer. */
+  length = 0;
+  /** The start of each of those steps. They are in order, and each is there once, after `settle`. */
+  times = NONE;
+  counts = NONE;
+  sums = NONE;
+  minima = NONE;
+  maxima = NONE;
   /** The earliest step that was added out of order. */
   #unsettledFrom = Infinity;
 
@@ -30,50 +35,63 @@ export class Summary {
     this.isWords = isWords;
   }
 
-  add(time: number, count: number, sum: number, min: number, max: number): void {
-    const last = this.times.length - 1;
-    if (last >= 0 && this.times[last] === time) {
-      this.counts[last]! += count;
-      this.sums[last]! += sum;
-      if (min < this.minima[last]!) this.minima[last] = min;
-      if (max > this.maxima[last]!) this.maxima[last] = max;
-      return;
-    }
-    if (last >= 0 && time < this.times[last]!) this.#unsettledFrom = Math.min(this.#unsettledFrom, time);
-    this.times.push(time);
-    this.counts.push(count);
-    this.sums.push(sum);
-    this.minima.push(min);
-    this.maxima.push(max);
+  /** Empties it, and keeps its room. */
+  clear(): this {
+    this.length = 0;
+    this.#unsettledFrom = Infinity;
+    return this;
   }
 
-  /** Adds the readings that are not missing. */
-  addReadings(times: Float64Array, readings: Float64Array, stepMs: number): void {
+  add(time: number, count: number, sum: number, min: number, max: number): void {
+    const at = this.length;
+    if (at > 0 && time <= this.times[at - 1]!) {
+      if (time === this.times[at - 1]) return this.#join(at - 1, count, sum, min, max);
+      this.#unsettledFrom = Math.min(this.#unsettledFrom, time);
+    }
+    if (at === this.times.length) this.#grow();
+    this.times[at] = time;
+    this.counts[at] = count;
+    this.sums[at] = sum;
+    this.minima[at] = min;
+    this.maxima[at] = max;
+    this.length = at + 1;
+  }
+
+  /** Adds the readings that are not missing. Without `extremes`, which take the most time, the means stand for them. */
+  addReadings(times: Float64Array, readings: Float64Array, stepMs: number, extremes: boolean): void {
     for (let row = 0; row < times.length;) {
       const start = Math.floor(times[row]! / stepMs) * stepMs;
       let count = 0;
       let sum = 0;
+      let last = 0;
       let min = Infinity;
       let max = -Infinity;
       for (const end = start + stepMs; row < times.length && times[row]! < end && times[row]! >= start; row++) {
         const reading = readings[row]!;
         if (!Number.isFinite(reading)) continue;
         count++;
-        sum += reading;
+        sum += last = reading;
+        if (!extremes) continue;
         if (reading < min) min = reading;
         if (reading > max) max = reading;
       }
-      if (count > 0) this.add(start, count, sum, min, max);
+      if (count === 0) continue;
+      if (!extremes) {
+        // Rounding in the sum must not move the mean of a steady series.
+        const isApart = Math.abs(sum - count * last) > count * Number.EPSILON * Math.abs(sum);
+        min = max = isApart ? sum / count : last;
+      }
+      this.add(start, count, sum, min, max);
     }
   }
 
   /** The same readings in steps that are a multiple of these. */
   inSteps(stepMs: number): Summary {
     const coarse = new Summary(this.isWords);
-    this.times.forEach((time, at) => {
-      const start = Math.floor(time / stepMs) * stepMs;
+    for (let at = 0; at < this.length; at++) {
+      const start = Math.floor(this.times[at]! / stepMs) * stepMs;
       coarse.add(start, this.counts[at]!, this.sums[at]!, this.minima[at]!, this.maxima[at]!);
-    });
+    }
     return coarse;
   }
 
@@ -81,14 +99,37 @@ export class Summary {
   settle(): void {
     const from = this.#unsettledFrom;
     if (from === Infinity) return;
-    let first = this.times.length;
-    while (first > 0 && this.times[first - 1]! >= from) first--;
-    const [times, counts, sums] = [this.times.splice(first), this.counts.splice(first), this.sums.splice(first)];
-    const [minima, maxima] = [this.minima.splice(first), this.maxima.splice(first)];
-    for (const at of times.map((_, index) => index).sort((a, b) => times[a]! - times[b]!)) {
+    const end = this.length;
+    while (this.length > 0 && this.times[this.length - 1]! >= from) this.length--;
+    const cut = (array: Float64Array): Float64Array => array.slice(this.length, end);
+    const [times, counts, sums] = [cut(this.times), cut(this.counts), cut(this.sums)];
+    const [minima, maxima] = [cut(this.minima), cut(this.maxima)];
+    for (const at of [...times.keys()].sort((a, b) => times[a]! - times[b]!)) {
       this.add(times[at]!, counts[at]!, sums[at]!, minima[at]!, maxima[at]!);
     }
     this.#unsettledFrom = Infinity;
+  }
+
+  #join(at: number, count: number, sum: number, min: number, max: number): void {
+    this.counts[at]! += count;
+    this.sums[at]! += sum;
+    if (min < this.minima[at]!) this.minima[at] = min;
+    if (max > this.maxima[at]!) this.maxima[at] = max;
+  }
+
+  #grow(): void {
+    const room = Math.max(LEAST_ROOM, 2 * this.length);
+    const buffer = new ArrayBuffer(5 * 8 * room);
+    const moved = (array: Float64Array, place: number): Float64Array<ArrayBuffer> => {
+      const larger = new Float64Array(buffer, place * 8 * room, room);
+      larger.set(array);
+      return larger;
+    };
+    this.times = moved(this.times, 0);
+    this.counts = moved(this.counts, 1);
+    this.sums = moved(this.sums, 2);
+    this.minima = moved(this.minima, 3);
+    this.maxima = moved(this.maxima, 4);
   }
 }
 

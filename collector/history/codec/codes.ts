@@ -43,8 +43,8 @@ function writeSymbols(writer: BitWriter, symbols: number): void {
   for (let symbol = 0; symbol < symbols; symbol++) writer.few(lengths[symbol]!, 4);
 }
 
-/** Fills `table`, which gives the symbol that a word begins with, and returns the mask for looking it up. */
-function readSymbols(reader: BitReader): number {
+/** Fills `table`, which gives the symbol that a word begins with, and returns the mask for looking it up and the most bits that a number takes. */
+function readSymbols(reader: BitReader): { mask: number; longest: number } {
   const ranges = reader.sized();
   const symbols = ranges + reader.sized();
   for (let symbol = 0, range = -1, single = -1; symbol < symbols; symbol++) {
@@ -56,12 +56,14 @@ function readSymbols(reader: BitReader): number {
   let size = 1;
   for (let symbol = 0; symbol < symbols; symbol++) size = Math.max(size, 1 << (lengths[symbol] = reader.bits(4)));
   findCodes(lengths, symbols, codes);
+  let longest = 1;
   for (let symbol = 0; symbol < symbols; symbol++) {
     const length = lengths[symbol]!;
+    longest = Math.max(longest, length + widths[symbol]!);
     const entry = (length + widths[symbol]!) | (length << 8) | (symbol << 12);
     for (let word = codes[symbol]!; word < size; word += 1 << length) table[word] = entry;
   }
-  return size - 1;
+  return { mask: size - 1, longest };
 }
 
 /** Chooses the symbols, and gives how many there are, or 0 if one width for all is as short. */
@@ -114,10 +116,31 @@ function readPlain(reader: BitReader, numbers: Float64Array, row: number, end: n
   reader.at = at;
 }
 
-/** Fills `numbers` from `row` to before `end`. */
-export function readCodes(reader: BitReader, numbers: Float64Array, row: number, end: number): void {
-  if (reader.bits(1) === 0) return readPlain(reader, numbers, row, end);
-  const mask = readSymbols(reader);
+/** Several numbers fit in a word, which saves waiting for a load between one and the next. */
+function readShort(
+  reader: BitReader,
+  numbers: Float64Array,
+  row: number,
+  end: number,
+  mask: number,
+  perWord: number,
+): void {
+  const { view } = reader;
+  let at = reader.at | 0;
+  while (row < end) {
+    let word = view.getInt32(at >> 3, true) >> (at & 7);
+    for (const stop = Math.min(end, row + perWord); row < stop; row++) {
+      const entry = table[word & mask]!;
+      const total = entry & 0xff;
+      numbers[row] = starts[entry >> 12]! + ((word & ((1 << total) - 1)) >> ((entry >> 8) & 15));
+      word >>= total;
+      at = (at + total) | 0;
+    }
+  }
+  reader.at = at;
+}
+
+function readLong(reader: BitReader, numbers: Float64Array, row: number, end: number, mask: number): void {
   const { view } = reader;
   let at = reader.at | 0;
   for (; row < end; row++) {
@@ -133,4 +156,12 @@ export function readCodes(reader: BitReader, numbers: Float64Array, row: number,
     at = (at + total) | 0;
   }
   reader.at = at;
+}
+
+/** Fills `numbers` from `row` to before `end`. */
+export function readCodes(reader: BitReader, numbers: Float64Array, row: number, end: number): void {
+  if (reader.bits(1) === 0) return readPlain(reader, numbers, row, end);
+  const { mask, longest } = readSymbols(reader);
+  if (2 * longest <= STRIDE) readShort(reader, numbers, row, end, mask, (STRIDE / longest) | 0);
+  else readLong(reader, numbers, row, end, mask);
 }

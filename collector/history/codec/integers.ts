@@ -11,6 +11,7 @@ export const INTEGER_LIMIT = 2 ** 48;
 const runsFor = scratchArray();
 const othersFor = scratchArray();
 
+const SIGNS = Float64Array.of(1, -1);
 const picked = new Float64Array(27);
 
 function middle(a: number, b: number, c: number): number {
@@ -126,6 +127,24 @@ export function writeConstant(writer: BitWriter, number: number, count: number):
   writer.sized(0);
 }
 
+/** Turns codes into numbers. With `isSummed` those are changes, and are added up in the same pass. */
+function decode(
+  column: Float64Array,
+  first: number,
+  count: number,
+  centre: number,
+  unit: number,
+  signed: number,
+  isSummed: boolean,
+): void {
+  for (let row = first, total = isSummed ? column[first - 1]! : 0; row < count; row++) {
+    const code = column[row]!;
+    const odd = code & signed;
+    const number = centre + (code + odd) * SIGNS[odd]! * unit;
+    column[row] = isSummed ? (total += number) : number;
+  }
+}
+
 /** Fills the first `count` numbers of `column`. */
 export function readIntegers(reader: BitReader, column: Float64Array, count: number): void {
   if (count === 1) return void (column[0] = reader.signed());
@@ -136,8 +155,9 @@ export function readIntegers(reader: BitReader, column: Float64Array, count: num
   const form = factor === 0 ? 0 : reader.bits(2);
   const signed = form & 1;
   const unit = signed ? factor / 2 : factor;
-  if (factor === 0 || form & 2) column.fill(centre, order, count);
+  let sums = order;
   if (form & 2) {
+    column.fill(centre, order, count);
     const written = reader.sized();
     const [runs, others] = [runsFor(written), othersFor(written)];
     readCodes(reader, runs, 0, written);
@@ -145,17 +165,16 @@ export function readIntegers(reader: BitReader, column: Float64Array, count: num
     for (let at = 0, row = order - 1; at < written; at++) {
       const code = others[at]! + 1;
       const odd = code & signed;
-      column[(row += 1 + (runs[at]! | 0))] = centre + (code + odd) * (1 - 2 * odd) * unit;
+      column[(row += 1 + (runs[at]! | 0))] = centre + (code + odd) * SIGNS[odd]! * unit;
     }
   } else if (factor !== 0) {
     readCodes(reader, column, order, count);
-    for (let row = order; row < count; row++) {
-      const code = column[row]!;
-      const odd = code & signed;
-      column[row] = centre + (code + odd) * (1 - 2 * odd) * unit;
-    }
-  }
-  for (let first = order - 1; first >= 0; first--) {
+    decode(column, order, count, centre, unit, signed, sums-- > 0);
+  } else if (sums-- > 0) {
+    for (let row = order, base = column[order - 1]!; row < count; row++)
+      column[row] = base + (row - order + 1) * centre;
+  } else column.fill(centre, 0, count);
+  for (let first = sums - 1; first >= 0; first--) {
     for (let row = first + 1, total = column[first]!; row < count; row++) column[row] = total += column[row]!;
   }
 }

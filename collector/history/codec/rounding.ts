@@ -25,7 +25,7 @@ const exponentOf = (size: number): number => Math.floor(Math.log10(size));
 export function roundingFor(summary: Summary): Rounding {
   const { minima, maxima } = summary;
   let [lowest, highest, smallest] = [Infinity, -Infinity, Infinity];
-  for (let at = 0; at < minima.length; at++) {
+  for (let at = 0; at < summary.length; at++) {
     const [min, max] = [minima[at]!, maxima[at]!];
     lowest = Math.min(lowest, min);
     highest = Math.max(highest, max);

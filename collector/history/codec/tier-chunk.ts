@@ -33,14 +33,13 @@ function readExtremes(reader: BitReader, codes: Float64Array, means: Float64Arra
 }
 
 function writeSummary(summary: Summary, stepMs: number): void {
-  const { times, isWords } = summary;
-  const count = times.length;
+  const { times, isWords, length: count } = summary;
   const [numbers, means] = [stepsFor(count), meansFor(count)];
   bits.few(Number(isWords), 1);
   bits.sized(count);
   for (let at = 0; at < count; at++) numbers[at] = times[at]! / stepMs;
   writeIntegers(bits, numbers, count);
-  numbers.set(summary.counts);
+  for (let at = 0; at < count; at++) numbers[at] = summary.counts[at]!;
   writeIntegers(bits, numbers, count);
   // Of words only the last counts, which is the greatest, and it must stay exact.
   const rounding = isWords ? EXACT : roundingFor(summary);
@@ -50,7 +49,7 @@ function writeSummary(summary: Summary, stepMs: number): void {
   round(means, count, rounding);
   writeNumbers(bits, means, count);
   for (const extremes of isWords ? [] : [summary.minima, summary.maxima]) {
-    numbers.set(extremes);
+    for (let at = 0; at < count; at++) numbers[at] = extremes[at]!;
     round(numbers, count, rounding);
     writeExtremes(numbers, means, count);
   }
@@ -67,8 +66,8 @@ export function* draftTierChunk(summaries: ReadonlyMap<string, Summary>, stepMs:
     writeSummary(summary, stepMs);
     draft.parts.push({ name, topic: factIn(name), bytes: Buffer.from(bits.take()) });
     draft.start = Math.min(draft.start, summary.times[0]!);
-    draft.end = Math.max(draft.end, summary.times.at(-1)! + stepMs - 1);
-    draft.weight += 5 * summary.times.length;
+    draft.end = Math.max(draft.end, summary.times[summary.length - 1]! + stepMs - 1);
+    draft.weight += 5 * summary.length;
     yield;
   }
   return draft;

@@ -37,14 +37,14 @@ export class Group {
    * Therefore a reading also counts in the empty steps after it that end while it is fresh.
    */
   add({ summary, periodMs }: Instance, { stepMs, evenFrom, end }: Grid): void {
-    const { times, minima, maxima } = summary;
+    const { length, times, minima, maxima } = summary;
     const freshMs = freshForMs({ probe: "", series: [], periodMs });
-    for (let at = 0; at < times.length; at++) {
+    for (let at = 0; at < length; at++) {
       const time = times[at]!;
       const value = statOf(summary, at, this.#shape.stat);
       this.#put(time, value, minima[at]!, maxima[at]!);
       if (time < evenFrom) continue;
-      const next = at + 1 < times.length ? times[at + 1]! : end;
+      const next = at + 1 < length ? times[at + 1]! : end;
       for (let empty = time + stepMs; empty < next; empty += stepMs) {
         if (Math.min(empty + stepMs, end) - (time + stepMs) > freshMs) break;
         this.#put(empty, value, minima[at]!, maxima[at]!);

@@ -22,6 +22,8 @@ export class Allowance {
   readonly #ended = new AbortController();
   readonly #timer: NodeJS.Timeout;
   readonly #leave = (): void => this.#end(new Refusal("the query was called off"));
+  /** Each signal has a shape of its own, so asking it would make V8 compile the query's loops anew for every query. */
+  #endedFor: Refusal | undefined;
   #points = 0;
   #isReleased = false;
 
@@ -45,12 +47,12 @@ export class Allowance {
   /** Lets the event loop turn, and throws if the query is to stop. */
   async pause(): Promise<void> {
     await nextTurn();
-    this.signal.throwIfAborted();
+    if (this.#endedFor) throw this.#endedFor;
   }
 
   /** Counts points that the query now holds, or with a negative number, no longer holds. */
   hold(points: number): void {
-    this.signal.throwIfAborted();
+    if (this.#endedFor) throw this.#endedFor;
     this.#points += points;
     this.#usage.points += points;
     if (points <= 0) return;
@@ -74,6 +76,7 @@ export class Allowance {
 
   #end(reason: Refusal): void {
     this.release();
+    this.#endedFor ??= reason;
     this.#ended.abort(reason);
   }
 }

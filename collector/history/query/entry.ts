@@ -25,9 +25,9 @@ export function statOf(summary: Summary, at: number, stat: Shape["stat"]): numbe
 }
 
 export function cellsOf(summary: Summary, shape: Shape): Float64Array {
-  const { times, minima, maxima } = summary;
-  const cells = new Float64Array(widthOf(shape) * times.length);
-  for (let at = 0, cell = 0; at < times.length; at++) {
+  const { length, times, minima, maxima } = summary;
+  const cells = new Float64Array(widthOf(shape) * length);
+  for (let at = 0, cell = 0; at < length; at++) {
     cells[cell++] = times[at]!;
     cells[cell++] = statOf(summary, at, shape.stat);
     if (!shape.bands) continue;

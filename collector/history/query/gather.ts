@@ -22,7 +22,7 @@ export interface Instance {
 }
 
 export interface Gathered {
-  /** Those with readings, by parameter. */
+  /** Those with readings, by parameter. They are valid until the next node is gathered. */
   instances: Instance[];
   /** How many chunks could not be read. */
   damaged: number;
@@ -56,6 +56,8 @@ export class Gatherer {
   readonly #extremes: boolean;
   readonly #takes: (instance: { params: Labels }) => boolean;
   readonly #derivers = new WeakMap<Layout, Deriver>();
+  /** Each node gets those of the one before, so that they grow only once. */
+  readonly #summaries: Summary[] = [];
   #instances = new Map<string, Instance>();
   #points = 0;
 
@@ -63,7 +65,7 @@ export class Gatherer {
     this.#history = history;
     this.#allowance = allowance;
     this.#fact = fact;
-    this.#extremes = extremes;
+    this.#extremes = extremes || fact.type === "string";
     this.#takes = ({ params }) => param === undefined || params[fact.param ?? ""] === param;
   }
 
@@ -80,7 +82,7 @@ export class Gatherer {
     }
     this.#addRemote(remote.lost.map((series) => this.#lacking(series, stepMs)));
     const paramOf = ({ params }: Instance): string => Object.values(params).join(" ");
-    gathered.instances = [...this.#instances.values()].filter(({ summary }) => summary.times.length > 0);
+    gathered.instances = [...this.#instances.values()].filter(({ summary }) => summary.length > 0);
     gathered.instances.sort((a, b) => byName.compare(paramOf(a), paramOf(b)));
     gathered.points = this.#points;
     return gathered;
@@ -90,12 +92,12 @@ export class Gatherer {
   #lacking(series: SourceSeries, stepMs: number): SourceSeries {
     const local = this.#instances.get(keyOf(series.params));
     if (!local) return series;
-    const { times } = local.summary;
+    const { length, times } = local.summary;
     const apartMs = Math.max(stepMs, local.periodMs / 2);
     let at = 0;
     const points = series.points.filter(([time]) => {
-      while (at < times.length && times[at]! <= time - apartMs) at++;
-      return at === times.length || times[at]! >= time + apartMs;
+      while (at < length && times[at]! <= time - apartMs) at++;
+      return at === length || times[at]! >= time + apartMs;
     });
     return { ...series, points };
   }
@@ -120,7 +122,7 @@ export class Gatherer {
     const { reader } = this.#history;
     if (turnIsOver()) await this.#pause();
     const { chunks, open } = reader.snapshot(node, layer.tier, layer.from, layer.to);
-    const gathering = { ...layer, extremes: this.#extremes };
+    const gathering = { from: layer.from, to: layer.to, stepMs: layer.stepMs, extremes: this.#extremes };
     const take = (sheet: Sheet | undefined): void => sheet && this.#addSheet(sheet, layer);
     const { name: fact, probe } = this.#fact;
     const summaryOf = (params: Labels, periodMs: number): Summary | undefined =>
@@ -160,7 +162,7 @@ export class Gatherer {
       const deriver = this.#derivers.get(table.layout)!;
       deriver.run(table, times, layer, (index, at, readings) => {
         const summary = this.#summaryOf(deriver.derived[index]!.instance.params, table.layout.periodMs);
-        summary.addReadings(at, readings, layer.stepMs);
+        summary.addReadings(at, readings, layer.stepMs, this.#extremes);
       });
     }
   }
@@ -169,7 +171,8 @@ export class Gatherer {
     const key = keyOf(params);
     let instance = this.#instances.get(key);
     if (!instance) {
-      this.#instances.set(key, (instance = { params, periodMs, summary: new Summary(this.#fact.type === "string") }));
+      const summary = (this.#summaries[this.#instances.size] ??= new Summary(this.#fact.type === "string")).clear();
+      this.#instances.set(key, (instance = { params, periodMs, summary }));
     }
     instance.periodMs = periodMs;
     return instance.summary;
@@ -179,7 +182,7 @@ export class Gatherer {
     let points = 0;
     for (const { summary } of this.#instances.values()) {
       summary.settle();
-      points += summary.times.length;
+      points += summary.length;
     }
     this.#allowance.hold(points - this.#points);
     this.#points = points;

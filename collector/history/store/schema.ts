@@ -1,6 +1,6 @@
 import { LANES } from "../codec/envelope.ts";
 
-export const LANE_COLUMNS = Array.from({ length: LANES }, (_, lane) => `lane${lane}`);
+const LANE_ENDS = Array.from({ length: LANES }, (_, lane) => `end${lane} INTEGER NOT NULL`).join();
 
 export const HISTORY_SCHEMA = [
   `-- A chunk that is still to be merged has a due time, and its level says how often it has been.
@@ -14,10 +14,11 @@ export const HISTORY_SCHEMA = [
 
    -- The bytes of chunks that come and go lie apart from the final ones, so that they leave no holes between those.
    CREATE TABLE history_passing (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
-   -- SQLite reads one column of a long row without copying the others, and mostly without reading their pages.
+   -- bytes is a chunk's first section. Its lanes follow each other in its pages and then in its tail.
    CREATE TABLE history_final (
-     id INTEGER PRIMARY KEY AUTOINCREMENT, bytes BLOB NOT NULL, ${LANE_COLUMNS.map((name) => `${name} BLOB`).join()}
+     id INTEGER PRIMARY KEY AUTOINCREMENT, ${LANE_ENDS}, bytes BLOB NOT NULL, tail BLOB NOT NULL
    ) STRICT;
+   CREATE TABLE history_pages (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
 
    -- The layouts and facts that chunks refer to. No chunk that ends after until needs the name.
    CREATE TABLE history_names (

@@ -2,10 +2,11 @@ import type { Labels, NodeId } from "../../../shared/node.ts";
 import type { Layout } from "../../../shared/series.ts";
 import { layoutFromText } from "../../../shared/wire/layouts.ts";
 import type { Database, SqlValue } from "../../storage/database.ts";
-import { enclose, laneOf, type Draft } from "../codec/envelope.ts";
+import { enclose, type Draft } from "../codec/envelope.ts";
 import { FRESH, type Tier } from "../tiers.ts";
+import { deleteFinal, insertFinal, readFinal } from "./finals.ts";
 import { Names } from "./names.ts";
-import { HISTORY_SCHEMA, LANE_COLUMNS } from "./schema.ts";
+import { HISTORY_SCHEMA } from "./schema.ts";
 
 export interface ChunkRow {
   node: NodeId;
@@ -36,11 +37,6 @@ export type SeriesName = [fact: string, params: Labels, periodMs: number];
 
 const BY_KEY = "node = ? AND shelf = ? AND end = ? AND id = ?";
 const GOLDEN_RATIO = 0.618_033_988_75;
-const INSERT_FINAL = `INSERT INTO history_final VALUES (NULL, ?${", ?".repeat(LANE_COLUMNS.length)})`;
-const selectFinal = (lanes: readonly string[]): string =>
-  `SELECT CAST(bytes${lanes.map((lane) => ` || ifnull(${lane}, '')`).join("")} AS BLOB) AS bytes FROM history_final WHERE id = ?`;
-const SELECT_LANE = LANE_COLUMNS.map((lane) => selectFinal([lane]));
-const SELECT_ALL_LANES = selectFinal(LANE_COLUMNS);
 const LIST = `
   SELECT shelf, chunk.id, start, end, bytes FROM history_shelves CROSS JOIN history_chunks AS chunk USING (shelf)
   LEFT JOIN history_passing AS passing ON passing.id = -chunk.id
@@ -94,12 +90,12 @@ export class Shelves {
     const { node, start, end, weight, level } = chunk;
     const periodMs = tier.mergeEveryMs[level];
     const due = periodMs === undefined ? null : nextDue(node, periodMs, now);
-    const { id } = this.#database.run(
-      due === null ? INSERT_FINAL : "INSERT INTO history_passing VALUES (NULL, ?)",
-      ...sections,
-    );
+    const id =
+      due === null
+        ? insertFinal(this.#database, sections)
+        : -this.#database.run("INSERT INTO history_passing VALUES (NULL, ?)", ...sections).id;
     const size = sections.reduce((sum, bytes) => sum + (bytes?.length ?? 0), 0);
-    const row = [node, tier.shelf, end, due === null ? id : -id, start, size, weight, level, due];
+    const row = [node, tier.shelf, end, id, start, size, weight, level, due];
     this.#database.run("INSERT INTO history_chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", ...row);
     this.#database.run(
       `UPDATE history_shelves SET size = size + ?, longestMs = max(longestMs, ?2 - ?3),
@@ -114,7 +110,8 @@ export class Shelves {
   /** Call it inside a write. */
   remove({ node, shelf, end, id, size }: ChunkRow): void {
     this.#database.run(`DELETE FROM history_chunks WHERE ${BY_KEY}`, node, shelf, end, id);
-    this.#database.run(`DELETE FROM ${id > 0 ? "history_final" : "history_passing"} WHERE id = ?`, Math.abs(id));
+    if (id > 0) deleteFinal(this.#database, id);
+    else this.#database.run("DELETE FROM history_passing WHERE id = ?", -id);
     this.#database.run("UPDATE history_shelves SET size = size - ? WHERE shelf = ?", size, shelf);
   }
 
@@ -133,9 +130,8 @@ export class Shelves {
 
   /** With a topic, other parts may be left out. `undefined` if the chunk has expired since it was listed. */
   bytesOf({ id }: { id: number }, topic?: string): Uint8Array | undefined {
-    const ofFinal = topic === undefined ? SELECT_ALL_LANES : SELECT_LANE[laneOf(topic)]!;
-    const sql = id > 0 ? ofFinal : "SELECT bytes FROM history_passing WHERE id = ?";
-    return this.#database.get<{ bytes: Uint8Array }>(sql, Math.abs(id))?.bytes;
+    if (id > 0) return readFinal(this.#database, id, topic);
+    return this.#database.get<{ bytes: Uint8Array }>("SELECT bytes FROM history_passing WHERE id = ?", -id)?.bytes;
   }
 
   /** By shelf. */
