@@ -1,5 +1,7 @@
 // WAKEHERD_BENCH_CSV=a.csv:b.csv adds your own series. WAKEHERD_BENCH_RECORD=2h records this machine at the real pace.
-import { delimiter, resolve } from "node:path";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
 import { parseDuration } from "../../shared/duration.ts";
 import { forecast } from "../../shared/forecast.ts";
 import { inClosedNetwork, inOwnProcess } from "./apart.ts";
@@ -29,14 +31,22 @@ export async function run(): Promise<Row[]> {
   const files = csv ? csv.split(delimiter).map((file) => resolve(process.env.INIT_CWD ?? "", file)) : [];
   // Unless told otherwise it records two hours' frames in a minute, while the first part keeps the machine busy.
   const pace = recordFor ? [Math.ceil(parseDuration(recordFor) / SEGMENT_MS), 1000] : [60, 8];
-  const [generated, recording] = await Promise.all([
-    inClosedNetwork<Row[]>(part("disk"), "compareGenerated", files),
-    inOwnProcess<Recording>(part("data"), "record", ...pace),
-  ]);
-  return [
-    ...generated,
-    ...(await inClosedNetwork<Row[]>(part("disk"), "compareRecorded", recording)),
-    ...(await inClosedNetwork<Row[]>(part("queries"), "compareQueries")),
-    forecastRow(),
-  ];
+  const folder = mkdtempSync(join(tmpdir(), "wakeherd-bench-"));
+  const end = new Date().setUTCMinutes(0, 0, 0);
+  try {
+    // Nothing is timed in these, so they run side by side.
+    const [generated, recorded] = await Promise.all([
+      inClosedNetwork<Row[]>(part("disk"), "compareGenerated", files).then(async (rows) => {
+        await inClosedNetwork(part("queries"), "loadPrometheus", folder, end);
+        return rows;
+      }),
+      inOwnProcess<Recording>(part("data"), "record", ...pace).then((recording) =>
+        inClosedNetwork<Row[]>(part("disk"), "compareRecorded", recording),
+      ),
+    ]);
+    const queries = await inClosedNetwork<Row[]>(part("queries"), "compareQueries", folder, end);
+    return [...generated, ...recorded, ...queries, forecastRow()];
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
 }

@@ -1,10 +1,10 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import protobuf from "protobufjs/minimal.js";
-import { compress } from "snappyjs";
 import type { Layout } from "../../../shared/series.ts";
+import { ByteWriter } from "../../../shared/wire/bytes.ts";
 import { readSegment } from "../../../shared/wire/segment.ts";
 import { until } from "../../support/daemons.ts";
 import type { NodeData } from "./data.ts";
@@ -19,9 +19,27 @@ interface Encoded {
   count: number;
 }
 
+/** Field 2 of a `TimeSeries`. Every time from 1971 to 2109 takes six bytes. */
+function writeSample(writer: ByteWriter, value: number, time: number): void {
+  writer.varint(18);
+  writer.varint(16);
+  writer.varint(9);
+  writer.double(value);
+  writer.varint(16);
+  writer.varint(time);
+}
+
+/** Snappy's form for bytes that stand as they are. Compressing them would take longer than sending them. */
+function asSnappy(parts: readonly Uint8Array[]): Uint8Array {
+  const size = parts.reduce((sum, { length }) => sum + length, 0);
+  const literal = Buffer.of(63 << 2, 0, 0, 0, 0);
+  literal.writeUInt32LE(size - 1, 1);
+  return Buffer.concat([protobuf.Writer.create().uint32(size).finish(), literal, ...parts]);
+}
+
 /** A node's series whose names, which are PROBE_SERIES, match. A missing reading is no sample. */
 export function encodeSeries({ segments, offsetMs, exactTimes }: NodeData, names = /./): Encoded[] {
-  type Open = { labels: Encoded["labels"]; writer: protobuf.Writer; count: number };
+  type Open = { labels: Encoded["labels"]; writer: ByteWriter; count: number };
   const byKey = new Map<string, Open>();
   const byLayout = new Map<Layout, (Open | undefined)[]>();
   const seriesOf = ({ probe, series }: Layout) =>
@@ -29,7 +47,7 @@ export function encodeSeries({ segments, offsetMs, exactTimes }: NodeData, names
       const labels = { ...own, __name__: `${probe}_${name}`.replaceAll(/\W/g, "_") };
       if (!names.test(labels.__name__)) return undefined;
       const key = JSON.stringify(labels);
-      if (!byKey.has(key)) byKey.set(key, { labels, writer: protobuf.Writer.create(), count: 0 });
+      if (!byKey.has(key)) byKey.set(key, { labels, writer: new ByteWriter(), count: 0 });
       return byKey.get(key);
     });
   for (const bytes of segments) {
@@ -39,7 +57,7 @@ export function encodeSeries({ segments, offsetMs, exactTimes }: NodeData, names
         if (!byLayout.has(layout)) byLayout.set(layout, seriesOf(layout));
         byLayout.get(layout)!.forEach((series, index) => {
           if (!series || Number.isNaN(values[index])) return;
-          series.writer.uint32(18).fork().uint32(9).double(values[index]!).uint32(16).int64(time).ldelim();
+          writeSample(series.writer, values[index]!, time);
           series.count++;
         });
       }
@@ -47,7 +65,7 @@ export function encodeSeries({ segments, offsetMs, exactTimes }: NodeData, names
   }
   return [...byKey.values()]
     .filter(({ count }) => count > 0)
-    .map(({ labels, writer, count }) => ({ labels, samples: writer.finish(), count }));
+    .map(({ labels, writer, count }) => ({ labels, samples: writer.view(), count }));
 }
 
 /** A remote write of one node's series. */
@@ -67,7 +85,7 @@ export function writeRequest(node: string, series: readonly Encoded[]): Uint8Arr
       samples,
     ];
   });
-  return compress(Buffer.concat(parts));
+  return asSnappy(parts);
 }
 
 async function call(url: string, init?: RequestInit): Promise<string> {
@@ -101,42 +119,37 @@ function expectCount(peer: string, found: number, samples: number): void {
   if (found !== samples) throw new Error(`${peer} holds ${found} samples of ${samples}`);
 }
 
-/** All samples go into its head, which a snapshot turns into one block. It then serves that block alone. */
+/** All samples go into its head, which a snapshot turns into one block. Started again, it serves that block alone. */
 export async function startPrometheus(folder: string): Promise<Peer> {
   const config = join(folder, "prometheus.yml");
   writeFileSync(config, "");
-  const start = async (data: string): Promise<ChildProcess> => {
-    const flags = [
-      `--config.file=${config}`,
-      `--storage.tsdb.path=${data}`,
-      "--storage.tsdb.min-block-duration=100d",
-      "--storage.tsdb.max-block-duration=100d",
-      "--storage.tsdb.retention.time=10y",
-      "--web.listen-address=127.0.0.1:9090",
-      "--web.enable-remote-write-receiver",
-      "--web.enable-admin-api",
-      "--log.level=error",
-    ];
-    const started = spawn("prometheus", flags, { stdio: ["ignore", 2, 2] });
-    await until("Prometheus is ready", () => call(`${PROMETHEUS}/-/ready`));
-    return started;
-  };
-  let child = await start(join(folder, "prometheus"));
+  const snapshots = join(folder, "prometheus", "snapshots");
+  const data = existsSync(snapshots) ? join(snapshots, readdirSync(snapshots)[0]!) : join(folder, "prometheus");
+  const flags = [
+    `--config.file=${config}`,
+    `--storage.tsdb.path=${data}`,
+    "--storage.tsdb.min-block-duration=100d",
+    "--storage.tsdb.max-block-duration=100d",
+    "--storage.tsdb.retention.time=10y",
+    "--web.listen-address=127.0.0.1:9090",
+    "--web.enable-remote-write-receiver",
+    "--web.enable-admin-api",
+    "--log.level=error",
+  ];
+  const child = spawn("prometheus", flags, { stdio: ["ignore", 2, 2] });
+  await until("Prometheus is ready", () => call(`${PROMETHEUS}/-/ready`));
   return {
     write: poster(PROMETHEUS),
     async compact(samples) {
-      const { data } = JSON.parse(await call(`${PROMETHEUS}/api/v1/admin/tsdb/snapshot`, { method: "POST" }));
-      await stop(child);
-      const snapshot = join(folder, "prometheus", "snapshots", data.name);
+      const taken = JSON.parse(await call(`${PROMETHEUS}/api/v1/admin/tsdb/snapshot`, { method: "POST" }));
+      const snapshot = join(snapshots, taken.data.name);
       const blocks = readdirSync(snapshot).map((block) => readFileSync(join(snapshot, block, "meta.json"), "utf8"));
       expectCount(
         "Prometheus",
         blocks.reduce((sum, meta) => sum + JSON.parse(meta).stats.numSamples, 0),
         samples,
       );
-      const bytes = bytesUnder(snapshot);
-      child = await start(snapshot);
-      return bytes;
+      return bytesUnder(snapshot);
     },
     stop: () => stop(child),
   };

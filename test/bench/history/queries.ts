@@ -1,6 +1,5 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { Agent, get, type RequestOptions } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { socketAddress } from "../../../collector/api/socket-address.ts";
@@ -10,7 +9,7 @@ import { Daemon, until } from "../../support/daemons.ts";
 import { SERIES_PER_MACHINE } from "../generated-machine.ts";
 import { row, type Row } from "../row.ts";
 import type { NodeData } from "./data.ts";
-import { encodeSeries, PROMETHEUS, startPrometheus, writeRequest, type Peer } from "./peers.ts";
+import { encodeSeries, PROMETHEUS, startPrometheus, writeRequest } from "./peers.ts";
 import { LoadedStore, SEGMENT_MS } from "./store.ts";
 
 const NODES = 1000;
@@ -40,12 +39,22 @@ async function timed(request: RequestOptions): Promise<{ ms: number; body: Buffe
   return { ms: performance.now() - began, body };
 }
 
+function fleetUntil(end: number): NodeData[] {
+  const lasting = (ms: number, seed: number) => ({
+    segments: generatedSegments(seed, ms / SEGMENT_MS),
+    offsetMs: end - ms,
+  });
+  const kinds = Array.from({ length: KINDS }, (_, seed) => lasting(HOUR_MS, seed));
+  return Array.from({ length: NODES }, (_, index) => (index === 0 ? lasting(DAY_MS, KINDS) : kinds[index % KINDS]!));
+}
+
 /** It gets only the series that the queries read, which saves minutes and can only help it. */
-async function loadPrometheus(prometheus: Peer, nodes: readonly NodeData[]): Promise<void> {
+export async function loadPrometheus(folder: string, end: number): Promise<void> {
+  const prometheus = await startPrometheus(folder);
   const encoded = new Map<NodeData, ReturnType<typeof encodeSeries>>();
   let samples = 0;
   let last: Promise<unknown> | undefined;
-  for (const [index, node] of nodes.entries()) {
+  for (const [index, node] of fleetUntil(end).entries()) {
     if (!encoded.has(node)) encoded.set(node, encodeSeries(node, /^cpu_(?!cores)|^network_receive_bytes/));
     for (const { count } of encoded.get(node)!) samples += count;
     const request = writeRequest(`n${index + 1}`, encoded.get(node)!);
@@ -54,6 +63,7 @@ async function loadPrometheus(prometheus: Peer, nodes: readonly NodeData[]): Pro
   }
   await last;
   await prometheus.compact(samples);
+  await prometheus.stop();
 }
 
 async function compare(socketPath: string, fact: string, isFleet: boolean, end: number): Promise<Row> {
@@ -103,19 +113,11 @@ async function delayRow(socketPath: string, end: number): Promise<Row> {
   return row({ quantity, unit: "ms", ours: Math.max(...delays), target: { atMost: 100 } });
 }
 
-export async function compareQueries(): Promise<Row[]> {
-  const folder = mkdtempSync(join(tmpdir(), "wakeherd-bench-"));
+/** `loadPrometheus` has filled the folder, with the same `end`, which is a whole hour. */
+export async function compareQueries(folder: string, end: number): Promise<Row[]> {
   const data = join(folder, "collector");
   mkdirSync(data);
-  const end = Math.floor(Date.now() / HOUR_MS) * HOUR_MS;
-  const lasting = (ms: number, seed: number) => ({
-    segments: generatedSegments(seed, ms / SEGMENT_MS),
-    offsetMs: end - ms,
-  });
-  const kinds = Array.from({ length: KINDS }, (_, seed) => lasting(HOUR_MS, seed));
-  const nodes = Array.from({ length: NODES }, (_, index) =>
-    index === 0 ? lasting(DAY_MS, KINDS) : kinds[index % KINDS]!,
-  );
+  const nodes = fleetUntil(end);
 
   const store = new LoadedStore(join(data, "wakeherd.db"));
   store.declare(NODES);
@@ -129,7 +131,6 @@ export async function compareQueries(): Promise<Row[]> {
   const rows = [row({ quantity, unit: "µs/sample", ours: (user + system) / samples, target: { atMost: 0.12 } })];
 
   const prometheus = await startPrometheus(folder);
-  await loadPrometheus(prometheus, nodes);
   const config = join(folder, "collector.json");
   writeFileSync(config, JSON.stringify({ view: { listen: "127.0.0.1:0" } }));
   const collector = new Daemon(["collector", "--data", data, "--address", "127.0.0.1", "--config", config]);
@@ -143,6 +144,5 @@ export async function compareQueries(): Promise<Row[]> {
   } finally {
     agent.destroy();
     await Promise.all([collector.stop(), prometheus.stop()]);
-    rmSync(folder, { recursive: true });
   }
 }
