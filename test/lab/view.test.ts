@@ -310,7 +310,7 @@ test("the page says when it is behind, recovers by itself, and asks for a login 
   expect(await page.context().cookies()).toEqual([]);
 });
 
-test("a node's page shuts it down and wakes it", async () => {
+test("a node's page shuts it down, wakes it and drains it, which the fleet's page shows too", async () => {
   await page.goto((await startDemo("--json", "--no-story", "--nodes", "3").ready()).url);
   view.errors.length = 0;
   await anchor("pc1").click();
@@ -330,5 +330,20 @@ test("a node's page shuts it down and wakes it", async () => {
     await shown(`.node-title[data-state="${state}"]`);
   }
   await shown('[data-action="wake"][data-outcome="succeeded"]');
+
+  const choose = async (verb) => {
+    await button("More").click();
+    await button(`${verb}…`).click();
+    await submit(verb);
+  };
+  await choose("Drain");
+  await shown('[data-cordon="drained"]');
+  expect(await view.faults()).toEqual([]);
+  await view.show("/");
+  await region("Taking no work").getByRole("link", { name: "db1" }).click();
+  await page.getByRole("heading", { name: "db1" }).waitFor();
+  await shown("[data-cordon]");
+  await choose("Uncordon");
+  await gone("[data-cordon]");
   expect(view.errors).toEqual([]);
 });

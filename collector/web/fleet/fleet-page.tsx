@@ -8,6 +8,7 @@ import { useCatalogue } from "../facts.ts";
 import { counted, formatNumber } from "../format.ts";
 import { Badge, toneOf, type Tone } from "../parts/badge.tsx";
 import { hrefWith, param } from "../route.ts";
+import { Cordons } from "./cordons.tsx";
 import { Domains } from "./domains.tsx";
 import { EmptyFleet } from "./empty-fleet.tsx";
 import { FleetTable } from "./fleet-table.tsx";
@@ -59,6 +60,7 @@ export function FleetPage(): JSX.Element | null {
         <StateChips />
       </div>
       <Overview />
+      <Cordons />
       <Toolbar />
       <SelectionBar />
       <Nodes />

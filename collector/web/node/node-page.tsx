@@ -7,6 +7,7 @@ import { Holds } from "../alerts/holds.tsx";
 import { Proposals } from "../alerts/proposals.tsx";
 import { connections, onMessage } from "../connection.ts";
 import { describeFact, useCatalogue, type KnownFact } from "../facts.ts";
+import { Cordons } from "../fleet/cordons.tsx";
 import { Button } from "../parts/button.tsx";
 import { Card } from "../parts/card.tsx";
 import { chooseFact } from "../parts/fact-dialog.tsx";
@@ -163,6 +164,7 @@ function NodePage({
       <Alerts node={name} />
       <Proposals node={name} />
       <Holds node={node} />
+      <Cordons node={name} />
       <div class="node-layout">
         <div class="stack">
           <RangeBar range={range}>
