@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { Option, type Command } from "commander";
 import { startCollector, type CollectorOptions } from "../../collector/collector.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
@@ -22,6 +23,8 @@ export function define(command: Command): void {
     .option("--json", "print the one-time link as JSON, once it runs")
     .action((options: CollectorOptions & { json?: boolean }) =>
       runDaemon(async (log, signal, ready) => {
+        // By default the heap may grow to four times what is alive, which a busy minute of a large fleet fills.
+        setFlagsFromString("--heap-growing-percent=60");
         const collector = await startCollector(options, log);
         const link = collector.loginLink();
         if (options.json) printJson({ pid: process.pid, url: link ?? null });

@@ -1,3 +1,5 @@
+import type { Alert } from "../../../shared/alert.ts";
+import type { NodeId } from "../../../shared/node.ts";
 import type { Sample } from "../../../shared/series.ts";
 import type { ActionJson } from "../../actions/record.ts";
 import type { Core } from "../../core.ts";
@@ -29,6 +31,8 @@ export class Broadcast {
   readonly #ticker: NodeJS.Timeout;
   #changes = noChanges();
   #timer: NodeJS.Timeout | undefined;
+  /** The nodes whose alerts have changed since those were last sorted. */
+  readonly #alerted = new Set<NodeId | undefined>();
   #alertsWait = false;
   #restUntil = 0;
 
@@ -85,8 +89,14 @@ export class Broadcast {
     const listeners = this.#followers.get(node.name);
     if (listeners) for (const listener of listeners) listener(samples, time);
   };
-  readonly #onNode = (): void => void (this.#pending().nodes = true);
-  readonly #onAlert = (): void => void (this.#pending().alerts = true);
+  readonly #onNode = (node: FleetNode): void => {
+    this.#pending().nodes = true;
+    this.#changes.touched.add(node.id);
+  };
+  readonly #onAlert = (alert?: Alert): void => {
+    this.#pending().alerts = true;
+    this.#alerted.add(alert?.node);
+  };
   readonly #onEvent = (event: FleetEvent): void => {
     this.#scene.eventMark = event.id;
     this.#pending().events.push(event);
@@ -108,7 +118,11 @@ export class Broadcast {
     changes.alerts = hasAlerts && started >= this.#restUntil;
     this.#alertsWait = hasAlerts && !changes.alerts;
     if (this.#alertsWait) this.#pending();
-    if (changes.alerts) this.#scene.sortAlerts();
+    if (changes.alerts) {
+      this.#scene.sortAlerts();
+      for (const node of this.#alerted) changes.touched.add(node);
+      this.#alerted.clear();
+    }
     if (changes.alerts || changes.nodes) this.#order.outdate();
     const counted = changes.tick || changes.nodes || changes.alerts || changes.actedOn.size + changes.events.length > 0;
     this.#maps.update(changes);

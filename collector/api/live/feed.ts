@@ -8,6 +8,8 @@ export interface Changes {
   tick: boolean;
   /** Nodes with new readings. */
   sampled: Set<NodeId>;
+  /** Nodes that have changed, or whose alerts have. */
+  touched: Set<NodeId | undefined>;
   /** Whether a node came, went or changed. */
   nodes: boolean;
   alerts: boolean;
@@ -17,7 +19,15 @@ export interface Changes {
 }
 
 export function noChanges(): Changes {
-  return { tick: false, sampled: new Set(), nodes: false, alerts: false, actedOn: new Set(), events: [] };
+  return {
+    tick: false,
+    sampled: new Set(),
+    touched: new Set(),
+    nodes: false,
+    alerts: false,
+    actedOn: new Set(),
+    events: [],
+  };
 }
 
 export type Send = (message: LiveMessage) => void;
@@ -35,7 +45,8 @@ export class ListWindow<Name extends keyof ListRows> {
   #total: number | undefined;
   #groups = "";
   #keys: string[] = [];
-  #rows = new Map<string, ListRows[Name] | undefined>();
+  /** What the viewer has of each row. */
+  #rows = new Map<string, string | undefined>();
 
   constructor(topic: Name, send: Send) {
     this.#topic = topic;
@@ -65,10 +76,10 @@ export class ListWindow<Name extends keyof ListRows> {
     for (let at = 0; at < items.length; at++) {
       const [item, key] = [items[at]!, this.#keys[at]!];
       if (!mayDiffer(item) && (!change.keys || this.#rows.get(key))) continue;
-      const [row, before] = [rowOf(item), this.#rows.get(key)];
-      if (row === before) continue;
-      this.#rows.set(key, row);
-      if (before && textOf(row) === textOf(before)) continue;
+      const row = rowOf(item);
+      const text = textOf(row);
+      if (text === this.#rows.get(key)) continue;
+      this.#rows.set(key, text);
       change.rows[key] = row;
       isNews = true;
     }
@@ -76,10 +87,12 @@ export class ListWindow<Name extends keyof ListRows> {
   }
 }
 
-const texts = new WeakMap<object, string>();
+/** Emptied after each turn. A WeakMap would keep thousands of rows a second alive until the next full collection. */
+const texts = new Map<object, string>();
 
 /** Rows are never changed in place, so one that many viewers share is written once. */
 function textOf(row: object): string {
+  if (texts.size === 0) queueMicrotask(() => texts.clear());
   let text = texts.get(row);
   if (text === undefined) texts.set(row, (text = JSON.stringify(row)));
   return text;

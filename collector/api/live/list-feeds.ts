@@ -1,6 +1,7 @@
 import { alertJson } from "../../alerts/alert-json.ts";
 import type { FleetEvent } from "../../events.ts";
 import { eventJson } from "../../fleet/event-json.ts";
+import type { FleetNode } from "../../fleet/fleet.ts";
 import { FactReader } from "./fact-reader.ts";
 import { ListWindow, type Feed, type Send } from "./feed.ts";
 import type { FleetOrder } from "./fleet-order.ts";
@@ -8,12 +9,20 @@ import { fleetRow } from "./fleet-row.ts";
 import type { Wish } from "./protocol.ts";
 import type { Scene } from "./scene.ts";
 
+const QUIET_MS = 1500;
+
+/** Only time can change such a node's row. Any other's was made anew just now, for a sample. */
+function isQuiet({ latest }: FleetNode, now: number): boolean {
+  for (const { arrivedAt } of latest.values()) if (now - arrivedAt < QUIET_MS) return false;
+  return true;
+}
+
 export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, send: Send): Feed {
   const window = new ListWindow("fleet", send);
   const facts = JSON.stringify(wish.facts);
   const readers = wish.facts.map((spec) => new FactReader(spec));
   return {
-    update({ tick, nodes, alerts, sampled }) {
+    update({ tick, sampled, touched }) {
       const now = performance.now();
       const { nodes: all, groups } = order.of(wish, now);
       const items = all.slice(wish.offset, wish.offset + wish.limit);
@@ -21,7 +30,7 @@ export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, 
         { total: all.length, offset: wish.offset, items, groups: wish.group ? groups : undefined },
         (node) => String(node.id),
         (node) => scene.once(`row ${node.id} ${facts}`, () => fleetRow(node, scene, readers, now)),
-        (node) => tick || nodes || alerts || sampled.has(node.id),
+        (node) => sampled.has(node.id) || touched.has(node.id) || (tick && isQuiet(node, now)),
       );
     },
   };
