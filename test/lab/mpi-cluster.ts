@@ -70,14 +70,17 @@ export class MpiCluster {
     return new MpiCluster(lab, head, workers);
   }
 
-  /** The workers' loads rise in their order. No rule runs, since their disks and memory are this machine's. */
-  async startFleet(config: CollectorSetup["config"] = {}): Promise<Fleet> {
+  /**
+   * The workers' loads rise in their order. No rule runs, since their disks and memory are this machine's. It waits only
+   * for `awake`, as a pool may switch the others off before they are seen to be up.
+   */
+  async startFleet(config: CollectorSetup["config"] = {}, awake = this.workers): Promise<Fleet> {
     const fleet = await Fleet.start(this.head, { config, rules: {} });
     // In a domain each, no host's reports depend on one that is slow or cut off.
     const start = (host: Host, index: number) =>
       fleet.startAgent(host, { load: index / 10, flags: ["--domain", host.name] });
     await Promise.all(this.workers.map(start));
-    await fleet.untilUp(this.workers);
+    await fleet.untilUp(awake);
     const { token } = await fleet.cli<{ token: string }>("api-token", "create", "ana", "--scope", "operate");
     this.#token = token;
     return fleet;

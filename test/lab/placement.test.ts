@@ -24,11 +24,12 @@ beforeAll(async () => {
   const power = await PowerFixtures.start(lab, head);
   await power.equip([spare]);
   await cluster.delay(far, 25);
-  fleet = await cluster.startFleet({
+  const config = {
     power: power.config,
     nodes: { spare: { wakeOnLan: true, bootTime: "10s" } },
     pools: { batch: { nodes: "spare", idleAfter: "1s", shortestSleep: "1s" } },
-  });
+  };
+  fleet = await cluster.startFleet(config, [slow, far, head, quick]);
 });
 afterAll(() => lab?.end());
 
