@@ -22,6 +22,7 @@ const words = z.array(z.string());
 const task = z.object({
   key: z.string(),
   argv,
+  isBare: z.boolean(),
   env,
   limit: z
     .int()

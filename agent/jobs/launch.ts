@@ -8,12 +8,16 @@ import { killGroup } from "../checks/process-group.ts";
 const DRAIN_MS = 250;
 const KILL_AGAIN_MS = 500;
 const NOT_STARTED = 127;
+/** With `sudo` or libvirt's socket, a job could enter every other user's worker. */
+const WITHOUT_RIGHTS = ["NoNewPrivileges=yes", "InaccessiblePaths=-/run/libvirt"];
 
 export interface Launch {
   argv: string[];
   env: Record<string, string>;
   /** What it starts is meant to stay, as a worker is. */
   stays: boolean;
+  /** It is a user's own command, and must not have the rights that the account was given for making workers. */
+  isBare?: boolean;
   print(text: string, stream: "stdout" | "stderr"): void;
   abort: AbortSignal;
 }
@@ -94,6 +98,7 @@ export const inUnits: Launcher = (user) => {
       "WorkingDirectory=/var/lib/wakeherd-jobs",
       "OOMScoreAdjust=500",
       ...(launch.stays ? ["KillMode=process"] : ["BindsTo=wakeherd-jobs.service", "KillSignal=SIGKILL"]),
+      ...(launch.isBare ? WITHOUT_RIGHTS : []),
     ];
     const args = [
       `--unit=${unit}`,

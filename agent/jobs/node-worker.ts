@@ -57,7 +57,8 @@ export class NodeWorker {
     const env = { ...this.#order.env, ...order.env };
     this.#busy = this.#busy.then(async () => {
       if (this.#abort.signal.aborted) return;
-      task.status = await this.#run!({ argv: order.argv, env, stays: false, print, abort: this.#abort.signal });
+      const { argv, isBare } = order;
+      task.status = await this.#run!({ argv, env, stays: false, isBare, print, abort: this.#abort.signal });
       task.output.end();
       this.#changed(true);
     });

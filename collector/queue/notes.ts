@@ -44,7 +44,14 @@ function taskOf(ledger: Ledger, { record: { task, run, address } }: LiveWorker):
     WAKEHERD_FIRST_NODE: nodes[0]!,
     WAKEHERD_ADDRESS: address,
   };
-  return { key: keyOf(live), argv: [...run, ...command], env, limit: limitOf(live), stored: task.stored };
+  return {
+    key: keyOf(live),
+    argv: [...run, ...command],
+    isBare: run.length === 0,
+    env,
+    limit: limitOf(live),
+    stored: task.stored,
+  };
 }
 
 export function ordersFor(ledger: Ledger, node: string): JobOrders {

@@ -11,6 +11,8 @@ export interface TaskOrder {
   key: string;
   /** The type's `run`, and then the job's command. */
   argv: string[];
+  /** The type has no `run`, so the user's own command runs on the node. */
+  isBare: boolean;
   env: Record<string, string>;
   /** The most characters of output that are kept. */
   limit: number;

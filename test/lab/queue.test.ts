@@ -46,7 +46,10 @@ beforeAll(async () => {
   [head, node] = await lab.addHosts(["head", "node"]);
   power = await PowerFixtures.start(lab, head);
   await power.equip([node]);
-  await node.exec(`install -m 440 ${CHECKOUT}/examples/queue/sudoers /etc/sudoers.d/wakeherd-jobs`);
+  for (const host of [head, node]) {
+    await host.exec(`install -m 440 ${CHECKOUT}/examples/queue/sudoers /etc/sudoers.d/wakeherd-jobs`);
+  }
+  await head.exec("mkdir -m 755 /run/libvirt; echo 127.0.1.1 head >>/etc/hosts");
   // The lab's hosts have the same Debian as the machine, but not this program.
   await node.exec(
     "base64 -d >/usr/bin/systemd-nspawn; chmod 755 /usr/bin/systemd-nspawn",
@@ -77,14 +80,15 @@ beforeAll(async () => {
 });
 afterAll(() => lab?.end());
 
-test("a plain job has an account that cannot reach the agent, outlives its restart, and leaves nothing behind", async () => {
+test("a plain job has an account that cannot reach the agent or use sudo, outlives its restart, and leaves nothing behind", async () => {
   await expect
     .poll(async () => (await fleet.cli("jobs", "workers")).types.map(({ nodes }) => nodes).slice(2))
     .toEqual([1, 1]);
   const script = `id -un; printf '%s\\n' "$0"; setsid sleep 4321 &
-    for path in /var/lib/wakeherd-agent /run/wakeherd-jobs.sock /run/wakeherd-effector.sock; do
+    for path in /var/lib/wakeherd-agent /run/wakeherd-jobs.sock /run/wakeherd-effector.sock /run/libvirt; do
       [ ! -r $path ] || echo "reads $path"
     done
+    sudo -n ${unit.stop[2]} stop 2>/dev/null && echo "uses sudo"
     until [ -e /srv/go ]; do sleep 0.2; done; echo done`;
   const running = await submit("plain", [], "sh", "-c", script, ODD);
   await expect.poll(() => outputOf(running)).toContain("wakeherd-job");
