@@ -220,7 +220,8 @@ export class Route {
       if (link.target !== COLLECTOR && !isFaltering(link, now)) this.#shun();
       else this.#drop("the collector hears nothing on it", false);
     }
-    if (link && !link.upstream && overdue) link.since = -Infinity;
+    // A collector that is back calls the aggregator too. If every member came direct, their handshakes would swamp it.
+    if (link && !link.upstream) link.since = overdue ? -Infinity : now;
     this.#toCollector.nextAt = Math.min(this.#toCollector.nextAt, now + (this.#serving ? 0 : 1000 * this.#random()));
     return this.#reconcile();
   }

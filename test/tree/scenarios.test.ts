@@ -25,6 +25,11 @@ const unplug = (...hosts) => cut(fleet, (id) => hosts.some((host) => host.id ===
 const through = (host) => fleet.hosts[0].process.sessions.get(host.id)?.path.via;
 const allThrough = (host) => fleet.nodes.every((each) => each === host || !each.process || through(each) === host.id);
 
+const stall = (host) => {
+  host.held = [];
+  return () => host.thaw();
+};
+
 /** Loads far enough apart that noise cannot change their order, falling with the node's id. */
 const spreadLoads = ({ nodes }) => nodes.forEach((host) => (host.load = 100 / 2 ** host.id));
 const bestBesides = (...hosts) => fleet.nodes.findLast((host) => !hosts.includes(host));
@@ -60,11 +65,6 @@ describe("one node", () => {
     pass(120_000);
     expect(statesOf(host)).toEqual(["suspect", "unknown"]);
   });
-
-  const stall = (host) => {
-    host.held = [];
-    return () => host.thaw();
-  };
 
   test.each([
     ["stalls", stall],
@@ -338,4 +338,22 @@ test("two hours of sleep leave a gap, and later frames keep their true time", ()
 test("a seed replays exactly", () => {
   settled([1]);
   expect(runChaos(3)).toEqual(runChaos(3));
+});
+
+test("when the collector returns after minutes, members wait a moment for their aggregator and do not all come direct", () => {
+  settled([400]);
+  const [collector] = fleet.hosts;
+  fleet.kill(collector);
+  pass(180_000);
+  fleet.launch(collector);
+  let connections = 0;
+  const accept = collector.process.accept.bind(collector.process);
+  collector.process.accept = (...parts) => (connections++, accept(...parts));
+  const thaw = stall(aggregator());
+  pass(900);
+  thaw();
+  pass(4000);
+  expect(allThrough(aggregator())).toBe(true);
+  expect(connections).toBeGreaterThan(0);
+  expect(connections).toBeLessThan(40);
 });
