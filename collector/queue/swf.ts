@@ -57,6 +57,7 @@ export function readJobLog(file: string): JobLog {
       log.jobs.push({ submitMs, runMs, estimateMs: limit > 0 ? Math.round(limit * 1000) : runMs, workers });
     }
   }
+  if (log.jobs.length + log.skipped === 0) throw new Refusal(`${file}: it holds no job; fetch or export it again`);
   log.jobs.sort((a, b) => a.submitMs - b.submitMs);
   return log;
 }

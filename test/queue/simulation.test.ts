@@ -127,6 +127,7 @@ test("a log gives workers by processor and the requested time as the estimate, h
   for (const file of [saved(LOG), saved(windows), saved(reversed), saved(gzipSync(LOG), "log.swf.gz")]) {
     expect(readJobLog(file)).toEqual(expected);
   }
+  expect(() => readJobLog(saved("; Version: 2.2\n"))).toThrow("holds no job");
   expect(() => readJobLog(saved(LOG.replace("9.5", "9,5")))).toThrow(/log.swf:5: "9,5" is not a number/);
   expect(() => readJobLog(saved(`${LOG}5 700 -1 3`))).toThrow(/log.swf:6: it has only 4 fields/);
 });
