@@ -1,5 +1,5 @@
 import { finishOf, isLeaving, isReused, type Host, type Job, type Worker } from "./model.ts";
-import { offerOf, piecesOf, take, type Piece } from "./offer.ts";
+import { offerOf, piecesOf, take, type Offer, type Piece } from "./offer.ts";
 
 /** Nodes are ranked anew after this long, which is the most by which a choice between two can be wrong. */
 const RANKED_FOR_MS = 1000;
@@ -24,12 +24,13 @@ interface Ranking {
   entries: { host: Host; order: number; rank: number }[];
 }
 
+const effortOf = ({ length }: readonly unknown[]): number => 1 + (length >> 3);
 const emptyDraft = (): Draft => ({ bookings: [], pieces: new Map(), desktops: 0 });
 const worseFirst = (a: Ranking["entries"][0], b: typeof a): number => b.rank - a.rank || b.order - a.order;
 
 /** Books one job after another on the workers that can have it soonest. It changes no job, worker or node. */
 export class Plan {
-  /** Offers that it has weighed: the measure of its cost. */
+  /** The measure of its cost: offers that it has weighed, where those of a large node count several times. */
   effort = 0;
   readonly #pieces = new Map<Host, Piece[]>();
   readonly #rankings = new Map<string, Ranking>();
@@ -41,7 +42,7 @@ export class Plan {
   constructor(hosts: Iterable<Host>, desktops: readonly Job[]) {
     this.#desktops = desktops;
     for (const host of hosts) {
-      this.effort++;
+      this.effort += effortOf(host.workers);
       this.#pieces.set(host, piecesOf(host));
       for (const worker of host.workers) {
         if (!worker.kind.startsWith("#") || worker.state === "planned" || isLeaving(worker)) continue;
@@ -131,15 +132,19 @@ export class Plan {
     return { job, on, finish: at };
   }
 
+  #weigh(job: Job, host: Host, pieces: readonly Piece[], now: number): Offer {
+    this.effort += effortOf(pieces);
+    return offerOf(job, host, pieces, now);
+  }
+
   #ranking(key: string, job: Job, now: number, piecesAt: (host: Host) => Piece[]): Ranking {
     const known = this.#rankings.get(key);
     if (known && Math.abs(now - known.at) < RANKED_FOR_MS) return known;
     const entries: Ranking["entries"] = [];
     for (const host of this.#pieces.keys()) {
-      const { rank } = offerOf(job, host, piecesAt(host), now);
+      const { rank } = this.#weigh(job, host, piecesAt(host), now);
       if (rank < Infinity) entries.push({ host, order: entries.length, rank });
     }
-    this.effort += this.#pieces.size;
     const ranking = { at: now, entries: entries.sort(worseFirst) };
     this.#rankings.set(key, ranking);
     return ranking;
@@ -147,8 +152,7 @@ export class Plan {
 
   #best(job: Job, { at, entries }: Ranking, piecesAt: (host: Host) => Piece[]): Host | undefined {
     for (let top; (top = entries.at(-1));) {
-      this.effort++;
-      const { rank } = offerOf(job, top.host, piecesAt(top.host), at);
+      const { rank } = this.#weigh(job, top.host, piecesAt(top.host), at);
       if (rank <= top.rank) return top.host;
       entries.pop();
       if (rank === Infinity) continue;

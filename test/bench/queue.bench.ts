@@ -11,7 +11,7 @@ import { row, type Row } from "./row.ts";
 import { cpuMs } from "./usage.ts";
 
 const FRESH = "a fresh worker per job";
-const REQUESTS = 30_000;
+const REQUESTS = 20_000;
 const CLIENTS = 64;
 
 async function compared(name: string, jobs: LoggedJob[], isOverload: boolean): Promise<Row[]> {
@@ -37,11 +37,11 @@ async function realLog(file: string | undefined): Promise<Row[]> {
   }
   // The estimates have to hold.
   const jobs = readJobLog(file).jobs.map((job) => ({ ...job, estimateMs: Math.max(job.estimateMs, job.runMs) }));
-  const short = jobs.filter(({ runMs }) => runMs <= 120_000).slice(0, 5000);
+  const short = jobs.filter(({ runMs }) => runMs <= 120_000).slice(0, 2000);
   const squeeze = 3_600_000 / short.at(-1)!.submitMs;
   const flood = short.map((job) => ({ ...job, submitMs: Math.round(job.submitMs * squeeze) }));
   return [
-    ...(await compared("Real log", jobs, false)),
+    ...(await compared("Real log, first 5,000 jobs", jobs.slice(0, 5000), false)),
     ...(await compared("Its short jobs within an hour", flood, true)),
   ];
 }
@@ -118,8 +118,8 @@ async function admission(): Promise<Row[]> {
 
 export async function run(): Promise<Row[]> {
   return [
-    ...(await compared("Published setting, 1 job a second", stream(1, 7200, [30, 300]), false)),
-    ...(await compared("Published setting, 200 a second", stream(200, 600, [30, 90]), true)),
+    ...(await compared("Published setting, 1 job a second", stream(1, 3600, [30, 300]), false)),
+    ...(await compared("Published setting, 200 a second", stream(200, 120, [30, 90]), true)),
     ...(await realLog(process.env.WAKEHERD_SWF)),
     ...(await admission()),
   ];
