@@ -37,7 +37,7 @@ async function realLog(file: string | undefined): Promise<Row[]> {
   }
   // The estimates have to hold.
   const jobs = readJobLog(file).jobs.map((job) => ({ ...job, estimateMs: Math.max(job.estimateMs, job.runMs) }));
-  const short = jobs.filter(({ runMs }) => runMs <= 120_000).slice(0, 2000);
+  const short = jobs.filter(({ runMs }) => runMs <= 120_000).slice(0, 5000);
   const squeeze = 3_600_000 / short.at(-1)!.submitMs;
   const flood = short.map((job) => ({ ...job, submitMs: Math.round(job.submitMs * squeeze) }));
   return [
