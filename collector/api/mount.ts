@@ -69,7 +69,9 @@ export function mount(app: App, routes: readonly Route[], callerOf: (context: Co
       const caller = callerOf(context);
       // No body is read before its sender is known to be allowed.
       demand(caller, route.scope);
-      if (route.body) await limit(context, async () => {});
+      // Node holds a body to its declared length, and `limit` would turn even a small one into a costly stream.
+      const isSmall = Number(context.req.header("content-length")) <= mostBodyKiB * 1024;
+      if (route.body && (!isSmall || context.req.header("transfer-encoding"))) await limit(context, async () => {});
       return answer(route, caller, context);
     });
   }
