@@ -46,13 +46,14 @@ test("place leaves out a far host, and a pair that cannot connect", async () => 
 test("run finds the slow host by test runs, and predicts the time", async () => {
   await fleet.untilUp([slow, far, head, quick]);
   await Promise.all([cluster.limit(slow, 0.05), cluster.limit(quick, 0.4), cluster.limit(head, 0.5)]);
-  const words = `--hosts 2 --nodes slow,far,head,quick --test-for 500ms -- ./jacobi 800 1000 ${SHARED_FOLDER}/out`;
+  // The grid is so large that an iteration's work outweighs any wait for a busy machine's scheduler.
+  const words = `--hosts 2 --nodes slow,far,head,quick --test-for 500ms -- ./jacobi 2800 100 ${SHARED_FOLDER}/out`;
   const run = await cluster.run(SHARED_FOLDER, words);
   await cluster.limit(slow, 0.4);
   expect(run, run.stderr).toMatchObject({ state: "succeeded", hosts: ["head", "quick"], reserved: [] });
   expect(run.placement.candidates.filter(({ hosts }) => hosts.includes("slow"))).not.toEqual([]);
   expect(Math.abs(Math.log10(run.trials[run.chosen].predictedMs / run.tookMs))).toBeLessThan(1);
-  expect(run.progress).toMatchObject({ iteration: 1000, total: 1000, residual: expect.any(Number) });
+  expect(run.progress).toMatchObject({ iteration: 100, total: 100, residual: expect.any(Number) });
   expect(await head.exec(`cat ${SHARED_FOLDER}/out`)).toMatch(/^Finished with a change of \S+$/);
   expect(await leftOn([head, slow, quick])).toBe("");
 });

@@ -86,7 +86,7 @@ test("when it is frozen, only its check fails, and it is restarted again", async
     { fact: "check.up", value: false },
   ]);
   await expect.poll(() => shown(alert)).toBe(0);
-  await view.show("/actions");
+  await view.show("/timeline");
   await expect.poll(() => restartsShown(web2)).toBe(2);
   expect(await nginxPid(web2)).not.toBe(frozen);
   expect(await head.exec(`curl --silent ${web2.address}`)).toContain("nginx");
