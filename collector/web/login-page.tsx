@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { connect } from "./connection.ts";
 import { Command } from "./parts/command.tsx";
+import { Fault } from "./parts/fault.tsx";
 import { TextField } from "./parts/field.tsx";
 import { hasUsers, logIn, loginFault, loginNote } from "./session.ts";
 import "./settings/settings.css";
@@ -50,11 +51,7 @@ export function LoginPage(): JSX.Element {
       <h1>Log in to Wakeherd</h1>
       {loginNote.value && <p role="status">{loginNote.value}</p>}
       {hasUsers.value && <PasswordForm />}
-      {loginFault.value && (
-        <p class="fault" role="alert">
-          {loginFault.value}
-        </p>
-      )}
+      <Fault text={loginFault.value} />
       {hasUsers.value ? (
         <details class="settings-help">
           <summary>Forgot your password?</summary>

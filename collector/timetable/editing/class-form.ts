@@ -3,6 +3,7 @@ import { Refusal } from "../../../shared/refusal.ts";
 import { readHours, readTimeOfDay } from "../cells.ts";
 import type { Entry } from "../entry.ts";
 import { startsOf, type Recurrence } from "../recurrence.ts";
+import { BLANK } from "./blank-class.ts";
 import type { Session } from "../timetable.ts";
 import { DAY, wallTimeOf, type WallTime, type Zone } from "../zone.ts";
 
@@ -28,18 +29,6 @@ export const classForm = z.strictObject({
 });
 
 export type ClassForm = z.infer<typeof classForm>;
-
-export const BLANK = {
-  title: "",
-  room: "",
-  seats: null,
-  worker: "",
-  image: "",
-  extraDays: 0,
-  days: [],
-  everyWeeks: 1,
-  until: null,
-};
 
 /** Such as 2027-03-01T09:00. */
 export const wallText = (time: WallTime): string => new Date(time).toISOString().slice(0, 16);

@@ -11,6 +11,7 @@ import { Cordons } from "../fleet/cordons.tsx";
 import { Button } from "../parts/button.tsx";
 import { Card } from "../parts/card.tsx";
 import { chooseFact } from "../parts/fact-dialog.tsx";
+import { Fault } from "../parts/fault.tsx";
 import { go, href, hrefWith, listParam, param, route } from "../route.ts";
 import { useList, useTopic } from "../subscriptions.ts";
 import { Entry } from "../timeline/entry.tsx";
@@ -69,11 +70,7 @@ function Charts({
   const marks = useMemo(() => found.value?.entries.map(markOf) ?? [], [found.value]);
   return (
     <>
-      {data.historyFault.value && (
-        <p class="fault" role="alert">
-          {data.historyFault.value}
-        </p>
-      )}
+      <Fault text={data.historyFault.value} />
       <div class="charts">
         {specs.map((spec) => (
           <Chart key={spec.title} {...{ spec, data, range, marks }} />

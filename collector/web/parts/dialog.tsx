@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { faultOf } from "../api.ts";
+import { Fault } from "./fault.tsx";
 
 export interface DialogProps {
   title: string;
@@ -47,11 +48,7 @@ export function Dialog(props: DialogProps): JSX.Element {
       <form onSubmit={(event) => void send(event)}>
         <h2 id={id}>{title}</h2>
         {children}
-        {fault.value && (
-          <p class="fault" role="alert">
-            {fault.value}
-          </p>
-        )}
+        <Fault text={fault.value} />
         <div class="buttons end">
           <button type="button" onClick={onClose}>
             {submit ? "Cancel" : "Close"}

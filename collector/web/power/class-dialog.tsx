@@ -1,6 +1,7 @@
 import { useSignal, type Signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { BLANK } from "../../timetable/editing/blank-class.ts";
 import type { ClassForm } from "../../timetable/editing/class-form.ts";
 import type { SessionJson } from "../../timetable/editing/json.ts";
 import { api } from "../api.ts";
@@ -13,18 +14,6 @@ import { ClassFields, formOf, inputsOf } from "./class-fields.tsx";
 import { DAY_MINUTES } from "./day-layout.ts";
 import { clockAt, clockOf, dateOf, formatDay, formatSpan, minutesAfter } from "./local-time.ts";
 import { seatsOf } from "./week.tsx";
-
-const ONCE = {
-  title: "",
-  room: "",
-  seats: null,
-  worker: "",
-  image: "",
-  extraDays: 0,
-  days: [],
-  everyWeeks: 1,
-  until: null,
-};
 
 /** What every dialog of the calendar needs. */
 export interface Context {
@@ -44,7 +33,7 @@ export function NewClass({
   date,
   minutes,
 }: Context & { date: string; minutes: number }): JSX.Element {
-  const inputs = useMemo(() => inputsOf({ ...ONCE, date, start: clockAt(minutes), end: clockAt(minutes + 90) }), []);
+  const inputs = useMemo(() => inputsOf({ ...BLANK, date, start: clockAt(minutes), end: clockAt(minutes + 90) }), []);
   const add = async (): Promise<void> => {
     await api("/classes", { body: { pool, class: formOf(inputs) } });
     toast(`${inputs.title.value || "The class"} is added.`);
@@ -65,7 +54,7 @@ function sessionForm({ title, room, seats, worker, image, localStart, localEnd }
     Math.ceil((minutesAfter(date, localEnd) - minutesAfter(date, localStart)) / DAY_MINUTES) - 1,
   );
   return {
-    ...ONCE,
+    ...BLANK,
     title,
     room,
     seats,

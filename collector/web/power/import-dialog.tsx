@@ -4,6 +4,7 @@ import { useEffect } from "preact/hooks";
 import type { ImportJson } from "../../timetable/editing/json.ts";
 import { api, faultOf } from "../api.ts";
 import { Dialog } from "../parts/dialog.tsx";
+import { Fault } from "../parts/fault.tsx";
 import { Field, SelectField } from "../parts/field.tsx";
 import { Table } from "../parts/table.tsx";
 import { toast } from "../parts/toast.tsx";
@@ -114,11 +115,7 @@ export function ImportDialog({ pool, timeZone, changed, close }: Context): JSX.E
         </Field>
         <SelectField<string> label="Rooms" value={room} options={choices} />
       </div>
-      {fault.value && (
-        <p class="fault" role="alert">
-          {fault.value}
-        </p>
-      )}
+      <Fault text={fault.value} />
       {preview.value ? <Found {...preview.value.found} /> : file.value && !fault.value && <p class="muted">Reading…</p>}
     </Dialog>
   );

@@ -5,6 +5,7 @@ import type { CalendarJson, ChangesJson } from "../../timetable/editing/json.ts"
 import { withQuery } from "../api.ts";
 import { useAsked } from "../asked.ts";
 import { counted, formatNumber, MISSING } from "../format.ts";
+import { Fault } from "../parts/fault.tsx";
 import { route } from "../route.ts";
 import { CalendarCard } from "./calendar-card.tsx";
 import { ChangesCard } from "./changes-card.tsx";
@@ -93,11 +94,7 @@ export function PoolView({ pool }: { pool: PoolJson }): JSX.Element {
   const trouble = fault.value || planFault.value;
   return (
     <>
-      {trouble && (
-        <p class="fault" role="alert">
-          {trouble}
-        </p>
-      )}
+      <Fault text={trouble} />
       <Figures pool={pool} plan={plan.value} energy={energy.value} />
       <div class="power-columns">
         {calendar.value ? (

@@ -5,6 +5,7 @@ import { api, ApiError, withQuery } from "../api.ts";
 import { useAsked } from "../asked.ts";
 import { Button } from "../parts/button.tsx";
 import { confirm } from "../parts/confirm.tsx";
+import { Fault } from "../parts/fault.tsx";
 import { toast } from "../parts/toast.tsx";
 import { href } from "../route.ts";
 import { may } from "../session.ts";
@@ -101,11 +102,7 @@ export function FilePage({ name }: { name: string }): JSX.Element {
           </div>
         )}
       </div>
-      {fault.value && (
-        <p class="fault" role="alert">
-          {fault.value}
-        </p>
-      )}
+      <Fault text={fault.value} />
       {file && (
         <>
           <p class="muted rules-path">

@@ -11,6 +11,7 @@ import { Button } from "../parts/button.tsx";
 import { Card } from "../parts/card.tsx";
 import { openDialog } from "../parts/confirm.tsx";
 import { Dialog } from "../parts/dialog.tsx";
+import { Fault } from "../parts/fault.tsx";
 import { TextField } from "../parts/field.tsx";
 import { Search } from "../parts/search.tsx";
 import { toast } from "../parts/toast.tsx";
@@ -124,11 +125,7 @@ export function RuleList(): JSX.Element {
           )}
         </div>
       </div>
-      {fault.value && (
-        <p class="fault" role="alert">
-          {fault.value}
-        </p>
-      )}
+      <Fault text={fault.value} />
       {broken.length > 0 && (
         <Card title="Files with faults" aside={<small>The last sound version of each stays in force</small>}>
           <ul class="rules-files">

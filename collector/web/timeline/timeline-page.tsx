@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { TimelineEntry } from "../../api/live/view-routes.ts";
+import { Fault } from "../parts/fault.tsx";
 import { FilterChip, Search } from "../parts/search.tsx";
 import { Tabs } from "../parts/tabs.tsx";
 import { hrefWith, param, replaceUrl } from "../route.ts";
@@ -81,11 +82,7 @@ export function TimelinePage(): JSX.Element {
           />
         </label>
       </div>
-      {fault.value && (
-        <p class="fault" role="alert">
-          The timeline could not be loaded: {fault.value}
-        </p>
-      )}
+      <Fault text={fault.value && `The timeline could not be loaded: ${fault.value}`} />
       {list}
       {entries?.length === 0 && (
         <p class="card blank">
