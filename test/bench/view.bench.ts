@@ -118,7 +118,8 @@ async function delays(view: View, fleet: LoopbackFleet): Promise<Row[]> {
     await sleep(TIMING_MS / 2);
     return (100 * (cpuMs(fleet.collector.pid) - usedMs)) / (performance.now() - startedAt);
   };
-  const alone = await percentOfCore();
+  await sleep(SETTLE_MS);
+  const [byItself, alone] = await Promise.all([view.page.evaluate<number[]>(timeStamps(TIMING_MS)), percentOfCore()]);
   const watching = inOwnProcess<Awaited<ReturnType<typeof crowd>>>(
     import.meta.resolve("./view-crowd.ts"),
     "crowd",
@@ -129,6 +130,12 @@ async function delays(view: View, fleet: LoopbackFleet): Promise<Row[]> {
   const others = await watching;
   const [target, load] = [{ atMost: 250 }, `${VIEWERS} viewers of ${OF_FLEET}`];
   return [
+    row({
+      quantity: `Sample on a node to screen, p99, ${OF_FLEET}`,
+      unit: "ms",
+      ours: percentile(byItself, 99),
+      target,
+    }),
     row({ quantity: "Viewers served at once", unit: "viewers", ours: others.lasted + 1, target: { atLeast: VIEWERS } }),
     row({ quantity: `Sample on a node to screen, p99, ${load}`, unit: "ms", ours: percentile(onScreen, 99), target }),
     row({

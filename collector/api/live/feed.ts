@@ -44,6 +44,7 @@ export class ListWindow<Name extends keyof ListRows> {
   readonly #send: Send;
   #total: number | undefined;
   #groups = "";
+  #items: readonly unknown[] | undefined;
   #keys: string[] = [];
   /** What the viewer has of each row. */
   #rows = new Map<string, string | undefined>();
@@ -53,7 +54,7 @@ export class ListWindow<Name extends keyof ListRows> {
     this.#send = send;
   }
 
-  /** `mayDiffer` saves building a row that the viewer has and that cannot have changed. */
+  /** Pass the same `items` while they stand. `mayDiffer` saves building a row that the viewer has and that cannot have changed. */
   show<Item>(
     { total, offset = 0, items, groups }: { total: number; offset?: number; items: readonly Item[]; groups?: Group[] },
     keyOf: (item: Item) => string,
@@ -62,7 +63,9 @@ export class ListWindow<Name extends keyof ListRows> {
   ): void {
     const change: ListChange<Name> = { topic: this.#topic, total, offset, rows: {} };
     const keys = this.#keys;
-    if (total !== this.#total || items.length !== keys.length || items.some((item, at) => keyOf(item) !== keys[at])) {
+    const hasMoved = items !== this.#items && items.some((item, at) => keyOf(item) !== keys[at]);
+    this.#items = items;
+    if (total !== this.#total || items.length !== keys.length || hasMoved) {
       if (this.#total === undefined) change.first = true;
       this.#total = total;
       this.#keys = change.keys = items.map(keyOf);

@@ -21,13 +21,14 @@ export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, 
   const window = new ListWindow("fleet", send);
   const facts = JSON.stringify(wish.facts);
   const readers = wish.facts.map((spec) => new FactReader(spec));
+  let shown: { from: readonly FleetNode[]; items: FleetNode[] } | undefined;
   return {
     update({ tick, sampled, touched }) {
       const now = performance.now();
       const { nodes: all, groups } = order.of(wish, now);
-      const items = all.slice(wish.offset, wish.offset + wish.limit);
+      if (shown?.from !== all) shown = { from: all, items: all.slice(wish.offset, wish.offset + wish.limit) };
       window.show(
-        { total: all.length, offset: wish.offset, items, groups: wish.group ? groups : undefined },
+        { total: all.length, offset: wish.offset, items: shown.items, groups: wish.group ? groups : undefined },
         (node) => String(node.id),
         (node) => scene.once(`row ${node.id} ${facts}`, () => fleetRow(node, scene, readers, now)),
         (node) => sampled.has(node.id) || touched.has(node.id) || (tick && isQuiet(node, now)),

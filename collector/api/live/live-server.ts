@@ -26,7 +26,7 @@ export class LiveServer {
   readonly #log: Log;
   readonly #actions: ActionSource;
   readonly #sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_FRAME_BYTES });
-  readonly #viewers = new Set<Viewer>();
+  readonly #viewers = new Map<Viewer, Duplex>();
   #broadcast: Broadcast | undefined;
 
   constructor(core: Core, actions: ActionSource) {
@@ -45,7 +45,7 @@ export class LiveServer {
         if (this.#viewers.size >= MOST_VIEWERS) {
           throw new HTTPException(503, { message: `the limit is ${MOST_VIEWERS} viewers at once` });
         }
-        this.#sockets.handleUpgrade(request, socket, head, (webSocket) => this.#welcome(webSocket, isAllowed));
+        this.#sockets.handleUpgrade(request, socket, head, (webSocket) => this.#welcome(webSocket, socket, isAllowed));
       } catch (error) {
         if (error instanceof HTTPException) return refuse(socket, error);
         this.#log.error(`the live view cannot be served: ${messageOf(error)}`);
@@ -60,12 +60,17 @@ export class LiveServer {
     for (const socket of this.#sockets.clients) socket.terminate();
   }
 
-  #welcome(socket: WebSocket, isAllowed: () => boolean): void {
+  #welcome(socket: WebSocket, stream: Duplex, isAllowed: () => boolean): void {
     this.#broadcast ??= new Broadcast(this.#core, this.#actions, (changes, summary) => {
-      for (const viewer of this.#viewers) viewer.update(changes, summary);
+      for (const [viewer, each] of this.#viewers) {
+        // One write for all of a round's messages.
+        each.cork();
+        viewer.update(changes, summary);
+        each.uncork();
+      }
     });
     const viewer = new Viewer(socket, this.#broadcast, isAllowed, this.#log);
-    this.#viewers.add(viewer);
+    this.#viewers.set(viewer, stream);
     socket.on("close", () => {
       this.#viewers.delete(viewer);
       if (this.#viewers.size === 0) this.#stopBroadcast();
