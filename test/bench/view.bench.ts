@@ -16,7 +16,7 @@ const NODES = Number(process.env.NODES ?? 10_000);
 const VIEWERS = 100;
 const TIMING_MS = 10_000;
 const SETTLE_MS = 3000;
-const TOURS = 6;
+const TOURS = 16;
 const OF_FLEET = `${NODES.toLocaleString("en")} nodes`;
 const views = [
   { name: "table", path: "/", shown: "[data-node] .cpu .bar" },
