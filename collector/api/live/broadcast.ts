@@ -15,8 +15,8 @@ import { overviewFeed } from "./overview-feed.ts";
 import type { Summary, Topic, Wish } from "./protocol.ts";
 import { Scene, type ActionSource } from "./scene.ts";
 
-/** Changes are gathered this long, so that a burst costs one message. */
-const GATHER_MS = 40;
+/** Changes are gathered, so that a burst costs one message. Each round costs every viewer a write, so a crowd gets fewer. */
+const gatherMs = (viewers: number): number => Math.min(100, 16 + viewers / 2);
 const TICK_MS = 1000;
 /** In a storm, updates of the alerts are spaced out, so that they take at most about a tenth of the collector's time. */
 const REST_PER_WORK = 9;
@@ -35,6 +35,7 @@ export class Broadcast {
   readonly #alerted = new Set<NodeId | undefined>();
   #alertsWait = false;
   #restUntil = 0;
+  viewers = 0;
 
   readonly #feeds: { [Name in Topic]: (wish: Wish<Name>, send: Send) => Feed } = {
     fleet: (wish, send) => fleetFeed(wish, this.#scene, this.#order, send),
@@ -105,7 +106,7 @@ export class Broadcast {
   };
 
   #pending(): Changes {
-    this.#timer ??= setTimeout(() => this.#update(), GATHER_MS);
+    this.#timer ??= setTimeout(() => this.#update(), gatherMs(this.viewers));
     return this.#changes;
   }
 
@@ -123,7 +124,7 @@ export class Broadcast {
       for (const node of this.#alerted) changes.touched.add(node);
       this.#alerted.clear();
     }
-    if (changes.alerts || changes.nodes) this.#order.outdate();
+    if (changes.alerts || changes.nodes) this.#order.outdate(changes.nodes);
     const counted = changes.tick || changes.nodes || changes.alerts || changes.actedOn.size + changes.events.length > 0;
     this.#maps.update(changes);
     this.#scene.round(() => this.#onUpdate(changes, counted ? this.summary() : undefined));

@@ -33,7 +33,7 @@ export class FleetOrder {
     Order & { readsFacts: boolean; madeAt: number; usedAt: number; version: number }
   >();
   #byName: FleetNode[] = [];
-  #byNameVersion = -1;
+  #namesMayDiffer = true;
   #version = 0;
 
   constructor(scene: Scene) {
@@ -41,7 +41,8 @@ export class FleetOrder {
   }
 
   /** Call it when a node or an alert has changed. */
-  outdate(): void {
+  outdate(nodesChanged: boolean): void {
+    this.#namesMayDiffer ||= nodesChanged;
     this.#version++;
   }
 
@@ -117,11 +118,11 @@ export class FleetOrder {
 
   /** Comparing names is the costly part, and starting from the last order leaves little to compare. */
   #inNameOrder(): FleetNode[] {
-    if (this.#byNameVersion === this.#version) return this.#byName;
+    if (!this.#namesMayDiffer) return this.#byName;
     const { fleet } = this.#scene.core;
     const kept = this.#byName.filter((node) => fleet.get(node.id) === node);
     const all = kept.length === fleet.size ? kept : [...new Set([...kept, ...fleet.all()])];
-    this.#byNameVersion = this.#version;
+    this.#namesMayDiffer = false;
     return (this.#byName = all.sort((a, b) => byName.compare(a.name, b.name)));
   }
 }

@@ -70,9 +70,10 @@ export class LiveServer {
       }
     });
     const viewer = new Viewer(socket, this.#broadcast, isAllowed, this.#log);
-    this.#viewers.set(viewer, stream);
+    this.#broadcast.viewers = this.#viewers.set(viewer, stream).size;
     socket.on("close", () => {
       this.#viewers.delete(viewer);
+      if (this.#broadcast) this.#broadcast.viewers = this.#viewers.size;
       if (this.#viewers.size === 0) this.#stopBroadcast();
     });
   }
