@@ -35,7 +35,13 @@ test("agents find their way back to a collector that is restored from an old bac
   });
 
   await fleet.collector.stop("SIGKILL");
-  await until("it keeps its readings", () => readdirSync(join(second.data, "spool")).length > 0);
+  // What it spools first may be a session's opening frame alone, so wait for a tick's after that.
+  const spool = join(second.data, "spool");
+  const spooled = () => readdirSync(spool).reduce((bytes, name) => bytes + statSync(join(spool, name)).size, 0);
+  for (let bytes = 0, writes = 0; writes < 3; writes++) {
+    const least = bytes;
+    bytes = await until("it keeps its readings", () => spooled() > least && spooled());
+  }
   rmSync(fleet.data, { recursive: true });
   expect(await fleet.cli("restore", file)).toMatchObject({ nodes: 1, replaced: null });
   const restoredAt = Date.now();

@@ -3,6 +3,7 @@ import { CHECKOUT } from "./daemon.ts";
 import { Fleet } from "./fleet.ts";
 import { Lab } from "./lab.ts";
 import { PowerFixtures } from "./power-fixtures.ts";
+import { until } from "./wait.ts";
 
 // The collector, a server with a BMC and a host with no agent are on subnet 1. Two PCs are on subnet 2.
 
@@ -47,6 +48,9 @@ beforeAll(async () => {
   const setup = { flags: ["--sysfs", "/srv/sys"], config: { periods: { power: "1s", uptime: "1s" } } };
   await fleet.join([pc1], setup);
   await Promise.all([fleet.join([pc2], setup), fleet.join([server]), fleet.join([head])]);
+  // A node is up a moment before it has reported its cards.
+  const mayGoOff = async (name) => (await head.run(["wakeherd", "shutdown", name, "--dry-run"])).status === 0;
+  for (const name of ["pc1", "pc2", "server"]) await until(`${name} could be woken again`, () => mayGoOff(name));
 });
 afterAll(() => lab?.end());
 
