@@ -108,8 +108,16 @@ test("a real process is followed from its start to its end", async () => {
   const child = spawn("sleep", [word]);
   onTestFinished(() => void child.kill());
   await expect.poll(count).toBe(1);
-  expect(host.fact("processGroup.memoryBytes").mine).toBeGreaterThan(0);
+  // Just after an exec, the kernel has counted none of its pages.
+  await expect.poll(async () => (await host.step()).fact("processGroup.memoryBytes").mine).toBeGreaterThan(0);
   child.kill();
   await once(child, "exit");
   expect(await count()).toBe(0);
+});
+
+test("a process that is first seen in the middle of its exec still joins its group", async () => {
+  const processGroups = { app: { names: ["java"], commandLines: ["java -jar app.jar"] } };
+  const host = await oneProbe("groups", { processGroups }).step({ ...stat(1, "java"), "proc/1/cmdline": "" });
+  await host.step({ ...stat(1, "java", { pages: 5 }), "proc/1/cmdline": "java\0-jar\0app.jar\0" });
+  expect(host.fact("processGroup.count")).toEqual({ app: 1 });
 });

@@ -44,8 +44,8 @@ export function probe(setting: ProbeSetting): Reader {
     const of = named.filter(
       ({ rule: { commandLines } }) => commandLines.length === 0 || commandLines.some((each) => matches(each, line)),
     );
-    // In the middle of an exec a process has no command line yet. Kernel threads never have one, nor any memory.
-    if (line || !needsLine || process.memoryKb === 0) verdicts.set(process, { name, of });
+    // In the middle of an exec a process has no command line yet. Kernel threads never have one.
+    if (line || !needsLine || process.isKernelThread) verdicts.set(process, { name, of });
     return of;
   }
 

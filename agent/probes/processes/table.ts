@@ -17,6 +17,7 @@ export interface Process {
   readonly pid: string;
   name: string;
   isZombie: boolean;
+  isKernelThread: boolean;
   threads: number;
   memoryKb: number;
   /** The ticks that it used since the last scan, which is none in the first. */
@@ -118,8 +119,9 @@ export class ProcessTable {
     const isSame = old !== undefined && (old.descriptor >= 0 || old.started === started);
     const known = isSame ? old : this.#add(pid, this.#scans > 1 ? 0 : ticks);
     const name = line.slice(line.indexOf("(") + 1, nameEnd);
+    known.isKernelThread = (Number(flags) & KERNEL_THREAD) !== 0;
     // The kernel has a kworker/3:1 and a ksoftirqd/3 for each core, and renames them as they work.
-    known.name = (Number(flags) & KERNEL_THREAD ? name.split("/", 1)[0]! : name) || "?";
+    known.name = (known.isKernelThread ? name.split("/", 1)[0]! : name) || "?";
     known.threads = Number(threads);
     // A process whose first thread has ended shows as Z while its others work on.
     known.isZombie = state === "Z" && known.threads <= 1;
@@ -132,7 +134,7 @@ export class ProcessTable {
   }
 
   #add(pid: string, ticks: number): Known {
-    const figures = { name: "", isZombie: false, threads: 0, memoryKb: 0, recentTicks: 0 };
+    const figures = { name: "", isZombie: false, isKernelThread: false, threads: 0, memoryKb: 0, recentTicks: 0 };
     const known = { pid, ...figures, descriptor: -1, line: "", ticks, started: "", scan: 0 };
     this.#known.set(pid, known);
     return known;
