@@ -81,6 +81,8 @@ test("an empty fleet shows the command that adds a node, and nodes appear as the
 
 test("the table searches, labels a selection, groups, and takes any fact, all of which its address keeps", async () => {
   await anchor("Node").click();
+  // A link takes effect a moment after its click, and a script types sooner than that.
+  await shown('[aria-sort="ascending"]:has-text("Node")');
   await page.keyboard.press("/");
   await page.keyboard.type("domain=lab memory>0");
   await expect.poll(rows).toEqual(["a", "b"]);
