@@ -80,3 +80,6 @@ export function parseTimeOrAge(text: string, now: number): number {
   }
   return parseTime(text);
 }
+
+/** Unix ms as it stands in JSON. */
+export const iso = (time: number): string => new Date(time).toISOString();

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { iso } from "../../shared/time-text.ts";
 import { readCollectorConfig } from "../../collector/config.ts";
 import { simulatedDeployments } from "../../collector/deployments/simulated.ts";
 import { simulate, type Simulation } from "../../collector/pools/simulation.ts";
@@ -28,8 +29,6 @@ const NO_RESULTS: SimulatedResults = {
   replicas: [],
   jobs: { submitted: 0, admitted: 0, late: 0, meanWaitSeconds: 0, workersStarted: 0 },
 };
-
-const iso = (time: number): string => new Date(time).toISOString();
 
 /** A large fleet has millions of runs, which are written in parts: together they can pass the longest string. */
 async function printAsJson(

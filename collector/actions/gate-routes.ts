@@ -5,6 +5,7 @@ import type { Labels } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { selects } from "../../shared/selector.ts";
 import { suggest } from "../../shared/suggest.ts";
+import { iso } from "../../shared/time-text.ts";
 import { route, type Route } from "../api/routes.ts";
 import { labelsShape, timeShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
@@ -47,7 +48,6 @@ const gateShape = z
   .meta({ id: "Gate" });
 export type GateJson = z.infer<typeof gateShape>;
 
-const iso = (time: number): string => new Date(time).toISOString();
 const silenceJson = (silence: Silence): SilenceJson => ({ ...silence, until: iso(silence.until) });
 
 const reason = z.string().max(500).default("");

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { REPORTED_PHASES, unitOf, type Size } from "../../shared/deployments/notes.ts";
+import { iso } from "../../shared/time-text.ts";
 import { timeShape } from "../api/shapes.ts";
 import { byName } from "../fleet/name-order.ts";
 import { followingOf } from "./departures.ts";
@@ -60,7 +61,6 @@ export const deploymentDetailShape = deploymentShape.extend({
 export type DeploymentJson = z.infer<typeof deploymentShape>;
 export type DeploymentDetailJson = z.infer<typeof deploymentDetailShape>;
 
-const iso = (time: number): string => new Date(time).toISOString();
 const sizeJson = ({ cpu, memory }: Size): z.infer<typeof size> => ({ cpu: cpu || null, memory: memory || null });
 const decisionJson = (each: Decision): z.infer<typeof decisionShape> => ({
   ...each,

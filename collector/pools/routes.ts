@@ -2,6 +2,7 @@ import * as z from "zod";
 import { duration, parsedBy } from "../../shared/config/fields.ts";
 import { NODE_STATES } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { iso } from "../../shared/time-text.ts";
 import { route, type Route } from "../api/routes.ts";
 import { nextTurn } from "../history/turns.ts";
 import { dateAt, GROUPINGS, parseDay } from "./energy-book.ts";
@@ -93,7 +94,6 @@ async function planJson(pools: Pools, chosen: readonly Pool[], aheadMs: number):
   // One pool's fault must not cost the others their plan. Its own alarm says what it is.
   const steps = pools.stepsUntil(to, () => {});
   const plan: PlanJson = { timeZone: setup.timeZone, unread: [], changes: [], shortfalls: [] };
-  const iso = (time: number): string => new Date(time).toISOString();
   let mostRuns = MOST_PLANNED_RUNS;
   for (const each of chosen) {
     const { name: pool, settings: policy, members } = each;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { iso } from "../../shared/time-text.ts";
 import { timeShape } from "../api/shapes.ts";
 import type { Queue } from "./queue.ts";
 import { JOB_STATES, type JobRecord } from "./records.ts";
@@ -84,7 +85,6 @@ export type JobJson = z.infer<typeof jobShape>;
 export type WorkersJson = z.infer<typeof workersShape>;
 export type DesktopsJson = z.infer<typeof desktopsShape>;
 
-const iso = (at: number): string => new Date(at).toISOString();
 const isoOrNull = (at = Infinity): string | null => (at < Infinity ? iso(at) : null);
 
 export function jobJson({ ledger }: Queue, record: JobRecord, showsCommand: boolean): JobJson {

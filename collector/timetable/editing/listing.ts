@@ -1,3 +1,4 @@
+import { iso } from "../../../shared/time-text.ts";
 import { nameOf } from "../source.ts";
 import { DAY, HOUR, instantOf, midnightOf, wallTimeOf, weekdayOf } from "../zone.ts";
 import type { PoolCalendar } from "./calendar.ts";
@@ -7,8 +8,6 @@ import { ownId } from "./edits.ts";
 import type { CalendarJson, ChangesJson, SessionJson } from "./json.ts";
 
 const MOST_LISTED = 5000;
-
-const iso = (time: number): string => new Date(time).toISOString();
 
 /** The sessions of some local days. Without a first day it is this week's Monday. */
 export function calendarJson(calendar: PoolCalendar, from: string | undefined, dayCount: number): CalendarJson {
