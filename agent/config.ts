@@ -27,8 +27,8 @@ export function agentConfigSchema(folder: string): z.ZodType<AgentConfig> {
   const { spool } = defaultAgentConfig;
   return z
     .strictObject({
-      $schema: z.string().optional(),
-      labels: labelsSchema.default({}),
+      $schema: z.string().optional().describe("For editors: the path of schemas/agent.json"),
+      labels: labelsSchema.default({}).describe("The node's own labels, by which rules and commands select it"),
       aggregator: z.boolean().default(true).describe("Whether this node may be elected aggregator"),
       collector: host.optional().describe("The collector's name or address, if it has moved since this node joined"),
       spool: z
@@ -36,7 +36,8 @@ export function agentConfigSchema(folder: string): z.ZodType<AgentConfig> {
           keep: duration.prefault(formatDuration(spool.keep)).describe("How long an outage the spool bridges"),
           megabytes: z.number().min(1).default(spool.megabytes).describe("The most disk that it takes"),
         })
-        .prefault({}),
+        .prefault({})
+        .describe("Readings that wait on disk for the collector"),
       ...probesConfig,
       ...servicesConfig(folder),
       ...replicasConfig(folder),

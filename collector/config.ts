@@ -77,7 +77,7 @@ function byNodeName(entries: Record<string, NodeSettings>, context: z.core.$Refi
 /** `folder` is the file's own, against which its paths are resolved. */
 export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig> {
   const fields = z.strictObject({
-    $schema: z.string().optional(),
+    $schema: z.string().optional().describe("For editors: the path of schemas/collector.json"),
     timeZone: z
       .string()
       .transform(parsedBy(checkedTimeZone))
@@ -91,20 +91,21 @@ export function collectorConfigSchema(folder: string): z.ZodType<CollectorConfig
       .transform(byNodeName)
       .prefault({})
       .describe("Settings by host range"),
-    view: viewConfig(folder),
+    view: viewConfig(folder).describe("The live view and the API"),
     history: historyConfig
       .unwrap()
       .safeExtend({
         remote: remoteConfig(folder).optional().describe("A Prometheus-compatible store for all readings"),
       })
-      .prefault({}),
-    gate: gateConfig,
-    notify: notifyConfig(folder),
-    power: powerConfig(folder),
+      .prefault({})
+      .describe("Where readings are kept, and for how long"),
+    gate: gateConfig.describe("What every action must pass"),
+    notify: notifyConfig(folder).describe("Who is told of alerts"),
+    power: powerConfig(folder).describe("How nodes are switched on and off"),
     pools: poolsConfig(folder),
     deployments: deploymentsConfig,
     workers: workersConfig,
-    energy: energyConfig,
+    energy: energyConfig.describe("What energy costs, for reports"),
   });
   return fields.superRefine(checkDeployments).superRefine(checkWorkerPools);
 }

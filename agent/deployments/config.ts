@@ -21,7 +21,7 @@ export interface ReplicasConfig {
 export function replicasConfig(folder: string): { [Key in keyof ReplicasConfig]: z.ZodType<ReplicasConfig[Key]> } {
   const file = z
     .strictObject({
-      template: pathFrom(folder),
+      template: pathFrom(folder).describe("The file's template"),
       file: pathFrom(folder).describe("Written from the template whenever the endpoints change"),
       reload: argv
         .transform((words) => programIn(folder, words))

@@ -51,14 +51,17 @@ const unitName = z
 const account = z.string().regex(/^\w[\w.@-]*$/, "must be the name of an account");
 
 const serviceFields = z.strictObject({
-  unit: unitName.optional(),
-  pidFile: z.string().min(1).optional(),
-  restart: argv.optional(),
-  start: argv.optional(),
-  stop: argv.optional(),
-  user: account.optional(),
-  startTime: timeSpan.optional(),
-  dependsOn: z.array(z.string().regex(/^([^/\s]+\/)?[^/\s]+$/, 'must be "service" or "node/service"')).default([]),
+  unit: unitName.optional().describe("A systemd unit"),
+  pidFile: z.string().min(1).optional().describe("In place of a unit: a file whose first line is the service's pid"),
+  restart: argv.optional().describe("With a pid file: the program and arguments that restart it"),
+  start: argv.optional().describe("With a pid file: those that start it. Default: as restart"),
+  stop: argv.optional().describe("With a pid file: those that stop it, without which Wakeherd cannot"),
+  user: account.optional().describe("With a pid file: the account that these run as. Default: root"),
+  startTime: timeSpan.optional().describe("How long it may take to start and pass its checks. Default: 30s"),
+  dependsOn: z
+    .array(z.string().regex(/^([^/\s]+\/)?[^/\s]+$/, 'must be "service" or "node/service"'))
+    .default([])
+    .describe('Services that it needs, as "service" or "node/service"'),
 });
 
 export function programIn(folder: string, [file = "", ...args]: string[], user?: string): Program {
@@ -87,17 +90,23 @@ function serviceConfig(folder: string): z.ZodType<UnitService | PidService> {
 
 function commandConfig(folder: string): z.ZodType<NamedCommand> {
   return z
-    .strictObject({ run: argv, timeout: timeSpan.prefault("1m"), user: account.optional() })
+    .strictObject({
+      run: argv.describe("The program and its arguments"),
+      timeout: timeSpan.prefault("1m").describe("It is killed after this long"),
+      user: account.optional().describe("The account that it runs as. Default: root"),
+    })
     .transform(({ run, timeout, user }) => ({ ...programIn(folder, run, user), timeoutMs: timeout }));
 }
 
 /** The agent's config keys for services, checks and commands. Relative paths start at `folder`. */
 export function servicesConfig(folder: string): { [Key in keyof ServicesConfig]: z.ZodType<ServicesConfig[Key]> } {
   return {
-    services: byName(serviceConfig(folder)),
-    checks: byName(checkConfig(folder)),
-    commands: byName(commandConfig(folder)),
-    allowReboot: z.boolean().default(false),
+    services: byName(serviceConfig(folder)).describe(
+      "Services to watch, by name. The collector may restart these and no others.",
+    ),
+    checks: byName(checkConfig(folder)).describe("Checks, by name. Each has one of the keys from http to module."),
+    commands: byName(commandConfig(folder)).describe("Commands that the collector may run, by name"),
+    allowReboot: z.boolean().default(false).describe("Whether the collector may reboot this node"),
   };
 }
 

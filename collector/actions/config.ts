@@ -12,7 +12,10 @@ export const amount = z.union(
   AMOUNT_HINT,
 );
 
-export const budgetLimits = { minAvailable: amount.optional(), maxUnavailable: amount.optional() };
+export const budgetLimits = {
+  minAvailable: amount.optional().describe('How many must stay available, as a count or such as "80%"'),
+  maxUnavailable: amount.optional().describe("In its place: how many may be unavailable at once"),
+};
 export type BudgetLimits = z.output<z.ZodObject<typeof budgetLimits>>;
 
 export const ONE_LIMIT = 'must have exactly one of "minAvailable" and "maxUnavailable"';
@@ -43,7 +46,7 @@ const tries = z
 
 const stormBrake = z.strictObject({
   overPercent: z.number().min(0).max(100).default(45).describe("It trips when over this share is unhealthy"),
-  overNodes: z.int().min(0).default(3).describe("... and more nodes than this"),
+  overNodes: z.int().min(0).default(3).describe("It trips only when more nodes than this are unhealthy"),
   settle: duration.prefault("2m").describe("How long it goes on holding after the storm"),
   holds: z.enum(["fleet", "domain"]).default("fleet").describe("Where a storm in one domain holds automatic actions"),
 });
@@ -55,8 +58,8 @@ export const gateConfig = z
     concurrency: z.int().min(1).default(20).describe("The most actions in flight in the whole fleet"),
     confirmWithin: duration.prefault("30s").describe("The time for an action to show its effect"),
     rebootWithin: duration.prefault("10m").describe("The time for a rebooted node to come back"),
-    tries: tries.prefault({}),
-    stormBrake: stormBrake.prefault({}),
+    tries: tries.prefault({}).describe("How often an automatic action is repeated"),
+    stormBrake: stormBrake.prefault({}).describe("Holds automatic actions while many nodes are unhealthy"),
     budgets: z.record(z.string().min(1), budget).default({}).describe("Disruption budgets, by name"),
     maintenance: z.record(z.string().min(1), maintenanceWindow).default({}).describe("Maintenance windows, by name"),
   })

@@ -40,7 +40,7 @@ export const maintenanceWindow = z
       .optional()
       .describe("The days on which a weekly window opens (default: every day)"),
     from: edge.describe('"22:00", or "2027-03-14 22:00" for a window that opens once'),
-    to: edge,
+    to: edge.describe("When it closes, written as from is"),
   })
   .transform(
     parsedBy((window) => {

@@ -39,25 +39,30 @@ const percent = z.number().min(1).max(10_000);
 
 const size = z
   .strictObject({
-    cpu: z.number("must be a number of cores, such as 0.25").min(0.001).max(100_000).optional(),
+    cpu: z
+      .number("must be a number of cores, such as 0.25")
+      .min(0.001)
+      .max(100_000)
+      .optional()
+      .describe("In cores, such as 0.25"),
     memory: textOrNumber.transform(parsedBy(parseBytes)).optional().describe('Such as "512M"'),
   })
   .transform(({ cpu = 0, memory = 0 }) => ({ cpu, memory }))
   .prefault({});
 
 const factTarget = z.strictObject({
-  fact: z.string().transform(parsedBy(numericFact)),
+  fact: z.string().transform(parsedBy(numericFact)).describe("A numeric fact"),
   param: z.string().optional().describe("One instance of the fact (default: the sum of all)"),
   nodes: hostRange.optional().describe("Where it is read and summed (default: the nodes with a ready replica)"),
   target: z.number().min(0.000_001).max(1e15).describe("How much of it one replica is good for"),
 });
 
 const scale = z.strictObject({
-  min: count.min(1).default(1),
-  max: count.min(1),
+  min: count.min(1).default(1).describe("The fewest replicas"),
+  max: count.min(1).describe("The most replicas"),
   targetCpuPercent: percent.optional().describe("The wanted use of a replica, in percent of its request"),
-  targetMemoryPercent: percent.optional(),
-  facts: z.array(factTarget).max(16).default([]),
+  targetMemoryPercent: percent.optional().describe("The same for memory"),
+  facts: z.array(factTarget).max(16).default([]).describe("Targets on other facts"),
   tolerancePercent: z.int().min(0).max(50).default(10).describe("No change while use is this near the target"),
   hold: duration.prefault("5m").describe("Shrinking follows the highest result of this time"),
   every: timeSpan.prefault("15s").describe("How often it decides, on the mean use since the last time"),
@@ -68,19 +73,20 @@ const vertical = z.strictObject({
     .string()
     .toLowerCase()
     .pipe(z.enum(["off", "initial", "auto"]))
-    .default("off"),
+    .default("off")
+    .describe("off only reports, initial sizes new replicas, and auto also replaces running ones"),
   window: duration
     .refine((ms) => ms <= 31 * 86_400_000, "must be at most 31d")
     .prefault("8d")
     .describe("How much history counts"),
   after: duration.prefault("1d").describe("How much history it takes to recommend anything"),
-  min: size,
-  max: size,
+  min: size.describe("The least that it recommends"),
+  max: size.describe("The most that it recommends"),
 });
 
 const wishes = z
   .strictObject({
-    labels: labelsSchema.default({}),
+    labels: labelsSchema.default({}).describe("Labels that the node has"),
     with: z.array(deploymentName).max(16).default([]).describe("Deployments that have a replica on the node"),
     apartFrom: z.array(deploymentName).max(16).default([]).describe("Those that have none; its own name counts"),
   })
@@ -92,27 +98,31 @@ const ready = z.strictObject({
     .regex(/^\/[!-~]{0,1000}$/, 'must be a path, such as "/health"')
     .optional()
     .describe("A path that answers 200 to 399 (default: the port takes a connection)"),
-  every: timeSpan.prefault("1s"),
-  timeout: timeSpan.prefault("2s"),
+  every: timeSpan.prefault("1s").describe("How often a replica is asked"),
+  timeout: timeSpan.prefault("2s").describe("How long its answer may take"),
   within: timeSpan.prefault("2m").describe("A replica that is not ready for this long is replaced"),
 });
 
 const fields = z.strictObject({
-  unit: templateName,
-  pool: z.string(),
+  unit: templateName.describe('A template unit, such as "frontend@.service"'),
+  pool: z.string().describe("The pool that it runs in"),
   replicas: count.optional().describe('A fixed count (default: 1, without "scale")'),
-  scale: scale.optional(),
+  scale: scale.optional().describe("Sets the count by use"),
   requests: size.describe("What each replica is placed by"),
-  limits: size,
-  vertical: vertical.prefault({}),
+  limits: size.describe("What a replica cannot exceed"),
+  vertical: vertical.prefault({}).describe("Sets the requests by past use"),
   ports: textOrNumber.transform(parsedBy(parsePorts)).optional().describe("Each replica's instance name is one"),
   subnet: z.union([z.cidrv4(), z.cidrv6()]).optional().describe("Which of a node's addresses is published"),
-  ready: ready.prefault({}),
+  ready: ready.prefault({}).describe("When a replica counts as ready"),
   linger: duration.prefault("5s").describe("From the withdrawal of an endpoint to the stop of its replica"),
-  require: wishes,
-  prefer: wishes,
+  require: wishes.describe("What a node must be like to get a replica"),
+  prefer: wishes.describe("Which nodes come first"),
   spreadBy: z.string().min(1).optional().describe("A label, such as rack, over whose values replicas are spread"),
-  budget: z.strictObject(budgetLimits).refine(hasOneLimit, ONE_LIMIT).prefault({ maxUnavailable: "25%" }),
+  budget: z
+    .strictObject(budgetLimits)
+    .refine(hasOneLimit, ONE_LIMIT)
+    .prefault({ maxUnavailable: "25%" })
+    .describe("How far planned changes may thin it out"),
   surge: amount.default("25%").describe("How many replacements may start beside what they replace"),
 });
 

@@ -58,18 +58,28 @@ export function notifyConfig(folder: string): z.ZodType<NotifyConfig> {
       .record(name, receiverSchema(folder), expecting("that gives each receiver a name"))
       .default({})
       .describe("Where notices go, by name"),
-    routes: z.array(routeSchema).default([]).describe("Default: every alert that notifies goes to every receiver"),
+    routes: z
+      .array(routeSchema)
+      .default([])
+      .describe("Which alerts go where. Without any, every alert that notifies goes to every receiver."),
     groupWait: duration.prefault("10s").describe("How long news waits for its cause and for others like it"),
     timeout: timerPeriod.prefault("30s").describe("How long one try to send may take"),
     retry: z
       .strictObject({
-        first: timerPeriod.prefault("1s"),
-        longest: timerPeriod.prefault("2m"),
-        giveUpAfter: period.prefault("1d"),
+        first: timerPeriod.prefault("1s").describe("The wait after the first failure"),
+        longest: timerPeriod.prefault("2m").describe("The longest wait"),
+        giveUpAfter: period.prefault("1d").describe("A notice that is this old is dropped"),
       })
-      .prefault({}),
+      .prefault({})
+      .describe("How a notice that cannot be sent is tried again"),
     heartbeat: z
-      .strictObject({ url: anyUrl(folder), every: timerPeriod.prefault("1m") }, expecting('with a "url"'))
+      .strictObject(
+        {
+          url: anyUrl(folder).describe("The URL"),
+          every: timerPeriod.prefault("1m").describe("How often it is fetched"),
+        },
+        expecting('with a "url"'),
+      )
       .optional()
       .describe("A URL that is fetched regularly while the collector is well"),
   };

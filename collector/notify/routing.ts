@@ -20,8 +20,8 @@ export function oneOrMore<Word extends string>(value: z.ZodType<Word>, least = 1
 }
 
 export const routeSchema = selectorSchema.extend({
-  level: oneOrMore(z.enum(LEVELS)).optional().describe("Default: every alert that notifies"),
-  rule: oneOrMore(z.string()).optional(),
+  level: oneOrMore(z.enum(LEVELS)).optional().describe("The levels that it takes. Default: all that notify"),
+  rule: oneOrMore(z.string()).optional().describe("The rules that it takes"),
   instance: z.record(z.string(), z.string()).optional().describe('Such as {"mount": "/home"}'),
   to: oneOrMore(z.string(), 0).describe("Receivers. An empty list sends these alerts nowhere."),
 });

@@ -78,9 +78,14 @@ export function poolsConfig(folder: string): z.ZodType<PoolsConfig> {
 /** The `energy` key of the collector's config. */
 export const energyConfig = z
   .strictObject({
-    pricePerKWh: z.number().min(0).optional(),
+    pricePerKWh: z.number().min(0).optional().describe("The price of a kilowatt-hour"),
     currency: z.string().trim().min(1).max(16).optional().describe("Such as EUR; only a label"),
-    co2KgPerKWh: z.number().min(0).max(5, "is in kilograms: write 380 g as 0.38").optional(),
+    co2KgPerKWh: z
+      .number()
+      .min(0)
+      .max(5, "is in kilograms: write 380 g as 0.38")
+      .optional()
+      .describe("The kilograms of CO2 that one emits"),
   })
   .prefault({});
 

@@ -32,19 +32,23 @@ function parseAddress(text: string): { address: string; subnet: string } {
 }
 
 const sshFields = (folder: string) => ({
-  user: word.optional().describe("Default: wakeherd-power"),
-  port: port.optional().describe("Default: 22"),
+  user: word.optional().describe("The account to log in to. Default: wakeherd-power"),
+  port: port.optional().describe("The SSH port. Default: 22"),
   key: secret(folder).optional().describe("The private key. Without one, nothing is shut down over SSH."),
   commands: z
-    .strictObject({ status: command.optional(), poweroff: command.optional(), suspend: command.optional() })
+    .strictObject({
+      status: command.optional().describe("Prints lines such as users=0, inhibitors=0 and load=0.05"),
+      poweroff: command.optional().describe("Switches the host off"),
+      suspend: command.optional().describe("Puts it to sleep"),
+    })
     .optional()
     .describe("For hosts without the shipped wakeherd-power script"),
 });
 
 const ipmiFields = (folder: string) => ({
-  port: port.optional().describe("Default: 623"),
-  user: word.optional(),
-  password: secret(folder).optional(),
+  port: port.optional().describe("The BMC's port. Default: 623"),
+  user: word.optional().describe("The BMC's user"),
+  password: secret(folder).optional().describe("That user's password"),
   cipher: z.int().min(1).max(17).optional().describe("The cipher suite, usually 3 or 17. Default: ipmitool asks."),
 });
 
@@ -63,7 +67,8 @@ function nodeFields(folder: string) {
     ssh: z.strictObject(sshFields(folder)).optional().describe("What differs from power.ssh"),
     ipmi: z
       .strictObject({ host: bmcHost.describe("Its BMC. {name} stands for the node's name."), ...ipmiFields(folder) })
-      .optional(),
+      .optional()
+      .describe("Its BMC, and what differs from power.ipmi"),
   };
 }
 
@@ -83,7 +88,7 @@ function powerSchema(folder: string) {
       inUse: z
         .strictObject({
           load: z.number().positive().default(0.5).describe("The one-minute load average, for the whole machine"),
-          cpuPercent: z.number().positive().default(25),
+          cpuPercent: z.number().positive().default(25).describe("How busy its CPU is"),
         })
         .prefault({})
         .describe("Above either, a node is not shut down automatically"),
@@ -93,7 +98,8 @@ function powerSchema(folder: string) {
           knownHosts: path.optional().describe("Host keys, beside those that agents report"),
           timeout: span.prefault("20s").describe("For logging in, and for each command"),
         })
-        .prefault({}),
+        .prefault({})
+        .describe("The login that shuts nodes down"),
       ipmi: z.strictObject(ipmiFields(folder)).prefault({}).describe("Defaults for every node's ipmi"),
     })
     .prefault({});

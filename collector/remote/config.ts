@@ -39,7 +39,7 @@ const schema = (folder: string) =>
         .regex(/^[^:]+$/, "must be a name without a colon")
         .optional()
         .describe("For basic authentication"),
-      password: secret(folder).optional(),
+      password: secret(folder).optional().describe("That user's password"),
       ca: pathFrom(folder).transform(parsedBy(certificatesIn)).optional().describe("The store's own CA, in PEM form"),
       headers: z
         .record(

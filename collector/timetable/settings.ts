@@ -32,16 +32,19 @@ function parseSource(text: string, folder: string): string {
   return url.href;
 }
 
-const span = z.union([z.string(), z.strictObject({ from: z.string(), to: z.string() })], {
-  error: 'expected a date, "2027-03-01 to 2027-06-18" or { "from": DATE, "to": DATE }',
-});
+const span = z.union(
+  [z.string(), z.strictObject({ from: z.string().describe("The first day"), to: z.string().describe("The last day") })],
+  {
+    error: 'expected a date, "2027-03-01 to 2027-06-18" or { "from": DATE, "to": DATE }',
+  },
+);
 const isSource = (text: string): boolean => /:\/\/|\.[a-z]{3,4}$/i.test(text);
 
 const patchWindow = z
   .strictObject({
     days: z.array(z.string()).optional().describe("The days on which it opens (default: every day)"),
     from: z.string().describe('"22:00", or "2027-03-14 22:00" for a window that opens once'),
-    to: z.string(),
+    to: z.string().describe("When it closes, written as from is"),
   })
   .transform((window): z.input<typeof maintenanceWindow> => window)
   .pipe(maintenanceWindow);

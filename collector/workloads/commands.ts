@@ -16,10 +16,10 @@ const forNode = program.refine(
 );
 
 export const commandsSettings = z.strictObject({
-  type: z.literal("commands"),
+  type: z.literal("commands").describe("Any scheduler, through your own programs"),
   status: program.describe('Prints a line for each node, such as "end1 enabled 3", and perhaps "waiting 5"'),
-  enable: forNode,
-  disable: forNode,
+  enable: forNode.describe("Lets {node} take work"),
+  disable: forNode.describe("Keeps new work from {node}"),
   drain: forNode.optional().describe("Asks for a disabled node's work to be moved"),
 });
 

@@ -23,7 +23,7 @@ interface Settings {
 
 export function openNebulaSettings(folder: string): z.ZodObject & z.ZodType<Settings> {
   return z.strictObject({
-    type: z.literal("opennebula"),
+    type: z.literal("opennebula").describe("An OpenNebula cloud"),
     url: anyUrl(folder).describe("Such as http://localhost:2633/RPC2"),
     auth: secret(folder).describe("user:password, as in a one_auth file"),
     migrate: z.boolean().default(false).describe("Have the machines of a disabled host rescheduled"),

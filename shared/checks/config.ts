@@ -55,25 +55,26 @@ const checkFields = (path: z.ZodType<string, string>) =>
       scrape: url.describe("A Prometheus endpoint"),
       textfile: path.describe("A folder of *.prom files"),
       module: path.describe("A probe module: one JavaScript file"),
-      every: timeSpan,
-      timeout: timeSpan,
-      maxLatency: timeSpan,
-      failures: z.int().min(1),
-      service: entryName,
+      every: timeSpan.describe("How often it is tried. Default: by kind"),
+      timeout: timeSpan.describe("How long one try may take. Default: by kind"),
+      maxLatency: timeSpan.describe("A slower answer is a failure"),
+      failures: z.int().min(1).describe("Failures in a row before check.up is false. Default: 3"),
+      service: entryName.describe("The service that it watches"),
       status: z
         .union([statusCode, z.array(statusCode).min(1)], { error: "must be a status such as 200, or a list of them" })
-        .transform((codes) => [codes].flat()),
-      body: z.string().min(1).max(4096),
-      headers: z.record(headerName, headerValue),
-      caFile: path,
-      verifyCertificate: z.boolean(),
+        .transform((codes) => [codes].flat())
+        .describe("The HTTP statuses that pass. Default: 200 to 399"),
+      body: z.string().min(1).max(4096).describe("Text that the answer must hold"),
+      headers: z.record(headerName, headerValue).describe("Headers of the request"),
+      caFile: path.describe("The authorities to trust. Default: Node's"),
+      verifyCertificate: z.boolean().describe("Whether a certificate must be trusted. Default: true"),
       serverName: z.hostname().describe("The name that the certificate must be for. Default: the host."),
       keep: patterns.describe("The only metrics to take. * stands for any text."),
       drop: patterns.describe("Metrics to leave out. * stands for any text."),
-      maxSeries: z.int().min(1).max(MOST_METRIC_SERIES),
+      maxSeries: z.int().min(1).max(MOST_METRIC_SERIES).describe("Further series are left out. Default: 2000"),
       maxAge: z
         .union([z.literal(false), duration], { error: 'must be a duration such as "2h", or false' })
-        .describe("An older file is stale, and gives no values"),
+        .describe("An older file is stale, and gives no values. Default: 26h"),
       options: z.unknown().describe("Handed to the module"),
       files: z.array(path).max(100).describe("Files and folders that the module may read"),
     })

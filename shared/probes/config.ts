@@ -49,7 +49,9 @@ export const probesConfig = {
   interval: period.prefault(formatDuration(defaults.interval)).describe("How often the main probes are read"),
   probes: z.array(z.enum(PROBE_NAMES)).optional().describe("The only probes to run. Default: all."),
   periods: z
-    .strictObject(Object.fromEntries(MACHINE_PROBES.map((name) => [name, period.optional()])))
+    .strictObject(
+      Object.fromEntries(MACHINE_PROBES.map((name) => [name, period.optional().describe("That probe's period")])),
+    )
     .default(defaults.periods)
     .describe("How often single probes are read"),
   allSeries: z.boolean().default(defaults.allSeries).describe("Also send the kernel's counters that no fact uses"),

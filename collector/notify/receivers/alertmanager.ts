@@ -46,7 +46,7 @@ function alertOf(entry: Entry, viewUrl: string | undefined, lifeMs: number): obj
 export function alertmanager(folder: string): ReceiverSchema {
   return z
     .strictObject({
-      type: z.literal("alertmanager"),
+      type: z.literal("alertmanager").describe("Sends alerts to a Prometheus Alertmanager"),
       url: anyUrl(folder).describe("Its base URL, such as http://alerts.example.org:9093"),
       token: secret(folder).optional().describe("Sent as a bearer token"),
       resendEvery: period.prefault("1m").describe("How often the open alerts are sent again"),

@@ -28,17 +28,26 @@ function failureOf(error: unknown): DeliveryFailure {
 export function email(folder: string): ReceiverSchema {
   return z
     .strictObject({
-      type: z.literal("email"),
+      type: z.literal("email").describe("Sends mail by SMTP"),
       host: z
         .string()
         .regex(/^(?:[\w.-]+|[\da-fA-F:]+)$/, "must be a host name or address, with no port or login")
-        .toLowerCase(),
-      port: z.int().min(1).max(65535).optional().describe("Default: 587, or 465 with tls, or 25 with none"),
-      security: z.enum(["starttls", "tls", "none"]).optional().describe("Default: tls on port 465, none on loopback"),
-      user: z.string().min(1).optional(),
-      password: secret(folder).optional(),
-      from: address,
-      to: oneOrMore(address),
+        .toLowerCase()
+        .describe("The mail server"),
+      port: z
+        .int()
+        .min(1)
+        .max(65535)
+        .optional()
+        .describe("The server's port, which is 465 with tls and 25 with none. Default: 587"),
+      security: z
+        .enum(["starttls", "tls", "none"])
+        .optional()
+        .describe("Encryption, which is tls on port 465 and none on loopback. Default: starttls"),
+      user: z.string().min(1).optional().describe("The login at the server"),
+      password: secret(folder).optional().describe("Its password"),
+      from: address.describe("The sender's address"),
+      to: oneOrMore(address).describe("The recipients' addresses"),
       ...wishFields,
     })
     .refine(({ user, password }) => !user === !password, 'must have both "user" and "password", or neither')

@@ -24,7 +24,7 @@ function headersOf(notice: Notice, viewUrl: string | undefined): Record<string, 
 export function ntfy(folder: string): ReceiverSchema {
   return z
     .strictObject({
-      type: z.literal("ntfy"),
+      type: z.literal("ntfy").describe("Publishes to an ntfy topic"),
       url: anyUrl(folder).describe("The topic's URL"),
       token: secret(folder).optional().describe("An access token"),
       ...wishFields,

@@ -16,7 +16,11 @@ function asText(text: string): string {
 
 export function slack(folder: string): ReceiverSchema {
   return z
-    .strictObject({ type: z.literal("slack"), url: secretUrl(folder), ...wishFields })
+    .strictObject({
+      type: z.literal("slack").describe("Posts to Slack or a compatible server"),
+      url: secretUrl(folder).describe("The URL of an incoming webhook"),
+      ...wishFields,
+    })
     .transform(({ type, url, ...wishes }): Receiver => ({
       type,
       ...wishesOf(wishes),

@@ -47,10 +47,13 @@ export function webhook(folder: string): ReceiverSchema {
   const headerName = z.string().regex(/^[\w-]+$/, "must be a header name, such as X-Api-Key");
   return z
     .strictObject({
-      type: z.literal("webhook"),
-      url: anyUrl(folder),
+      type: z.literal("webhook").describe("Posts JSON"),
+      url: anyUrl(folder).describe("Where it is posted"),
       token: secret(folder).optional().describe("Sent as a bearer token"),
-      headers: z.record(headerName, secret(folder), { error: "must map header names to secrets" }).default({}),
+      headers: z
+        .record(headerName, secret(folder), { error: "must map header names to secrets" })
+        .default({})
+        .describe("Headers of the request"),
       ...wishFields,
     })
     .transform(({ type, url, token, headers, ...wishes }): Receiver => ({

@@ -12,7 +12,7 @@ export interface KubernetesSettings {
 export function kubernetesSettings(folder: string): z.ZodPipe<z.ZodObject, z.ZodType<KubernetesSettings>> {
   return z
     .strictObject({
-      type: z.literal("kubernetes"),
+      type: z.literal("kubernetes").describe("A Kubernetes cluster"),
       kubeconfig: pathFrom(folder).optional().describe("A kubeconfig file, in place of server, token and ca"),
       context: z.string().min(1).optional().describe("The kubeconfig's context (default: its current one)"),
       server: z.string().optional().describe("Such as https://10.0.0.5:6443"),

@@ -12,7 +12,7 @@ export type SlurmNodes = ReadonlyMap<string, SlurmNode>;
 
 export function slurmSettings(folder: string): z.ZodObject & z.ZodType<{ socket: string }> {
   return z.strictObject({
-    type: z.literal("slurm"),
+    type: z.literal("slurm").describe("A Slurm cluster"),
     socket: pathFrom(folder).prefault("/run/wakeherd-slurm.sock").describe("Where the gateway to Slurm listens"),
   });
 }
