@@ -11,6 +11,7 @@ export type Source = "multicast" | "collector" | "aggregator" | "succession";
 export interface Beat {
   everyMs: number;
   upstream: boolean;
+  busy: boolean;
 }
 
 export type RouteEffect =
@@ -38,11 +39,13 @@ const SUCCESSOR_PATIENCE_MS = 5000;
 const UNHEARD_LIMIT_MS = 4500;
 const SHUN_MS = 60_000;
 
-interface Link extends Beat {
+interface Link extends Omit<Beat, "busy"> {
   target: NodeId;
   beatAt: number;
   /** When it opened, or `upstream` last changed. */
   since: number;
+  /** When a beat last said that the collector is busy. */
+  busyAt: number;
   /** When a beat last came late. */
   falteredAt: number;
   greetedAt: number;
@@ -51,6 +54,10 @@ interface Link extends Beat {
 }
 
 const isFaltering = (link: Link, now: number): boolean => now - link.beatAt > link.everyMs + HEARTBEAT_MS;
+
+/** How long the link has been as it is. A busy collector excuses that, though not for ever, since an aggregator may lie. */
+const waitedMs = ({ since, busyAt }: Link, now: number): number =>
+  now - Math.max(since, Math.min(busyAt, since + LONGEST_WITHOUT_ORDER_MS));
 
 /** Tries at one destination, with exponential backoff and jitter. */
 interface Attempts {
@@ -108,10 +115,9 @@ export class Route {
     if (now - link.beatAt > 2.5 * link.everyMs + 400) this.#drop("it stopped answering", true);
     else if (link.orderedAt !== undefined) {
       if (link.target !== COLLECTOR && now - link.orderedAt > LONGEST_WITHOUT_ORDER_MS) this.#shun();
-    } else if (link.upstream) {
-      if (link.target !== COLLECTOR && now - link.since > WELCOME_WAIT_MS) this.#shun();
-      else if (now - link.greetedAt > 2 * HEARTBEAT_MS) this.#greet(link);
-    } else this.#effects.push({ type: "keepAlive", target: link.target });
+    } else if (link.upstream && link.target !== COLLECTOR && waitedMs(link, now) > WELCOME_WAIT_MS) this.#shun();
+    else if (link.upstream && now - link.greetedAt > 2 * HEARTBEAT_MS) this.#greet(link);
+    else this.#effects.push({ type: "keepAlive", target: link.target });
     return this.#reconcile();
   }
 
@@ -149,6 +155,7 @@ export class Route {
         target,
         beatAt: now,
         since: now,
+        busyAt: beat.busy ? now : -Infinity,
         falteredAt: -Infinity,
         greetedAt: now,
         orderedAt: undefined,
@@ -176,13 +183,14 @@ export class Route {
     return this.#reconcile();
   }
 
-  beat(monotonicMs: number, { everyMs, upstream }: Beat): RouteEffect[] {
+  beat(monotonicMs: number, { everyMs, upstream, busy }: Beat): RouteEffect[] {
     const link = this.#link;
     if (!link) return [];
     const now = this.#clock.advance(monotonicMs);
     if (isFaltering(link, now)) link.falteredAt = now;
     link.beatAt = now;
     link.everyMs = everyMs;
+    if (busy) link.busyAt = now;
     if (upstream === link.upstream) return [];
     Object.assign(link, { upstream, since: now, orderedAt: undefined });
     this.#collectorAway = !upstream;
@@ -243,7 +251,9 @@ export class Route {
 
   #backOff(attempts: Attempts): void {
     const now = this.#clock.now;
-    const [firstMs, longestMs] = attempts === this.#toCollector ? [500, 20_000] : [100, this.#link ? 120_000 : 10_000];
+    // With a link there is no hurry, and a large fleet's handshakes would greet a collector that has just come back.
+    const [firstMs, aloneMs] = attempts === this.#toCollector ? [500, 20_000] : [100, 10_000];
+    const longestMs = this.#link ? 120_000 : aloneMs;
     const waiting = attempts === this.#toAggregator && now < this.#patientUntil;
     const waitMs = Math.min(firstMs * 2 ** attempts.failures++, waiting ? 500 : longestMs);
     attempts.nextAt = now + waitMs * (0.5 + this.#random());
@@ -298,7 +308,7 @@ export class Route {
 
   #needsCollector(): boolean {
     const link = this.#link;
-    return !link || (!link.upstream && this.#clock.now - link.since > UPSTREAM_PATIENCE_MS);
+    return !link || (!link.upstream && waitedMs(link, this.#clock.now) > UPSTREAM_PATIENCE_MS);
   }
 
   #reconcile(): RouteEffect[] {
