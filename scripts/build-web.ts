@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, extname, resolve } from "node:path";
-import { build, type Plugin } from "esbuild";
+import { build, type Metafile, type Plugin } from "esbuild";
 
 const outdir = "dist/web";
 const MAIN = "collector/web/main.tsx";
@@ -22,7 +22,7 @@ const oneSharedChunk: Plugin = {
 };
 
 /** Builds the live view. Its addresses are relative, so that it also works under a proxy's path prefix. */
-export async function buildWeb(): Promise<void> {
+export async function buildWeb(): Promise<{ metafile: Metafile }> {
   const { metafile } = await build({
     entryPoints: [MAIN, "collector/web/icon.svg"],
     entryNames: "[name]-[hash]",
@@ -62,4 +62,5 @@ ${preloads.join("\n")}
 </html>
 `,
   );
+  return { metafile };
 }

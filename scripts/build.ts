@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { build, transform, type BuildOptions, type Plugin } from "esbuild";
 import { buildWeb } from "./build-web.ts";
+import { writeLicences } from "./licences.ts";
 
 const schema = "shared/wire/wire.proto";
 const generated = "shared/wire/generated";
@@ -40,6 +41,7 @@ const forNode: BuildOptions = {
     js: 'import{createRequire as __requireFrom}from"node:module";const require=__requireFrom(import.meta.url);',
   },
   plugins: [requireInSysteminformation],
+  metafile: true,
   logLevel: "warning",
 };
 
@@ -48,7 +50,7 @@ generateWireCode();
 (await import("./schemas.ts")).writeSchemas();
 await (await import("./openapi.ts")).writeOpenApi();
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([
+const bundles = await Promise.all([
   build({ ...forNode, entryPoints: ["cli/main.ts"], outdir: "dist", splitting: true }),
   build({
     ...forNode,
@@ -65,3 +67,7 @@ await Promise.all([
   build({ ...forNode, entryPoints: ["agent/checks/plugin/host.ts"], outfile: "dist/plugin-host.js" }),
   buildWeb(),
 ]);
+writeLicences(
+  bundles.flatMap(({ metafile }) => Object.keys(metafile!.inputs)),
+  "dist/THIRD-PARTY-LICENSES.txt",
+);

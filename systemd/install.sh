@@ -1,55 +1,49 @@
 #!/bin/sh
-# Installs or upgrades a daemon from the built checkout that this file lies in. Config and data are kept.
-set -eu
-umask 022
+# Installs or upgrades a daemon from the built program that this file is part of. Config and data are kept.
+source=$(cd "$(dirname "$0")/.." && pwd -P)
+# shellcheck source=systemd/setup.sh
+. "$source/systemd/setup.sh"
 
 usage() {
   cat >&2 <<END
 usage: install.sh collector [--no-start]
-       install.sh agent [--join-file FILE] [--no-start]
-
-  --join-file FILE  read the join token from FILE, or from standard input if FILE is -
-  --no-start        enable the unit for the next boot, but start and restart nothing
+       install.sh agent [--no-start] [--join-file FILE] [--power-key FILE [--power-from ADDRESS]]
+See \`wakeherd install --help\`.
 END
   exit 2
 }
 
-refuse() {
-  echo "install.sh: $*" >&2
-  exit 1
-}
-
 daemon=${1-}
 case $daemon in agent | collector) shift ;; *) usage ;; esac
-start=yes join_file='' token=''
+start=yes join_file='' token='' power_key='' power_from='' upgraded=''
 while [ $# -gt 0 ]; do
-  case $daemon:$1 in
-  *:--no-start) start= ;;
-  agent:--join-file) [ -n "${2-}" ] || usage; join_file=$2; shift ;;
+  case $daemon:$1:${2:+given} in
+  *:--no-start:*) start= ;;
+  agent:--join-file:given) join_file=$2 && shift ;;
+  agent:--power-key:given) power_key=$2 && shift ;;
+  agent:--power-from:given) power_from=$2 && shift ;;
   *) usage ;;
   esac
   shift
 done
+[ -z "$power_from" ] || [ -n "$power_key" ] || usage
 
-source=$(cd "$(dirname "$0")/.." && pwd)
-package=/usr/lib/wakeherd
-name=wakeherd-$daemon
+node=${WAKEHERD_NODE:-$(command -v node || true)}
+PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+sqlite=node_modules/@photostructure/sqlite
 
 check_machine() {
   [ "$(id -u)" = 0 ] || refuse "run this as root"
   [ -f "$source/dist/agent.js" ] || refuse "$source is not built; run \`npm ci\` there first"
-  [ -z "$start" ] || [ -d /run/systemd/system ] || refuse "systemd is not running; to prepare an image, add --no-start"
-  # This is the path that units get. A Node in someone's home folder is out of their reach.
-  PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
-  node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 1000 + +minor < 20019 ? 1 : 0)' ||
-    refuse "Node 20.19 or later is needed in /usr/bin or /usr/local/bin"
+  command -v systemd-sysusers >/dev/null || refuse "systemd is needed; without it, have your own supervisor run \`wakeherd $daemon\`"
+  [ -z "$start" ] || systemd_runs || refuse "systemd is not running; to prepare an image, add --no-start"
 }
 
 # Only shell builtins and pipes handle the token, so it never shows in the process list.
 read_token() {
   if [ -n "$join_file" ]; then
     token=$(cat -- "$join_file") || refuse "cannot read the join token"
-  elif [ -z "$start" ] || [ -e /etc/wakeherd/join.env ] || [ -d /var/lib/wakeherd-agent ]; then
+  elif [ -z "$start" ] || agent_can_join; then
     return 0
   elif [ -t 0 ]; then
     printf 'Join token (from `wakeherd token create` on the collector): ' >&2
@@ -64,69 +58,77 @@ read_token() {
   esac
 }
 
-# The new package is complete before it takes the old one's place.
-install_package() {
-  rm -rf "$package.new" "$package.old"
-  mkdir "$package.new"
-  sqlite=node_modules/@photostructure/sqlite
-  for part in package.json LICENSE bin dist docs examples rules schemas systemd node_modules/node-gyp-build \
-    $sqlite/package.json $sqlite/LICENSE $sqlite/dist "$sqlite/prebuilds/linux-$(node -p process.arch)"; do
-    [ ! -e "$source/$part" ] || (cd "$source" && cp -RL --parents "$part" "$package.new")
-  done
-  chmod -R u=rwX,go=rX "$package.new"
-  chmod 755 "$package.new/bin/wakeherd.js"
-  if diff -rq "$package" "$package.new" >/dev/null 2>&1; then
-    upgraded=
+# The system's Node is linked, so that its security updates count. Any other is copied: the units cannot reach into a
+# home folder, and root must not run what another account can replace.
+add_runtime() {
+  if [ -e "$source/runtime/bin/node" ]; then
+    cp -R "$source/runtime" "$1/"
   else
-    upgraded=yes
-    [ ! -e "$package" ] || mv "$package" "$package.old"
-    mv "$package.new" "$package"
-  fi
-  rm -rf "$package.new" "$package.old"
-  ln -sfn "$package/bin/wakeherd.js" /usr/bin/wakeherd
-}
-
-# Units of both daemons are renewed where they are present, because the two share the package.
-install_units() {
-  mkdir -p /usr/lib/sysusers.d /usr/lib/systemd/system
-  cp "$package/systemd/$name.sysusers" "/usr/lib/sysusers.d/$name.conf"
-  systemd-sysusers "$name.conf"
-  for unit in "$package"/systemd/*.service "$package"/systemd/*.socket; do
-    case $daemon:${unit##*/} in
-    *:"$name.service" | agent:wakeherd-effector* | agent:wakeherd-module* | agent:wakeherd-plugin* | agent:wakeherd-jobs*) ;;
-    *) [ -e "/usr/lib/systemd/system/${unit##*/}" ] || continue ;;
+    [ -n "$node" ] || refuse "Node 20.19 or later is needed, and none is on the PATH; the Debian packages bring their own"
+    node=$(readlink -f "$node")
+    for usual in /usr/local/bin/node /usr/bin/node; do [ "$(readlink -f $usual)" != "$node" ] || node=$usual; done
+    mkdir -p "$1/runtime/bin"
+    case $(stat -Lc %u "$node"):$node in
+    0:/usr/* | 0:/opt/*) ln -s "$node" "$1/runtime/bin/node" ;;
+    *)
+      cp "$node" "$1/runtime/bin/node"
+      [ ! -f "${node%/*}/../LICENSE" ] || cp "${node%/*}/../LICENSE" "$1/runtime/"
+      ;;
     esac
-    cp "$unit" /usr/lib/systemd/system/
-  done
-  systemctl --quiet enable "$name.service"
+  fi
+  [ -L "$1/runtime/bin/node" ] || chmod 755 "$1/runtime/bin/node"
+  chmod -R u=rwX,go=rX "$1/runtime"
+  version=$(env -i "$1/runtime/bin/node" --version) ||
+    refuse "this Node does not run from $package on this machine; install Node 20.19 or later in /usr, /usr/local or /opt"
+  printf 'v20.19.0\n%s\n' "$version" | sort -CV || refuse "Node 20.19 or later is needed, and this is $version"
 }
 
-# The config belongs to root: what it names is what the daemon may do.
-install_config() {
-  mkdir -p /etc/wakeherd
-  config=/etc/wakeherd/$daemon.jsonc
-  [ -e "$config" ] ||
-    printf '// Every setting is optional. The manual is in %s/docs.\n{}\n' "$package" |
-    install -m 640 -g "$name" /dev/stdin "$config"
-  [ -z "$token" ] || printf 'WAKEHERD_JOIN=%s\n' "$token" | install -m 600 /dev/stdin /etc/wakeherd/join.env
+# The new program is complete, and known to run, before it takes the old one's place.
+install_package() {
+  trap 'rm -rf $package.new' EXIT
+  rm -rf $package.new $package.old
+  sh "$source/systemd/lay-out.sh" $package.new
+  if [ ! -d $package.new/$sqlite ]; then
+    [ "$daemon" = agent ] || refuse "this copy holds only an agent; install the collector from a Debian package or from npm"
+    ! is_set_up collector || { echo "The agent will use the collector's program in $package."; return; }
+  fi
+  add_runtime $package.new
+  if ! diff -rq --no-dereference $package $package.new >/dev/null 2>&1; then
+    upgraded=yes
+    [ ! -e $package ] || mv $package $package.old
+    mv $package.new $package
+    rm -rf $package.old
+  fi
 }
 
-start_daemon() {
-  systemctl daemon-reload
-  # The other daemon on this machine loads parts of the package late, so it must not outlive its version.
-  for other in ${upgraded:+wakeherd-collector wakeherd-agent}; do
-    [ "$other" = "$name" ] || ! systemctl --quiet is-active "$other" || systemctl restart "$other"
-  done
-  systemctl restart "$name" || {
-    journalctl --quiet --no-pager --unit "$name" --lines 15 >&2
-    refuse "$name is installed, but did not start"
-  }
-  echo "$name is running. Its log: journalctl -u $name"
+install_links_and_units() {
+  # npm refuses to upgrade a command that is no longer its own link.
+  case $(readlink /usr/bin/wakeherd || true) in
+  *node_modules/*) ;;
+  *) ln -sfn $package/bin/wakeherd.js /usr/bin/wakeherd ;;
+  esac
+  mkdir -p /usr/lib/systemd/system
+  cp $package/systemd/*.service $package/systemd/*.socket /usr/lib/systemd/system/
 }
 
 check_machine
 [ "$daemon" != agent ] || read_token
-install_package
-install_units
-install_config
-[ -z "$start" ] || start_daemon
+if dpkg_owns_package; then
+  [ "$source" = $package ] || echo "$package belongs to the Debian package, and stays as it is; upgrade it with apt."
+else
+  [ "$source" = $package ] || install_package
+  install_links_and_units
+fi
+set_up "$daemon"
+[ -z "$token" ] || printf 'WAKEHERD_JOIN=%s\n' "$token" | install -m 600 /dev/stdin /etc/wakeherd/join.env
+systemctl --quiet enable "wakeherd-$daemon.service"
+
+status=0
+if [ -n "$start" ]; then
+  systemctl daemon-reload
+  for other in ${upgraded:+collector agent}; do [ "$other" = "$daemon" ] || renew "$other" || status=1; done
+  control_daemon restart "$daemon"
+  echo "wakeherd-$daemon is running. Its log: journalctl -u wakeherd-$daemon"
+fi
+[ -z "$power_key" ] || sh $package/systemd/power/install.sh "$power_key" ${power_from:+--from "$power_from"}
+exit $status

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: run.sh [NODE HOST-CODE]
 # Runs the host of one probe module, which talks to the agent on standard input and output.
-node=${1-node}
+node=${1-/usr/lib/wakeherd/runtime/bin/node}
 host=${2-$(cat /usr/lib/wakeherd/dist/module-host.js)}
 exec 2>&1
 
