@@ -1,8 +1,8 @@
-import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tmpdir, userInfo } from "node:os";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { LoopbackFleet, until, wakeherd } from "../support/daemons.ts";
+import { LoopbackFleet, removeFolder, until, wakeherd } from "../support/daemons.ts";
 import { JOB_USER } from "./account.ts";
 
 const ODD = `$(touch x); "a b" 'c' $HOME %n`;
@@ -52,7 +52,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await fleet?.end();
-  rmSync(folder, { recursive: true, force: true });
+  await removeFolder(folder);
 });
 
 test("a command reaches a worker word for word, unprivileged, and the next job finds that worker warm", async () => {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -10,13 +10,14 @@ import { checkServiceNames, servicesConfig } from "../../agent/services/config.t
 import { startServices } from "../../agent/services/start.ts";
 import { JsonFile } from "../../shared/config/json-file.ts";
 import { validate } from "../../shared/config/validate.ts";
+import { removeFolder } from "../support/daemons.ts";
 import { readOnPush } from "./reader.ts";
 
 export const quietLog = { info() {}, warn() {}, error() {} };
 
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "wakeherd-services-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  onTestFinished(() => removeFolder(folder));
   return folder;
 }
 

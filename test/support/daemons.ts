@@ -32,6 +32,11 @@ export async function until(what, ask, limitMs = 60_000) {
   }
 }
 
+/** Programs that are ending, such as a shell that saves its history, may still write to it. */
+export function removeFolder(folder) {
+  return until(`${folder} is gone`, () => (rmSync(folder, { recursive: true, force: true }), true));
+}
+
 export class Daemon {
   /** All that it has printed, over every start. */
   output = "";
@@ -150,6 +155,6 @@ export class LoopbackFleet {
 
   async end() {
     await Promise.all(this.daemons.map((daemon) => daemon.stop("SIGKILL")));
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    await removeFolder(this.folder);
   }
 }
