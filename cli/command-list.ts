@@ -3,6 +3,8 @@ export const commands = {
   demo: "run a small fleet on this machine",
   collector: "run the collector",
   agent: "run the agent of this node",
+  install: "install or upgrade a daemon under systemd",
+  uninstall: "remove a daemon, and keep its data",
   token: "create, list and revoke join tokens",
   nodes: "list, search, sort and group the nodes",
   top: "watch the fleet live",
