@@ -1,12 +1,12 @@
-import { readFileSync, statSync } from "node:fs";
 import { CsvError, parse } from "csv-parse/sync";
 import { CsvTable, type CsvRow } from "./csv-table.ts";
 import { isNumber } from "./number-text.ts";
+import { readBounded } from "./read-bounded.ts";
 import { messageOf, Refusal } from "./refusal.ts";
+import { checkTable, MOST_CELLS } from "./text-size.ts";
 import { readTime } from "./time-text.ts";
 
 const MOST_BYTES = 64 * 1024 * 1024;
-const LONGEST_LINE_BYTES = 256 * 1024;
 const MOST_COLUMNS = 10_000;
 /** The separator and the header are looked for in this many rows. */
 const HEAD_ROWS = 100;
@@ -22,7 +22,7 @@ const isValue = (cell: string): boolean =>
 const filled = ({ cells }: CsvRow): string[] => cells.filter(Boolean);
 
 /** The rows that hold anything. A trial reads only the first few, and passes over faults. */
-function split(bytes: Buffer, delimiter: string, trial: boolean, rows: CsvRow[] = []): CsvRow[] {
+function split(bytes: Buffer, delimiter: string, trial: boolean, rows: CsvRow[] = [], most = Infinity): CsvRow[] {
   parse(bytes, {
     delimiter,
     bom: true,
@@ -34,7 +34,8 @@ function split(bytes: Buffer, delimiter: string, trial: boolean, rows: CsvRow[] 
     relax_column_count: true,
     skip_records_with_empty_values: true,
     skip_records_with_error: trial,
-    to: trial ? HEAD_ROWS : -1,
+    skip_empty_lines: true,
+    to: trial ? HEAD_ROWS : most === Infinity ? -1 : most + 1,
     on_record(cells: string[], { lines }) {
       rows.push({ line: lines, cells: cells.map((cell) => cell.trim()) });
       return trial ? cells : null;
@@ -80,28 +81,21 @@ function bodyStart(head: readonly CsvRow[]): number {
   return header >= 0 && header < firstValues ? header + 1 : firstValues;
 }
 
-function hasLongLine(bytes: Buffer): boolean {
-  for (let at = 0, start = 0; at < bytes.length; at++) {
-    if (bytes[at] === 0x0a || bytes[at] === 0x0d) start = at;
-    else if (at - start > LONGEST_LINE_BYTES) return true;
-  }
-  return false;
-}
-
-/** The rows that hold anything, as they stand. Where the caller knows its header, that settles the separator. */
+/**
+ * The rows that hold anything, as they stand. Where the caller knows its header, that settles the separator. Reading
+ * stops one row past `mostRows`.
+ */
 export function splitCsv(
   file: string,
-  read: () => Buffer,
-  isHeader?: (row: CsvRow) => boolean,
+  bytes: Buffer,
+  { isHeader, mostRows }: { isHeader?: (row: CsvRow) => boolean; mostRows?: number } = {},
 ): { separator: string; rows: CsvRow[] } {
   const rows: CsvRow[] = [];
   try {
-    const bytes = read();
-    if (hasLongLine(bytes))
-      throw new Error("a line is over the limit of 256 KiB; it must be text, with one row a line");
+    checkTable(file, bytes);
     const known = isHeader && SEPARATORS.find((each) => split(bytes, each, true).some(isHeader));
     const separator = known ?? separatorOf(file, bytes);
-    return { separator, rows: split(bytes, separator, false, rows) };
+    return { separator, rows: split(bytes, separator, false, rows, mostRows) };
   } catch (error) {
     if (error instanceof Refusal) throw error;
     if (error instanceof CsvError && error.code === "CSV_QUOTE_NOT_CLOSED") {
@@ -111,12 +105,17 @@ export function splitCsv(
   }
 }
 
+export function readTableFile(file: string, remedy: string): Buffer {
+  try {
+    return readBounded(file, MOST_BYTES, { remedy });
+  } catch (error) {
+    throw new Refusal(`${file}: cannot be read: ${messageOf(error)}`);
+  }
+}
+
 /** Reads a table as people and spreadsheets save it: any usual separator, titles, empty rows and empty margins. */
 export function readCsv(file: string): CsvTable {
-  const { separator, rows: all } = splitCsv(file, () => {
-    if (statSync(file).size > MOST_BYTES) throw new Error("it is over the limit of 64 MiB; split it");
-    return readFileSync(file);
-  });
+  const { separator, rows: all } = splitCsv(file, readTableFile(file, "split it"));
   const start = bodyStart(all.slice(0, HEAD_ROWS));
   const [above, last] = [all[start - 2], all[start - 1]];
   const isUnits =
@@ -137,8 +136,11 @@ export function readCsv(file: string): CsvTable {
   const left = shaped.reduce((least, { cells }) => Math.min(least, cells.findIndex(Boolean)), Infinity);
   const extent = ({ cells }: CsvRow): number => cells.findLastIndex(Boolean) + 1;
   const right = header ? extent(header) : rows.reduce((most, row) => Math.max(most, extent(row)), 0);
-  if (right > MOST_COLUMNS || right * rows.length > MOST_BYTES) {
-    throw table.fault(shaped[0]!.line, `the table is over the limit of ${MOST_COLUMNS} columns or 64 million cells`);
+  if (right > MOST_COLUMNS || right * rows.length > MOST_CELLS) {
+    throw table.fault(
+      shaped[0]!.line,
+      `the table is over the limit of ${MOST_COLUMNS} columns or ${MOST_CELLS / 1e6} million cells`,
+    );
   }
   for (const row of shaped) {
     if (header ? extent(row) > right : row.cells.length !== rows[0]!.cells.length) {

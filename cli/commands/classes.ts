@@ -1,8 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Command } from "commander";
 import type { CalendarJson, ChangesJson, ImportJson } from "../../collector/timetable/editing/json.ts";
-import { Refusal } from "../../shared/refusal.ts";
+import { readBounded } from "../../shared/read-bounded.ts";
 import { fieldsOf, localDate, wholeNumber, withClassOptions, type ClassOptions } from "../classes/class-options.ts";
 import { printCalendar, printChanges, printImport } from "../classes/print.ts";
 import { callCollector, withCollector, type Call, type ClientOptions } from "../client.ts";
@@ -29,14 +28,12 @@ async function list(pool: string, options: ClientOptions & { from?: string; days
 type ImportOptions = ClientOptions & { name?: string; room?: string[]; allRooms?: boolean; dryRun?: boolean };
 
 async function importFile(pool: string, file: string, options: ImportOptions): Promise<void> {
-  if (statSync(file).size > MOST_IMPORT_BYTES) {
-    throw new Refusal(`${file} is over the limit of 8 MiB; export less, or make it the pool's "timetable"`);
-  }
+  const remedy = `export less, or make it the pool's "timetable"`;
   const { name = basename(file), dryRun } = options;
   const body = {
     pool,
     name,
-    base64: readFileSync(file, "base64"),
+    base64: readBounded(file, MOST_IMPORT_BYTES, { name: file, remedy }).toString("base64"),
     rooms: options.allRooms ? [] : options.room,
     dryRun,
   };

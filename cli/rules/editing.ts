@@ -1,10 +1,12 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Argument, type Command } from "commander";
 import type { OutlookJson, RuleFileJson, RuleFilesJson, SavingJson } from "../../collector/alerts/editing/json.ts";
 import { LEVELS } from "../../shared/alert.ts";
+import { MOST_JSON_BYTES } from "../../shared/config/json-file.ts";
+import { readBounded } from "../../shared/read-bounded.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { printJson, printLine, printTable } from "../output.ts";
@@ -30,7 +32,8 @@ function put(options: Options, name: string, text: string, version: string | nul
   return callCollector(options, "/rules/file", { method: "PUT", body: { name, text, version, act: options.act } });
 }
 
-const textIn = (file: string | 0): string => new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+const textIn = (file: string | 0): string =>
+  new TextDecoder("utf-8", { fatal: true }).decode(readBounded(file, MOST_JSON_BYTES, { remedy: "split it" }));
 
 function printOutlook({ rule, plan, nodes, count, now }: OutlookJson): void {
   printLine(`${rule} would act by itself on ${counted(nodes, "node")}: ${plan}.`);

@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join } from "node:path";
+import { countingRangesOf, namesIn } from "../../shared/config/file-ranges.ts";
 import { FileRefusal, JsonFile, type Fault, type JsonPath } from "../../shared/config/json-file.ts";
 import { validate } from "../../shared/config/validate.ts";
-import { expandHostRange } from "../../shared/host-range.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { ruleFacts } from "../../shared/rules/facts.ts";
 import { testedFile } from "../../shared/rules/files.ts";
@@ -72,7 +72,7 @@ function compileTest(
   };
 
   const nodes = new Map(
-    each(["nodes"], spec.nodes, (range, node) => expandHostRange(range).map((name) => [name, node] as const)),
+    each(["nodes"], spec.nodes, (range, node) => [...namesIn(range)].map((name) => [name, node] as const)),
   );
   const [nodeNames, ruleNames] = [[...nodes.keys()], rules.map(({ name }) => name)];
   const given = new Set<string>();
@@ -117,7 +117,9 @@ export function readRuleTests(file: string): RuleTest[] {
   const paths = [spec.rules ?? []].flat().map((path) => (isAbsolute(path) ? path : join(dirname(file), path)));
   const rules = loadRules(paths.length > 0 ? paths : [testedFile(file)]);
   const faults: Fault[] = [];
-  const tests = spec.tests.map((test, index) => compileTest(test, ["tests", index], rules, source, faults));
+  const tests = countingRangesOf(source, () =>
+    spec.tests.map((test, index) => compileTest(test, ["tests", index], rules, source, faults)),
+  );
   if (faults.length > 0) throw new FileRefusal(faults);
   return tests;
 }

@@ -1,6 +1,9 @@
 import { createHmac } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readBounded } from "../../shared/read-bounded.ts";
 import { codeOf, Refusal } from "../../shared/refusal.ts";
+
+/** Three keys for each of 10,000 hosts take 10 MB. */
+const MOST_BYTES = 64 * 1024 * 1024;
 
 /** Keys are in base64. */
 export interface Trust {
@@ -43,8 +46,9 @@ export function trustIn(text: string, hostNames: readonly string[], port: number
 
 export function readKnownHosts(path: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    return new TextDecoder("utf-8", { fatal: true }).decode(readBounded(path, MOST_BYTES));
   } catch (error) {
+    if (error instanceof Refusal) throw new Refusal(`power.ssh.knownHosts: ${path}: ${error.message}`);
     throw new Refusal(`power.ssh.knownHosts: ${path} cannot be read as UTF-8 text (${codeOf(error)})`);
   }
 }

@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { messageOf, Refusal } from "../../shared/refusal.ts";
+import { readBounded } from "../../shared/read-bounded.ts";
+import { codeOf, messageOf, Refusal } from "../../shared/refusal.ts";
+import { checkLines, numberedLines } from "../../shared/text-size.ts";
 
 const MOST_BYTES = 500 * 2 ** 20;
 /** The format has 18 fields. The ninth, the requested time, is the last that is read. */
@@ -21,22 +22,27 @@ export interface JobLog {
   skipped: number;
 }
 
-function readText(file: string): string {
+function readBytes(file: string): Buffer {
+  const remedy = "keep only the jobs of the time to simulate";
   try {
-    const bytes = readFileSync(file);
-    return new TextDecoder().decode(/\.gz$/i.test(file) ? gunzipSync(bytes, { maxOutputLength: MOST_BYTES }) : bytes);
+    const bytes = readBounded(file, MOST_BYTES, { remedy });
+    return /\.gz$/i.test(file) ? gunzipSync(bytes, { maxOutputLength: MOST_BYTES }) : bytes;
   } catch (error) {
-    throw new Refusal(`cannot read ${file}: ${messageOf(error)}`);
+    const isLarge = codeOf(error) === "ERR_BUFFER_TOO_LARGE";
+    const cause = isLarge
+      ? `unpacked, it is over the limit of ${MOST_BYTES / 2 ** 20} MiB; ${remedy}`
+      : messageOf(error);
+    throw new Refusal(`cannot read ${file}: ${cause}`);
   }
 }
 
 /** Reads a log in the Standard Workload Format, in which -1 stands for unknown. */
 export function readJobLog(file: string): JobLog {
   const log: JobLog = { jobs: [], skipped: 0 };
-  for (const [index, line] of readText(file)
-    .split(/\r\n?|\n/)
-    .entries()) {
-    const text = line.trim();
+  const bytes = readBytes(file);
+  checkLines(file, bytes);
+  for (const { line, text: whole } of numberedLines(new TextDecoder().decode(bytes))) {
+    const text = whole.trim();
     if (text === "" || text.startsWith(";") || text.startsWith("#")) continue;
     const cells = text.split(/\s+/, FIELDS);
     const odd = cells.find((cell) => !NUMBER.test(cell) || Math.abs(Number(cell)) > 1e11);
@@ -45,9 +51,7 @@ export function readJobLog(file: string): JobLog {
         odd === undefined
           ? `it has only ${cells.length} fields`
           : `${JSON.stringify(odd.slice(0, 40))} is not a number of the log`;
-      throw new Refusal(
-        `${file}:${index + 1}: ${cause}; a job is 18 numbers between spaces, and a comment begins with ";"`,
-      );
+      throw new Refusal(`${file}:${line}: ${cause}; a job is 18 numbers between spaces, and a comment begins with ";"`);
     }
     const [, submit = 0, , run = 0, allocated = 0, , , requested = 0, limit = 0] = cells.map(Number);
     const workers = Math.ceil(allocated > 0 ? allocated : requested);

@@ -1,6 +1,7 @@
 import { Refusal } from "../../shared/refusal.ts";
 import { openingOf, type MaintenanceWindow } from "../actions/maintenance.ts";
 import { overlaps, sessionsOf, type Entry } from "./entry.ts";
+import type { Recurrence } from "./recurrence.ts";
 import type { DateSpan, TimetableSettings } from "./settings.ts";
 import type { Session, Timetable } from "./timetable.ts";
 import { DAY, midnightOf, namedZone, remembered, wallTimeOf } from "./zone.ts";
@@ -10,6 +11,13 @@ const PAGE = 14 * DAY;
 const PAGES_KEPT = 8;
 const LONGEST_SPAN = 50 * 366 * DAY;
 const MOST_SESSIONS = 2_000_000;
+/** A rule is asked about each day, also one that gives no class and so never meets the limit on those. */
+const MOST_RULE_DAYS = 50_000_000;
+
+function ruleDays(entries: readonly Entry[], from: number, to: number): number {
+  const daysOf = ({ first, last }: Recurrence): number => Math.max(0, Math.min(to, last) - Math.max(from, first)) / DAY;
+  return entries.reduce((sum, { repeats }) => sum + (repeats ? daysOf(repeats.rule) : 0), 0);
+}
 
 function* patchesOf(window: MaintenanceWindow, timeZone: string, from: number, to: number): Generator<Session> {
   for (
@@ -61,6 +69,10 @@ export function assemble(
     isHeld,
     between(from, to) {
       if (!(to - from <= LONGEST_SPAN)) throw new Refusal("the span is over the limit of 50 years; ask for less");
+      // No file has rules enough to pass the limit within a year, which spares the usual calls this count.
+      if (to - from > 366 * DAY && ruleDays([...classes, ...closures], from, to) > MOST_RULE_DAYS) {
+        throw new Refusal("the span is over the limit of 50 million days of repeating classes; ask for a shorter one");
+      }
       const sessions: Session[] = [];
       const first = Math.floor(from / PAGE) * PAGE;
       for (let page = first; page < to; page += PAGE) {

@@ -21,11 +21,10 @@ interface Table {
 
 /** A table's classes, one a row, with its layout undone: titles, headings, merged cells and grids. */
 export function readRows(file: string, bytes: Buffer, needsTimes: boolean): Table {
-  const { separator, rows: all } = splitCsv(
-    file,
-    () => bytes,
-    (row) => row.cells.length > 1 && !!columnsOf(row, needsTimes),
-  );
+  const { separator, rows: all } = splitCsv(file, bytes, {
+    isHeader: (row) => row.cells.length > 1 && !!columnsOf(row, needsTimes),
+    mostRows: MOST_ENTRIES,
+  });
   const at = all.slice(0, 100).findIndex((row) => columnsOf(row, needsTimes));
   const header = all[at];
   if (!header) {

@@ -1,7 +1,10 @@
 import ICAL from "ical.js";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
+import { checkLines } from "../../shared/text-size.ts";
 
 const MOST_DEPTH = 8;
+/** Events, with their alarms and zones. */
+const MOST_BLOCKS = 1_000_000;
 const LONGEST_LINE = 256 * 1024;
 /** No other property is parsed, so a fault in an attendee or an attachment costs no classes. */
 const WANTED =
@@ -52,11 +55,18 @@ function* unfolded(bytes: Buffer): Generator<[text: string, line: number]> {
 export function readCalendars(file: string, bytes: Buffer): Block[] {
   const root = new Block("", 0);
   const open = [root];
+  let blocks = 0;
+  // An attachment may be one line of any length, and is passed over.
+  checkLines(file, bytes, Infinity);
   for (const [text, line] of unfolded(bytes)) {
     const block = open.at(-1)!;
     const [, edge, name = ""] = /^(BEGIN|END):(.*)/.exec(text.slice(0, 40).toUpperCase()) ?? [];
     if (edge === "BEGIN") {
       if (open.length > MOST_DEPTH) throw new Refusal(`${file}:${line}: BEGIN is nested over ${MOST_DEPTH} deep`);
+      if (++blocks > MOST_BLOCKS)
+        throw new Refusal(
+          `${file}:${line}: it is over the limit of a million BEGIN lines; export fewer rooms or terms`,
+        );
       if (name === "VEVENT" && block.name !== "VCALENDAR") {
         throw new Refusal(`${file}:${line}: an event begins where none can; an END or a BEGIN above it is missing`);
       }

@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
+import { receiveBounded } from "../../shared/read-bounded.ts";
 import { codeOf, Refusal } from "../../shared/refusal.ts";
 
 const MOST_BYTES = 32 * 1024 * 1024;
@@ -31,14 +32,8 @@ export async function readSource(source: string, stop = new AbortController()): 
   const late = new Refusal(`it did not arrive within ${FETCH_TIMEOUT_MS / 1000} s`);
   const timer = setTimeout(() => stop.abort(late), FETCH_TIMEOUT_MS).unref();
   try {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of await (isUrl(source) ? download(source, stop.signal) : open(source))) {
-      size += chunk.length;
-      if (size > MOST_BYTES) throw new Refusal("it is over the limit of 32 MiB; export fewer rooms or terms");
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+    const stream = await (isUrl(source) ? download(source, stop.signal) : open(source));
+    return await receiveBounded(stream, MOST_BYTES, { remedy: "export fewer rooms or terms" });
   } catch (error) {
     // Only the code, because an error's message can quote the URL.
     const code = codeOf(error instanceof Error ? (error.cause ?? error) : error) ?? "the request failed";

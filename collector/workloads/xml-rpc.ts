@@ -1,5 +1,6 @@
 import { XMLParser } from "fast-xml-parser";
 import * as z from "zod";
+import { receiveBounded } from "../../shared/read-bounded.ts";
 import { codeOf, Refusal } from "../../shared/refusal.ts";
 
 const MOST_BYTES = 64 * 1024 * 1024;
@@ -33,13 +34,7 @@ async function post(url: string, body: string, signal: AbortSignal): Promise<str
     await response.body?.cancel();
     throw new Refusal(`it answered with HTTP status ${response.status}`);
   }
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
-    if ((size += chunk.length) > MOST_BYTES) throw new Refusal("its answer is over the limit of 64 MiB");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  return String(await receiveBounded(response.body ?? [], MOST_BYTES, { name: "its answer" }));
 }
 
 /** Reads a document that must be whole: one that was cut short could pass for a node without work. */

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { DURATION_HINT, DURATION_PATTERN, parseDuration } from "../duration.ts";
-import { expandHostRange } from "../host-range.ts";
 import { messageOf } from "../refusal.ts";
+import { namesIn } from "./file-ranges.ts";
 
 /** Turns a parser that throws into a zod transform that reports. */
 export function parsedBy<In, Out>(parse: (input: In) => Out): (input: In, context: z.core.$RefinementCtx) => Out {
@@ -25,7 +25,7 @@ export const duration = z
 /** A host range or a list of them, read as the set of names. */
 export const hostRange = z
   .union([z.string(), z.array(z.string())], { error: 'expected node names, such as "lab[01-30]", or a list of them' })
-  .transform(parsedBy((ranges): ReadonlySet<string> => new Set(expandHostRange([ranges].flat().join(",")))));
+  .transform(parsedBy((ranges) => namesIn([ranges].flat().join(","))));
 
 export const host = z.union([z.hostname(), z.ipv6()], { error: "must be a host name or an IP address" });
 

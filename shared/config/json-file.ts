@@ -1,10 +1,11 @@
-import { readFileSync, statSync } from "node:fs";
-import { createScanner, findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
+import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
 import type { Node, ParseError } from "jsonc-parser";
+import { readBounded } from "../read-bounded.ts";
 import { messageOf, Refusal } from "../refusal.ts";
+import { excessIn } from "./json-size.ts";
 
-const MOST_BYTES = 4 * 1024 * 1024;
-const MOST_DEPTH = 64;
+export const MOST_JSON_BYTES = 4 * 1024 * 1024;
+const MOST_VALUES = 400_000;
 
 export type JsonPath = readonly PropertyKey[];
 
@@ -51,8 +52,9 @@ export class JsonFile {
   static read(file: string): JsonFile {
     let text: string;
     try {
-      if (statSync(file).size > MOST_BYTES) throw new Error("it is over the limit of 4 MiB; split it");
-      text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+      text = new TextDecoder("utf-8", { fatal: true }).decode(
+        readBounded(file, MOST_JSON_BYTES, { remedy: "split it" }),
+      );
     } catch (error) {
       throw new FileRefusal([{ file, line: 1, column: 1, cause: `cannot be read: ${messageOf(error)}` }]);
     }
@@ -62,7 +64,8 @@ export class JsonFile {
   constructor(file: string, text: string) {
     this.file = file;
     this.#text = text;
-    this.#checkDepth();
+    const excess = excessIn(text, MOST_VALUES);
+    if (excess) this.#refuse(excess.offset, excess.cause);
     const errors: ParseError[] = [];
     const root = parseTree(text, errors, { allowTrailingComma: true });
     // Later syntax errors are mostly echoes of the first.
@@ -92,18 +95,6 @@ export class JsonFile {
 
   #refuse(offset: number, cause: string): never {
     throw new FileRefusal([this.#faultAt(offset, cause)]);
-  }
-
-  /** The parser recurses, so depth is counted before it runs. */
-  #checkDepth(): void {
-    const scanner = createScanner(this.#text, true);
-    for (let depth = 0; scanner.getPosition() < this.#text.length;) {
-      scanner.scan();
-      const first = this.#text[scanner.getTokenOffset()];
-      if (first === "{" || first === "[") depth++;
-      else if (first === "}" || first === "]") depth = Math.max(0, depth - 1);
-      if (depth > MOST_DEPTH) this.#refuse(scanner.getTokenOffset(), `nesting is over the limit of ${MOST_DEPTH}`);
-    }
   }
 
   /** JSON lets the last of two equal keys win silently, which would drop half of what was written. */

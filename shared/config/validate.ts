@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import { suggest } from "../suggest.ts";
+import { countingRangesOf } from "./file-ranges.ts";
 import { FileRefusal, type Fault, type JsonFile, type JsonPath } from "./json-file.ts";
 
 type Issue = z.core.$ZodIssue;
@@ -50,7 +51,9 @@ export function validate<Schema extends z.ZodType>(
   base: JsonPath = [],
 ): z.output<Schema> {
   const knownKeys = new Map<unknown, string[]>();
-  const result = schema.safeParse(value, { reportInput: true, error: (issue) => reword(issue, knownKeys) });
+  const result = countingRangesOf(source, () =>
+    schema.safeParse(value, { reportInput: true, error: (issue) => reword(issue, knownKeys) }),
+  );
   if (result.success) return result.data;
 
   const faults: Fault[] = [];

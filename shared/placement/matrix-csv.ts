@@ -1,10 +1,10 @@
-import { readFileSync, statSync } from "node:fs";
 import { CsvTable, type CsvRow } from "../csv-table.ts";
+import { readTableFile } from "../csv.ts";
 import { isMissing, isNumber } from "../number-text.ts";
-import { messageOf, Refusal } from "../refusal.ts";
+import { Refusal } from "../refusal.ts";
+import { checkTable, numberedLines } from "../text-size.ts";
 import { graphOf, type Graph } from "./graph.ts";
 
-const MOST_BYTES = 64 * 1024 * 1024;
 const MOST_NAMES = 3000;
 const SEPARATORS = ["\t", ";", "|", ","];
 /** The header is looked for in this many rows. */
@@ -24,16 +24,15 @@ function cellsOf(line: string, separator: string): string[] {
 }
 
 function readLines(file: string): { line: number; text: string }[] {
-  try {
-    if (statSync(file).size > MOST_BYTES) throw new Error("it is over the limit of 64 MiB; leave out some hosts");
-    return new TextDecoder()
-      .decode(readFileSync(file))
-      .split(/\r\n?|\n/)
-      .map((text, index) => ({ line: index + 1, text }))
-      .filter(({ text }) => /[^\s,;|"]/.test(text) && !/^#( |[^,;|\t]*$)/.test(text));
-  } catch (error) {
-    throw new Refusal(`${file}: cannot be read: ${messageOf(error)}`);
+  const bytes = readTableFile(file, "leave out some hosts");
+  checkTable(file, bytes);
+  const lines = [];
+  for (const each of numberedLines(new TextDecoder().decode(bytes))) {
+    if (/[^\s,;|"]/.test(each.text) && !/^#( |[^,;|\t]*$)/.test(each.text)) lines.push(each);
+    // The header may be repeated above every row.
+    if (lines.length > HEAD_ROWS + 2 * MOST_NAMES) break;
   }
+  return lines;
 }
 
 /** The header is the first row that names the host with which a row below it begins. */
@@ -85,7 +84,8 @@ function readSquare(file: string): { names: string[]; rows: CsvRow[]; separator:
   const { at, separator, left } = findHeader(file, lines);
   const header = lines[at]!;
   const body = lines.slice(at + 1).filter(({ text }) => text !== header.text);
-  if (body.length > MOST_NAMES) throw fault(header.line, `there are over ${MOST_NAMES} hosts; leave out some`);
+  if (body.length > MOST_NAMES || lines.length > HEAD_ROWS + 2 * MOST_NAMES)
+    throw fault(header.line, `there are over ${MOST_NAMES} hosts; leave out some`);
   const split = body.map(({ line, text }) => {
     const cells = cellsOf(text, separator);
     return { line, name: bare(cells[left] ?? ""), cells: cells.slice(left + 1) };

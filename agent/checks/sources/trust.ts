@@ -1,12 +1,12 @@
-import { readFileSync } from "node:fs";
 import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
 import type { Trust } from "../../../shared/checks/check.ts";
+import { readSmall } from "../../../shared/read-bounded.ts";
 import { messageOf } from "../../../shared/refusal.ts";
 import { OwnFault, type Attempt } from "../source.ts";
 
 export function authoritiesOf({ caFile }: Trust): Buffer | undefined {
   try {
-    return caFile === undefined ? undefined : readFileSync(caFile);
+    return caFile === undefined ? undefined : readSmall(caFile);
   } catch (error) {
     throw new OwnFault(messageOf(error));
   }
