@@ -38,6 +38,8 @@ export interface ApiOptions {
 export interface Api {
   /** What to print at a start, if the view has a port: a one-time link until there is an admin, then the plain address. */
   loginLink(): string | undefined;
+  /** Why the view has no port, if it has none. */
+  viewFault(): string | undefined;
   close(): Promise<void>;
 }
 
@@ -93,6 +95,7 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
   });
   return {
     loginLink: () => view.url && (users.hasAdmin() ? view.url : linkFor()),
+    viewFault: () => (view.url ? undefined : view.fault),
     async close() {
       live.close();
       await Promise.all([view.close(), closeLocal()]);
