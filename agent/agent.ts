@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { withoutRepeats, type Log } from "../shared/log.ts";
 import { localAddresses } from "../shared/net/interfaces.ts";
-import { Refusal } from "../shared/refusal.ts";
+import { messageOf, Refusal } from "../shared/refusal.ts";
 import { fingerprintOf, parseToken, type JoinToken } from "../shared/wire/token.ts";
 import { readConfigApart } from "./config-apart.ts";
 import type { AgentConfig } from "./config.ts";
@@ -77,6 +77,13 @@ export async function runAgent(
   let membership: Membership | undefined;
   server.on("connection", (socket) => (membership ? membership.uplink.accept(socket) : socket.destroy()));
   let identity = stored ?? (await join(withCollector(token!, config)));
+  const keepCertificate = (certificate: string): void => {
+    try {
+      saveIdentity(dataDir, (identity = { ...identity, certificate }));
+    } catch (error) {
+      log.warn(`cannot store the renewed certificate (${messageOf(error)}); it is renewed again at the next start`);
+    }
+  };
   let cause: RejoinCause | undefined = isOtherMachine(identity, cards) ? "copy" : undefined;
   for (;;) {
     if (cause) {
@@ -104,6 +111,7 @@ export async function runAgent(
       duties,
       log,
       mustJoinAgain: (why) => ousted.abort(why),
+      keepCertificate,
     });
     if (!signal.aborted) await Promise.race([once(signal, "abort"), once(ousted.signal, "abort")]);
     if (signal.aborted) return membership.close(await shutdownIntent());

@@ -3,7 +3,8 @@ import type { Socket } from "node:net";
 import { deflateRawSync } from "node:zlib";
 import type { WebSocket } from "ws";
 import type { Log } from "../shared/log.ts";
-import { createLinkServer } from "../shared/net/link-server.ts";
+import { createLinkServer, showCredentials } from "../shared/net/link-server.ts";
+import { expiryOf } from "../shared/net/peer.ts";
 import type { NodeId } from "../shared/node.ts";
 import { Down, Parcels, Up, type Parcel } from "../shared/wire/generated/wire.js";
 import { BEAT_MS, HEARTBEAT_MS, MOST_MESSAGE_BYTES, SUCCESSOR_BEAT_MS } from "../shared/wire/protocol.ts";
@@ -35,12 +36,21 @@ export interface Office {
   successors: readonly NodeId[];
 }
 
+export interface Standing {
+  identity: Identity;
+  log: Log;
+  /** Unix ms by the collector's clock, or NaN until it has been heard. This machine's own may say anything. */
+  collectorTime: () => number;
+}
+
 /**
  * Gathers a cell's messages into compressed batches for the collector, and hands the answers back. It keeps nothing:
  * what it loses, its members replay.
  */
 export class Aggregator {
   readonly #server: Server;
+  readonly #identity: Identity;
+  #shown: string;
   readonly #log: Log;
   readonly #sendUp: (message: Uint8Array) => void;
   readonly #members = new Map<number, Member>();
@@ -52,15 +62,21 @@ export class Aggregator {
   #closed = false;
   office: Office;
 
-  constructor(identity: Identity, office: Office, sendUp: (message: Uint8Array) => void, log: Log) {
+  constructor({ identity, log, collectorTime }: Standing, office: Office, sendUp: (message: Uint8Array) => void) {
+    this.#identity = identity;
+    this.#shown = identity.certificate;
     this.office = office;
     this.#sendUp = sendUp;
     this.#log = log;
     this.#server = createLinkServer({
+      self: "the aggregator",
       credentials: { ca: identity.ca, cert: identity.certificate, key: identity.privateKey },
       log,
       mostMessageBytes: MOST_MESSAGE_BYTES,
-      objection: () => {
+      objection: (node, certificate) => {
+        // Only the collector has the roster, so this is what ends a revoked node's welcome here.
+        if (expiryOf(certificate) < collectorTime())
+          return `the certificate of node ${node} has expired; the collector renews it`;
         if (this.#closed) return "this node is no longer the aggregator";
         return this.#members.size >= MOST_MEMBERS ? `this aggregator already has ${MOST_MEMBERS} members` : undefined;
       },
@@ -69,6 +85,9 @@ export class Aggregator {
   }
 
   accept(socket: Socket): void {
+    const { ca, certificate: cert, privateKey: key } = this.#identity;
+    if (cert !== this.#shown) showCredentials(this.#server, { ca, cert, key });
+    this.#shown = cert;
     this.#server.emit("connection", socket);
   }
 

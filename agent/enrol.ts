@@ -1,19 +1,22 @@
-import { createHash, createPublicKey, generateKeyPairSync } from "node:crypto";
+import { createHash, createPublicKey, generateKeyPairSync, X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
-import { request, type RequestOptions } from "node:https";
+import { request } from "node:https";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { connect, type ConnectionOptions, type TLSSocket } from "node:tls";
 import { writeDurably } from "../shared/durable-file.ts";
 import type { Log } from "../shared/log.ts";
 import { hostAndPort, inSubnet, localAddresses } from "../shared/net/interfaces.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
+import { VERSION, VERSION_HEADER } from "../shared/version.ts";
 import type { Description, JoinAnswer, JoinRequest } from "../shared/wire/description.ts";
 import { CA_PATH, certificateName, COLLECTOR, JOIN_PATH } from "../shared/wire/protocol.ts";
 import { fingerprintOf, type JoinToken } from "../shared/wire/token.ts";
 import { saveIdentity, type Identity } from "./identity.ts";
-import { bodyText, fromAddress } from "./uplink/dial.ts";
+import { connectTo, fromAddress, whenCertified } from "./uplink/connect.ts";
+import { bodyText } from "./uplink/dial.ts";
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_WAIT_MS = 15_000;
@@ -32,9 +35,17 @@ export interface Enrolment {
   signal: AbortSignal;
 }
 
-async function call(options: RequestOptions, body?: JoinRequest): Promise<{ text: string; localAddress: string }> {
-  const outgoing = request({ ...options, agent: false, timeout: TIMEOUT_MS, method: body ? "POST" : "GET" });
-  outgoing.on("timeout", () => outgoing.destroy(new Error("no answer"))).end(body && JSON.stringify(body));
+type Place = ConnectionOptions & { signal: AbortSignal };
+
+async function call(
+  socket: TLSSocket,
+  path: string,
+  body?: JoinRequest,
+): Promise<{ text: string; localAddress: string }> {
+  const headers = { [VERSION_HEADER]: VERSION, host: certificateName(COLLECTOR) };
+  const outgoing = request({ createConnection: () => socket, path, headers, method: body ? "POST" : "GET" });
+  socket.setTimeout(TIMEOUT_MS, () => outgoing.destroy(new Error("no answer")));
+  whenCertified(socket, () => outgoing.end(body && JSON.stringify(body)));
   const [response] = (await once(outgoing, "response")) as [IncomingMessage];
   outgoing.on("error", () => {});
   const { localAddress = "" } = response.socket;
@@ -54,9 +65,10 @@ function pendingKey(path: string): string {
 }
 
 /** The collector is not trusted yet, so nothing is sent until its CA matches the token. */
-async function fetchCa(place: RequestOptions, fingerprint: string): Promise<{ ca: string; localAddress: string }> {
-  const { text, localAddress } = await call({ ...place, path: CA_PATH, rejectUnauthorized: false });
-  if (fingerprintOf(text) === fingerprint) return { ca: text, localAddress };
+async function fetchCa(place: Place, fingerprint: string): Promise<{ ca: string; localAddress: string }> {
+  const { text, localAddress } = await call(connect({ ...place, rejectUnauthorized: false }), CA_PATH);
+  // The fingerprint is of the first certificate only, and TLS would trust any that followed it.
+  if (fingerprintOf(text) === fingerprint) return { ca: new X509Certificate(text).toString(), localAddress };
   throw new Refusal(
     `the collector at ${place.host} did not make this token (its fingerprint differs); ask for a new one`,
   );
@@ -69,20 +81,13 @@ async function enrolAt(host: string, enrolment: Enrolment, privateKey: string): 
   const fingerprint = "secret" in credential ? credential.fingerprint : fingerprintOf(credential.ca);
   const { ca, localAddress } = await fetchCa(place, fingerprint);
   const subnet = localAddresses(address).find((local) => inSubnet(localAddress, local.subnet))?.subnet;
-  const { text } = await call(
-    {
-      ...place,
-      path: JOIN_PATH,
-      ca,
-      ...("secret" in credential ? {} : { cert: credential.certificate, key: credential.privateKey }),
-    },
-    {
-      secret: "secret" in credential ? credential.secret : undefined,
-      publicKey: createPublicKey(privateKey).export({ type: "spki", format: "der" }).toString("base64"),
-      attempt: createHash("sha256").update(privateKey).digest("hex"),
-      description: enrolment.describe(subnet),
-    },
-  );
+  const shown = "secret" in credential ? {} : { cert: credential.certificate, key: credential.privateKey };
+  const { text } = await call(connectTo(COLLECTOR, ca, { ...place, ...shown }), JOIN_PATH, {
+    secret: "secret" in credential ? credential.secret : undefined,
+    publicKey: createPublicKey(privateKey).export({ type: "spki", format: "der" }).toString("base64"),
+    attempt: createHash("sha256").update(privateKey).digest("hex"),
+    description: enrolment.describe(subnet),
+  });
   const collector = { hosts: [host, ...hosts.filter((other) => other !== host)], port };
   return { ...(JSON.parse(text) as JoinAnswer), privateKey, ca, collector, subnet, cards, given };
 }

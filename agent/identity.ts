@@ -8,6 +8,8 @@ const VERSION = 1;
 
 /** All that makes a data folder one node of one fleet. */
 export interface Identity extends JoinAnswer {
+  /** A renewal replaces it in place, so read it anew for each connection. */
+  certificate: string;
   privateKey: string;
   ca: string;
   collector: { hosts: string[]; port: number };

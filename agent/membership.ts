@@ -1,11 +1,14 @@
+import { X509Certificate } from "node:crypto";
 import { join } from "node:path";
 import type { Log } from "../shared/log.ts";
 import { localAddresses, type LocalAddress } from "../shared/net/interfaces.ts";
+import { expiryOf } from "../shared/net/peer.ts";
 import type { Unicast } from "../shared/net/unicast.ts";
 import type { Inventory } from "../shared/node.ts";
 import { messageOf } from "../shared/refusal.ts";
+import { VERSION } from "../shared/version.ts";
 import type { Description } from "../shared/wire/description.ts";
-import { HEARTBEAT_MS, type Goodbye } from "../shared/wire/protocol.ts";
+import { CERTIFICATE_TOPIC, HEARTBEAT_MS, VERSION_TOPIC, type Goodbye } from "../shared/wire/protocol.ts";
 import { CompilerThrift } from "./compiler-thrift.ts";
 import type { AgentConfig } from "./config.ts";
 import type { Duties } from "./duties.ts";
@@ -20,6 +23,7 @@ import { SteadyClock } from "./steady-clock.ts";
 import { Dialer } from "./uplink/dial.ts";
 import { DiskSpool } from "./uplink/disk-spool.ts";
 import { Outbox, type OutboxLimits } from "./uplink/outbox.ts";
+import { renewedCertificate } from "./uplink/renewal.ts";
 import { Uplink, type RejoinCause } from "./uplink/uplink.ts";
 
 /** Listing interfaces is not free, so a connected agent seldom looks; one that is cut off looks at each heartbeat. */
@@ -35,6 +39,8 @@ export interface MembershipOptions {
   duties: Duties;
   log: Log;
   mustJoinAgain: (cause: RejoinCause) => void;
+  /** Stores a renewed certificate. */
+  keepCertificate(certificate: string): void;
 }
 
 /** The running agent of one enrolled node: on each tick it reads the probes and sends a frame. */
@@ -76,7 +82,7 @@ export class Membership {
       mustJoinAgain,
       describe: () => this.#description,
       health: () => this.#runner.health,
-      noted: (topic, message) => this.#errands.receive(topic, message),
+      noted: (topic, message) => this.#noted(topic, message),
       execute: (command, expired, reply) => this.#errands.execute(command, this.#woke() || expired, reply),
     });
     let reportedDrops = 0;
@@ -119,6 +125,23 @@ export class Membership {
     this.#runner.close();
     this.#options.duties.close();
     await this.uplink.close(goodbye);
+  }
+
+  #noted(topic: string, message: unknown): void {
+    const { identity, log } = this.#options;
+    if (topic === VERSION_TOPIC) {
+      log.info(
+        `this agent runs Wakeherd ${VERSION}, and the collector ${String(message)}; they speak the same protocol`,
+      );
+    } else if (topic === CERTIFICATE_TOPIC) {
+      identity.certificate = renewedCertificate(identity, message);
+      this.#options.keepCertificate(identity.certificate);
+      this.#description = this.#describe();
+      this.uplink.describeAgain();
+      log.info(
+        `renewed this node's certificate, until ${new Date(this.#description.certificateExpires!).toISOString()}`,
+      );
+    } else this.#errands.receive(topic, message);
   }
 
   async #adopt(config: AgentConfig): Promise<void> {
@@ -205,12 +228,8 @@ export class Membership {
 
   #describe(): Description {
     const { identity, config, duties } = this.#options;
-    return describeSelf({
-      ...identity,
-      config,
-      offer: duties.offer,
-      addresses: this.#addresses,
-      inventory: this.#inventory,
-    });
+    const circumstances = { config, offer: duties.offer, addresses: this.#addresses, inventory: this.#inventory };
+    const certificateExpires = expiryOf(new X509Certificate(identity.certificate));
+    return { ...describeSelf({ ...identity, ...circumstances }), version: VERSION, certificateExpires };
   }
 }

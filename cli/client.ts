@@ -7,6 +7,7 @@ import { socketAddress } from "../collector/api/socket-address.ts";
 import { formatDuration } from "../shared/duration.ts";
 import { expandHostRange } from "../shared/host-range.ts";
 import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
+import { VERSION, VERSION_HEADER, versionIn } from "../shared/version.ts";
 import { argument } from "./program.ts";
 import { withProgress } from "./terminal/progress.ts";
 
@@ -131,6 +132,19 @@ export function explain({ url, data }: ClientOptions, error: unknown): string {
   return `no answer from the collector in ${data}: ${messageOf(error)}`;
 }
 
+let hasWarned = false;
+
+/** Most commands work across releases, so a difference stops none. It may be why one fails, or prints less. */
+function warnOfRelease({ headers }: IncomingMessage): void {
+  const theirs = versionIn(headers[VERSION_HEADER]) ?? VERSION;
+  if (theirs === VERSION || hasWarned) return;
+  hasWarned = true;
+  process.stderr.write(
+    `This command is Wakeherd ${VERSION}, but the collector runs ${theirs}, so some commands may fail. ` +
+      "Install the same version on both, and restart a collector that was upgraded.\n",
+  );
+}
+
 async function exchange<Result>(options: ClientOptions, route: string, call: Call): Promise<Result> {
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(call.query ?? {})) if (value !== undefined) query.set(key, String(value));
@@ -158,6 +172,7 @@ async function exchange<Result>(options: ClientOptions, route: string, call: Cal
   } catch (error) {
     throw error instanceof Refusal ? error : new Refusal(explain(options, error));
   }
+  warnOfRelease(response);
   const { statusCode = 0, statusMessage } = response;
   if (statusCode === 431) throw new Refusal("the request is too long; name many nodes as a range, such as lab[01-30]");
   const other = `${options.url?.href ?? options.data} answered "${statusCode} ${statusMessage}", and not as a collector does`;

@@ -1,21 +1,18 @@
 import type { IncomingMessage } from "node:http";
-import { isIP } from "node:net";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { WebSocket, type ClientOptions } from "ws";
 import { hostAndPort } from "../../shared/net/interfaces.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
-import { certificateName, LINK_PATH, MOST_MESSAGE_BYTES } from "../../shared/wire/protocol.ts";
+import { VERSION, VERSION_HEADER } from "../../shared/version.ts";
+import { LINK_PATH, MOST_MESSAGE_BYTES } from "../../shared/wire/protocol.ts";
 import type { Identity } from "../identity.ts";
+import { connectTo, fromAddress, whenCertified } from "./connect.ts";
 
 /** A dead address is given up sooner than a busy peer, which has at least accepted the connection. */
 const CONNECT_MS = 2000;
 const FIRST_MESSAGE_MS = 10_000;
 const MOST_BODY_CHARACTERS = 16_384;
-
-export function fromAddress(address: string | undefined): { localAddress?: string; family?: number } {
-  return address === undefined ? {} : { localAddress: address, family: isIP(address) };
-}
 
 export async function bodyText(response: IncomingMessage): Promise<string> {
   let text = "";
@@ -43,11 +40,12 @@ export interface Link {
 
 /** Opens links with mutual TLS. The far end must show the certificate of the party that was asked for. */
 export class Dialer {
-  readonly #context: SecureContext;
+  readonly #identity: Identity;
   readonly #address: string | undefined;
+  #made: { cert: string; context: SecureContext } | undefined;
 
-  constructor({ ca, certificate, privateKey }: Identity, address: string | undefined) {
-    this.#context = createSecureContext({ ca, cert: certificate, key: privateKey, minVersion: "TLSv1.3" });
+  constructor(identity: Identity, address: string | undefined) {
+    this.#identity = identity;
     this.#address = address;
   }
 
@@ -65,18 +63,17 @@ export class Dialer {
         current.terminate();
       };
       const timers = [setTimeout(giveUp, FIRST_MESSAGE_MS, "no answer")];
+      const place = { host, port, ...fromAddress(this.#address) };
+      const secure = connectTo(party, this.#identity.ca, { ...place, secureContext: this.#context() });
+      timers.push(setTimeout(() => secure.connecting && giveUp("no answer"), CONNECT_MS));
       const current = new WebSocket(`wss://${hostAndPort(host, port)}${LINK_PATH}`, {
-        ...fromAddress(this.#address),
-        secureContext: this.#context,
-        servername: certificateName(party),
+        createConnection: () => secure,
+        headers: { [VERSION_HEADER]: VERSION },
         maxPayload: MOST_MESSAGE_BYTES,
         perMessageDeflate: false,
         // Masks guard plain-text proxies against browsers. Under TLS a mask of zeros is as good, and saves a copy.
         generateMask: (mask) => void mask.fill(0),
-        finishRequest(request) {
-          timers.push(setTimeout(() => request.socket?.connecting && giveUp("no answer"), CONNECT_MS));
-          request.end();
-        },
+        finishRequest: (request) => whenCertified(secure, () => request.end()),
       } as ClientOptions);
       socket = current;
       current.on("unexpected-response", (_, response) => void bodyText(response).then(giveUp, () => giveUp("refused")));
@@ -117,5 +114,14 @@ export class Dialer {
         return new Promise((resolve) => closing.once("close", () => resolve(clearTimeout(timer))));
       },
     };
+  }
+
+  /** With the certificate that the node has now. */
+  #context(): SecureContext {
+    const { ca, certificate: cert, privateKey: key } = this.#identity;
+    if (this.#made?.cert !== cert) {
+      this.#made = { cert, context: createSecureContext({ ca, cert, key, minVersion: "TLSv1.3" }) };
+    }
+    return this.#made.context;
   }
 }

@@ -1,17 +1,13 @@
-import type { Log } from "../../shared/log.ts";
 import { Announcement } from "../../shared/wire/generated/wire.js";
-import { Aggregator } from "../aggregator.ts";
-import type { Identity } from "../identity.ts";
+import { Aggregator, type Standing } from "../aggregator.ts";
 import type { Link } from "./dial.ts";
 import type { Route } from "./route.ts";
 
 /** Past this much that the collector has not taken, batches are dropped; members replay them when it catches up. */
 const MOST_UNSENT_BYTES = 16 * 1024 * 1024;
 
-export interface RoleParts {
-  identity: Identity;
+export interface RoleParts extends Standing {
   route: Route;
-  log: Log;
   collectorLink(): Link | undefined;
   /** What to multicast from now on, if anything. */
   announce(announcement: Uint8Array | undefined): void;
@@ -42,7 +38,7 @@ export class AggregatorRole {
 
   /** Serves in this epoch, or with 0 stops. Says whether a new term has begun. */
   serve(epoch: number): boolean {
-    const { identity, route, log } = this.#parts;
+    const { route, log } = this.#parts;
     const announcement = Announcement.encode({ appointment: this.#appointment, epoch: route.epoch }).finish();
     const office = { epoch, announcement, successors: route.succession?.holders.map(({ node }) => node) ?? [] };
     const before = this.aggregator?.office.epoch ?? 0;
@@ -50,7 +46,7 @@ export class AggregatorRole {
       this.aggregator?.close(announcement);
       this.aggregator = undefined;
     } else if (this.aggregator) this.aggregator.office = office;
-    else this.aggregator = new Aggregator(identity, office, (batch) => this.#sendBatch(batch), log);
+    else this.aggregator = new Aggregator(this.#parts, office, (batch) => this.#sendBatch(batch));
     this.#parts.announce(epoch === 0 ? undefined : announcement);
     if (epoch === before) return false;
     log.info(epoch === 0 ? "this node is the aggregator no longer" : `this node is the aggregator, in epoch ${epoch}`);

@@ -90,6 +90,7 @@ export class Uplink {
       identity,
       route: this.#route,
       log,
+      collectorTime: () => options.clock.now() + this.offsetMs,
       collectorLink: () => this.#links.get(COLLECTOR),
       announce: (announcement) => this.#discovery.setAnnouncement(announcement),
     });

@@ -35,6 +35,8 @@ function printDetail(node: NodeDetailJson, facts: Facts, alerts: readonly AlertJ
     ["domain", `${node.domain} (${node.role})`],
     ["labels", labelsText(node)],
     ["addresses", node.addresses.join(", ")],
+    ["agent", node.version && `Wakeherd ${node.version}`],
+    ["certificate", node.certificateExpires && `until ${localTime(node.certificateExpires)}`],
     ["system", inventory && `${inventory.os.distribution} ${inventory.os.release}, kernel ${inventory.os.kernel}`],
     ["processor", inventory && `${inventory.cpu.model}, ${inventory.cpu.cores} cores`],
     ["memory", inventory && formatBytes(inventory.memoryBytes)],

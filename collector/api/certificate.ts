@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
 import { createSecureContext } from "node:tls";
+import { expiryOf } from "../../shared/net/peer.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { Database } from "../storage/database.ts";
 import { listensEverywhere, viewUrl, type ViewConfig } from "./config.ts";
@@ -56,7 +57,9 @@ export async function viewKeyPair(config: ViewConfig, database: Database, issue:
   const kept = database.get<KeyPair>("SELECT key, cert FROM view_certificate");
   if (kept) {
     const certificate = new X509Certificate(kept.cert);
-    const lasts = Date.parse(certificate.validTo) - Date.now() > RENEW_BEFORE_MS;
+    // One that has not begun was made while the clock was ahead.
+    const lasts =
+      Date.parse(certificate.validFrom) <= Date.now() && expiryOf(certificate) - Date.now() > RENEW_BEFORE_MS;
     if (lasts && hosts.every((host) => certifies(certificate, host))) return kept;
   }
   const { key, cert } = await issue(hosts);

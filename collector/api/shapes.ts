@@ -25,6 +25,7 @@ export const nodeShape = z
     approved: z.boolean(),
     protected: z.boolean(),
     addresses: z.array(z.string()),
+    version: z.string().optional().describe("Of its agent, when that last reported"),
   })
   .meta({ id: "Node" });
 
@@ -39,6 +40,7 @@ export const nodeDetailShape = nodeShape.extend({
     reboot: z.boolean(),
   }),
   inventory: inventory.optional(),
+  certificateExpires: timeShape.optional(),
   health: z.array(z.object({ probe: text, status: z.enum(HEALTH_STATUSES), detail: text })),
 });
 

@@ -5,11 +5,11 @@ import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import type { Log } from "../../shared/log.ts";
 import { codeOf, messageOf } from "../../shared/refusal.ts";
+import { eachHour } from "../identity/lifetime.ts";
 import { certifies, type KeyPair } from "./certificate.ts";
 import { viewUrl, type ViewConfig } from "./config.ts";
 
 const RETRY_MS = 1000;
-const CERTIFICATE_CHECK_MS = 60 * 60_000;
 /** Leaves descriptors for the agents, whatever strangers do on this port. */
 const MOST_CONNECTIONS = 2000;
 const limits = { headersTimeout: 20_000, requestTimeout: 60_000 };
@@ -69,7 +69,7 @@ export class ViewListener {
       this.#certificate = new X509Certificate(pair.cert);
     };
     const keep = (error: unknown): void => this.#log.warn(`${messageOf(error)}; the last certificate stays in use`);
-    this.#renewal = setInterval(() => void renew().then(adopt).catch(keep), CERTIFICATE_CHECK_MS).unref();
+    this.#renewal = eachHour(() => void renew().then(adopt).catch(keep));
     return server;
   }
 

@@ -20,9 +20,12 @@ export class LostJoins {
   }
 
   has(node: NodeId): boolean {
-    const sql =
-      "SELECT 1 FROM lost_joins WHERE ?1 BETWEEN first AND last AND ?1 NOT IN (SELECT node FROM lost_joins_found)";
-    return this.#database.get(sql, node) !== undefined;
+    const sql = "SELECT 1 FROM lost_joins WHERE ? BETWEEN first AND last";
+    return this.#database.get(sql, node) !== undefined && !this.isFound(node);
+  }
+
+  isFound(node: NodeId): boolean {
+    return this.#database.get("SELECT 1 FROM lost_joins_found WHERE node = ?", node) !== undefined;
   }
 
   /** Call it inside a write. */

@@ -2,9 +2,12 @@ import * as z from "zod";
 import { parsedBy } from "../../shared/config/fields.ts";
 import { labelsSchema } from "../../shared/config/labels.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { versionIn } from "../../shared/version.ts";
 import { checkedDomainName, checkedNodeName, MOST_ADDRESSES, type Description } from "../../shared/wire/description.ts";
 
 export const MOST_DESCRIPTION_BYTES = 1024 * 1024;
+
+const LAST_DATE_MS = Date.UTC(10_000, 0);
 
 const text = z.string().max(512);
 const amount = z.number().nonnegative();
@@ -34,6 +37,8 @@ export const descriptionSchema: z.ZodType<Description> = z.object({
   }),
   // An odd inventory is no reason to stop monitoring a node.
   inventory: inventory.optional().catch(undefined),
+  version: z.unknown().transform(versionIn).optional(),
+  certificateExpires: z.int().min(0).max(LAST_DATE_MS).optional(),
 });
 
 /** Parses JSON that an agent sent. An agent is authenticated, but not trusted to be well. */

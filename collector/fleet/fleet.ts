@@ -40,6 +40,9 @@ export interface FleetNode {
   addresses: readonly string[];
   offer: Offer;
   inventory: Inventory | undefined;
+  /** Its agent's release, and the end of its certificate in Unix ms, as it last told them. */
+  version?: string | undefined;
+  certificateExpires?: number | undefined;
   health: readonly ProbeHealth[];
   /** By probe. */
   readonly latest: Map<string, LatestSample>;

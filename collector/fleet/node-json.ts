@@ -5,9 +5,11 @@ type Listed = "name" | "domain" | "role" | "state" | "stateReason" | "labels" | 
 export interface NodeJson extends Pick<FleetNode, Listed> {
   id: string;
   stateSince: string;
+  version?: string | undefined;
 }
 
-export type NodeDetailJson = NodeJson & Pick<FleetNode, "offer" | "inventory" | "health">;
+export type NodeDetailJson = NodeJson &
+  Pick<FleetNode, "offer" | "inventory" | "health"> & { certificateExpires?: string | undefined };
 
 /** A node as the API lists it. */
 export function nodeJson(node: FleetNode): NodeJson {
@@ -26,9 +28,12 @@ export function nodeJson(node: FleetNode): NodeJson {
     approved,
     protected: node.protected,
     addresses,
+    version: node.version,
   };
 }
 
 export function nodeDetailJson(node: FleetNode): NodeDetailJson {
-  return { ...nodeJson(node), offer: node.offer, inventory: node.inventory, health: node.health };
+  const { offer, inventory, health, certificateExpires: expires } = node;
+  const certificateExpires = expires === undefined ? undefined : new Date(expires).toISOString();
+  return { ...nodeJson(node), offer, inventory, health, certificateExpires };
 }

@@ -76,14 +76,18 @@ export class Roster {
       : "it is marked ineligible";
   }
 
+  /** The node that this same request made, if it has had no session yet. */
+  admitted(attempt: string, publicKey: string): NodeRecord | undefined {
+    const earlier = this.#attempts.get(attempt);
+    return earlier?.publicKey === publicKey && !earlier.revoked ? earlier : undefined;
+  }
+
   /** Adds a node, with `alongside` in the same transaction. Gives nothing if that could not be stored. */
   admit(
     { publicKey, attempt, description, copyOf, lost }: Applicant,
     alongside: (id: NodeId) => void,
   ): NodeRecord | undefined {
     const { database, events, fleet } = this.#core;
-    const earlier = this.#attempts.get(attempt);
-    if (earlier?.publicKey === publicKey && !earlier.revoked) return earlier;
     if (this.#records.size >= MOST_NODES) throw new Refusal(`the fleet is at its limit of ${MOST_NODES} nodes`);
 
     if (copyOf && !copyOf.approved) throw new Refusal(`it is a copy of ${copyOf.name}, which is not approved`);
@@ -264,7 +268,8 @@ export class Roster {
   }
 
   #view(record: NodeRecord): Omit<FleetNode, "id" | "role" | "health" | "latest" | `state${string}`> {
-    const { domain, labels, addresses, offer, inventory, machineBoot } = record.description;
+    const { domain, labels, addresses, offer, inventory, machineBoot, version, certificateExpires } =
+      record.description;
     const settings = this.#settings(record.name);
     return {
       name: record.name,
@@ -281,6 +286,8 @@ export class Roster {
       addresses,
       offer,
       inventory,
+      version,
+      certificateExpires,
     };
   }
 }

@@ -6,10 +6,11 @@ import type { NodeId } from "../../shared/node.ts";
 import { certificateName, COLLECTOR } from "../../shared/wire/protocol.ts";
 import { fingerprintOf } from "../../shared/wire/token.ts";
 import type { Database } from "../storage/database.ts";
+import { LIFETIME_MS } from "./lifetime.ts";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;
-/** A node's clock may say anything, and must not lock it out. The roster, not a date, decides who is still welcome. */
+/** The CA's own. Tokens and agents know the fleet by this one certificate. */
 const ALWAYS = { notBefore: new Date(0), notAfter: new Date("9999-12-31T23:59:59Z") };
 /** The longest that every browser accepts from a private CA. */
 const VIEW_CERTIFICATE_DAYS = 820;
@@ -19,6 +20,8 @@ export interface KeyAndCertificate {
   cert: string;
 }
 
+/** Only the end counts, so that a clock that is set back spoils nothing. */
+const forALifetime = (): typeof ALWAYS => ({ ...ALWAYS, notAfter: new Date(Date.now() + LIFETIME_MS) });
 const newKey = (): KeyObject => generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
 const pem = (key: KeyObject): string => key.export({ type: "pkcs8", format: "pem" }).toString();
 const publicPart = (key: KeyObject): Buffer => createPublicKey(key).export({ type: "spki", format: "der" });
@@ -68,12 +71,13 @@ export class Authority {
 
   /** Only the key is the applicant's. The name comes from the id that the collector chose. */
   certifyNode(node: NodeId, publicKey: Buffer): Promise<string> {
-    return this.#certify([certificateName(node)], publicKey, ALWAYS);
+    return this.#certify([certificateName(node)], publicKey, forALifetime());
   }
 
+  /** They carry the CA's own key, so that a bare machine can check the collector against a token's fingerprint. */
   async collectorCredentials(): Promise<KeyAndCertificate & { ca: string }> {
-    const key = newKey();
-    const cert = await this.#certify([certificateName(COLLECTOR)], publicPart(key), ALWAYS);
+    const { key } = this;
+    const cert = await this.#certify([certificateName(COLLECTOR)], publicPart(key), forALifetime());
     return { ca: this.certificate, key: pem(key), cert };
   }
 

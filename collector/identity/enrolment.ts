@@ -1,17 +1,19 @@
-import { createPublicKey } from "node:crypto";
+import { createPublicKey, type X509Certificate } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { TLSSocket } from "node:tls";
 import * as z from "zod";
 import type { Log } from "../../shared/log.ts";
-import { certifiedNode, OTHER_VERSION } from "../../shared/net/link-server.ts";
+import { certifiedNode } from "../../shared/net/link-server.ts";
+import { otherProtocol } from "../../shared/net/other-protocol.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { JoinAnswer, JoinRequest } from "../../shared/wire/description.ts";
 import { CA_PATH, JOIN_PATH, JOINED_AFTER_BACKUP } from "../../shared/wire/protocol.ts";
 import type { LostJoins } from "../backup/lost-joins.ts";
 import { descriptionSchema, MOST_DESCRIPTION_BYTES, parseFromAgent } from "../fleet/description.ts";
+import type { NodeRecord } from "../fleet/record.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Authority } from "./authority.ts";
 import type { JoinTokens } from "./join-tokens.ts";
@@ -45,12 +47,12 @@ export class Enrolment {
     this.#log = log;
   }
 
-  /** Why a certificate from this CA is no longer good. */
-  objection(node: NodeId, socket: TLSSocket): string | undefined {
+  /** Why a certificate from this CA is no longer good. Its age is no reason: the node needs a link to renew it. */
+  objection(node: NodeId, certificate: X509Certificate): string | undefined {
     const record = this.#roster.get(node);
-    const shown = socket.getPeerX509Certificate()?.publicKey.export({ type: "spki", format: "der" }).toString("base64");
+    const shown = certificate.publicKey.export({ type: "spki", format: "der" }).toString("base64");
     const remedy = "to join again, empty its data folder and give it a new token";
-    if (this.#lost.has(node)) return JOINED_AFTER_BACKUP;
+    if (this.#isLost(node)) return JOINED_AFTER_BACKUP;
     if (!record || record.publicKey !== shown) return `node ${node} is not in the roster; ${remedy}`;
     return record.revoked ? `${record.name} was revoked; ${remedy}` : undefined;
   }
@@ -60,7 +62,8 @@ export class Enrolment {
     const { remoteAddress } = request.socket;
     try {
       if (request.url === CA_PATH) return void response.end(this.#authority.certificate);
-      if (request.url !== JOIN_PATH) throw new Refusal(OTHER_VERSION);
+      if (request.url !== JOIN_PATH)
+        throw new Refusal(otherProtocol(request, "the collector") ?? "this port is for Wakeherd's agents");
       if (!(Number(request.headers["content-length"]) <= MOST_DESCRIPTION_BYTES)) {
         throw new Refusal("a request to join must state its length, of 1 MiB at most");
       }
@@ -73,6 +76,12 @@ export class Enrolment {
     }
   }
 
+  /** A node that the config declares has its id before it joins, so a restore leaves that without its key. */
+  #isLost(node: NodeId): boolean {
+    const record = this.#roster.get(node);
+    return record ? record.agentless && !record.revoked && !this.#lost.isFound(node) : this.#lost.has(node);
+  }
+
   /** A join takes milliseconds, and a hall that is switched on for the first time must not hold up heartbeats. */
   #inTurn(join: () => Promise<JoinAnswer>): Promise<JoinAnswer> {
     this.#waiting++;
@@ -81,23 +90,31 @@ export class Enrolment {
     return answer;
   }
 
-  async #join({ secret, attempt, description, ...request }: JoinRequest, socket: TLSSocket): Promise<JoinAnswer> {
-    const original = secret === undefined ? certifiedNode(socket) : undefined;
-    const lost = original !== undefined && this.#lost.has(original) ? original : undefined;
-    const objection = original === undefined || lost !== undefined ? undefined : this.objection(original, socket);
+  async #join(request: JoinRequest, socket: TLSSocket): Promise<JoinAnswer> {
+    // The answer to an earlier try was lost, and what let the machine in then may not do so twice.
+    const { id, key, publicKey } =
+      this.#roster.admitted(hashOf(request.attempt), request.publicKey) ?? this.#admit(request, socket);
+    return { node: id, key, certificate: await this.#authority.certifyNode(id, Buffer.from(publicKey, "base64")) };
+  }
+
+  #admit({ secret, attempt, description, ...request }: JoinRequest, socket: TLSSocket): NodeRecord {
+    const shown = secret === undefined ? certifiedNode(socket, this.#authority.certificate) : undefined;
+    const original = shown?.node;
+    const lost = original !== undefined && this.#isLost(original) ? original : undefined;
+    const objection = shown && lost === undefined ? this.objection(shown.node, shown.certificate) : undefined;
     if (objection) throw new Refusal(`it is a copy, and ${objection}`);
     const token = original === undefined ? this.#tokens.check(secret ?? "") : undefined;
 
     const key = createPublicKey({ key: Buffer.from(request.publicKey, "base64"), format: "der", type: "spki" });
     if (key.asymmetricKeyDetails?.namedCurve !== "prime256v1") throw new Refusal("its key is not on the curve P-256");
     const publicKey = key.export({ type: "spki", format: "der" });
-    const copyOf = original === undefined ? undefined : this.#roster.get(original);
+    const copyOf = original === undefined || lost !== undefined ? undefined : this.#roster.get(original);
     const applicant = { publicKey: publicKey.toString("base64"), attempt: hashOf(attempt), description, copyOf, lost };
     const record = this.#roster.admit(applicant, (id) => {
       if (token) this.#tokens.countUse(token);
-      if (lost !== undefined) this.#lost.found(lost, id);
+      if (lost !== undefined && lost !== id) this.#lost.found(lost, id);
     });
     if (!record) throw new Error("the collector cannot write to its database");
-    return { node: record.id, key: record.key, certificate: await this.#authority.certifyNode(record.id, publicKey) };
+    return record;
   }
 }

@@ -1,3 +1,4 @@
+import type { X509Certificate } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
 import type { Duplex } from "node:stream";
@@ -5,27 +6,49 @@ import type { TLSSocket } from "node:tls";
 import { WebSocketServer, type WebSocket } from "ws";
 import type { Log } from "../log.ts";
 import type { NodeId } from "../node.ts";
-import { LINK_PATH, nodeInCertificate, PROTOCOL_VERSION } from "../wire/protocol.ts";
-
-export const OTHER_VERSION = `this side speaks version ${PROTOCOL_VERSION} of the protocol; run the same Wakeherd on both`;
+import { LINK_PATH, nodeInCertificate } from "../wire/protocol.ts";
+import { otherProtocol } from "./other-protocol.ts";
+import { certifiedPeer } from "./peer.ts";
 
 /** A node has several while an old one lingers, or while copies of it are being found out. */
 const MOST_LINKS_PER_NODE = 16;
+const LEAST_TLS = "TLSv1.3";
+
+interface Credentials {
+  ca: string;
+  cert: string;
+  key: string;
+}
+
+export interface CertifiedNode {
+  node: NodeId;
+  /** It may have expired. */
+  certificate: X509Certificate;
+}
 
 export interface LinkServerOptions {
-  credentials: { ca: string; cert: string; key: string };
+  /** What a refusal calls this side. Default: the collector. */
+  self?: string;
+  credentials: Credentials;
   log: Log;
   mostMessageBytes: number;
   /** Why this node may not have a link, if there is a reason. */
-  objection(node: NodeId, socket: TLSSocket): string | undefined;
+  objection(node: NodeId, certificate: X509Certificate): string | undefined;
+  /** A node that could otherwise have had a link speaks another version of the protocol. */
+  mismatched?(node: NodeId, reason: string): void;
   linked(node: NodeId, socket: WebSocket): void;
 }
 
 /** The node whose certificate, from this fleet's CA, the client showed. */
-export function certifiedNode(socket: TLSSocket): NodeId | undefined {
-  // Node calls every resumed TLS 1.3 session authorized, also one that never showed a certificate. Agents do not resume.
-  if (!socket.authorized || socket.isSessionReused()) return undefined;
-  return nodeInCertificate(socket.getPeerX509Certificate()?.subject);
+export function certifiedNode(socket: TLSSocket, ca: string): CertifiedNode | undefined {
+  const certificate = certifiedPeer(socket, ca);
+  const node = nodeInCertificate(certificate?.subject);
+  return certificate && node !== undefined ? { node, certificate } : undefined;
+}
+
+/** For connections from now on. Node forgets whatever is not given again, the least version too. */
+export function showCredentials(server: Server, credentials: Credentials): void {
+  server.setSecureContext({ ...credentials, minVersion: LEAST_TLS });
 }
 
 /** The accepting end of links, on the collector and on aggregators. A refusal says why, in the log and to the client. */
@@ -33,7 +56,7 @@ export function createLinkServer(options: LinkServerOptions): Server {
   const sockets = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: options.mostMessageBytes });
   const server = createServer({
     ...options.credentials,
-    minVersion: "TLSv1.3",
+    minVersion: LEAST_TLS,
     requestCert: true,
     // A node that is joining has no certificate yet, so it is each link that is checked.
     rejectUnauthorized: false,
@@ -51,11 +74,15 @@ export function createLinkServer(options: LinkServerOptions): Server {
       socket.on("error", () => {}).once("finish", () => socket.destroy());
       socket.end(`HTTP/1.1 403 Forbidden\r\nContent-Length: ${Buffer.byteLength(reason)}\r\n\r\n${reason}`);
     };
-    const node = certifiedNode(socket);
-    if (node === undefined)
+    const certified = certifiedNode(socket, options.credentials.ca);
+    if (!certified)
       return refuse(`it showed no valid certificate of this fleet (${String(socket.authorizationError ?? "none")})`);
-    const objection = request.url === LINK_PATH ? options.objection(node, socket) : OTHER_VERSION;
+    const { node, certificate } = certified;
+    const objection = options.objection(node, certificate);
     if (objection) return refuse(objection);
+    const mismatch = otherProtocol(request, options.self ?? "the collector");
+    if (mismatch) options.mismatched?.(node, mismatch);
+    if (request.url !== LINK_PATH) return refuse(mismatch ?? "it did not ask for a link");
     if (count(node, 0) >= MOST_LINKS_PER_NODE) return refuse(`node ${node} already has ${MOST_LINKS_PER_NODE} links`);
     sockets.handleUpgrade(request, socket, head, (link) => {
       count(node, 1);

@@ -13,6 +13,9 @@ export interface Description {
   mayAggregate: boolean;
   offer: Offer;
   inventory?: Inventory;
+  /** Its release of Wakeherd, and when its certificate expires, in Unix ms. It tells both in sessions only. */
+  version?: string;
+  certificateExpires?: number;
 }
 
 export interface JoinRequest {

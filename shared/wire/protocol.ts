@@ -26,6 +26,10 @@ export const WELCOME = { goAhead: 0, wait: 1, copy: 2 } as const;
 /** The collector's refusal of a node that it certified and, having been restored, no longer knows. */
 export const JOINED_AFTER_BACKUP = "this node joined after the backup that the collector was restored from";
 
+/** Notes from the collector: a node's renewed certificate, and the collector's release if the agent's is another. */
+export const CERTIFICATE_TOPIC = "certificate";
+export const VERSION_TOPIC = "version";
+
 export const GOODBYES = ["stop", "reboot", "poweroff"] as const;
 export type Goodbye = (typeof GOODBYES)[number];
 

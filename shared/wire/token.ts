@@ -10,8 +10,10 @@ export interface JoinToken {
   secret: string;
 }
 
+/** Of the public key, in the form that curl and wget can pin. */
 export function fingerprintOf(certificate: string): string {
-  return createHash("sha256").update(new X509Certificate(certificate).raw).digest("base64url");
+  const key = new X509Certificate(certificate).publicKey.export({ type: "spki", format: "der" });
+  return createHash("sha256").update(key).digest("base64url");
 }
 
 export function formatToken({ hosts, port, fingerprint, secret }: JoinToken): string {
