@@ -25,6 +25,7 @@ interface Member {
   missedHeartbeats: number;
   /** By what the last beat promised, which holds even if the member's rank has changed since. */
   beatDueAt: number;
+  toldBusy: boolean;
   toldAt: number;
   told: Uint8Array | undefined;
 }
@@ -61,6 +62,8 @@ export class Aggregator {
   #upstream = false;
   #closed = false;
   office: Office;
+  /** What the collector last said of itself. */
+  busy = false;
 
   constructor({ identity, log, collectorTime }: Standing, office: Office, sendUp: (message: Uint8Array) => void) {
     this.#identity = identity;
@@ -94,7 +97,15 @@ export class Aggregator {
   /** Takes a member whose certificate has been checked. */
   register(node: NodeId, socket: WebSocket): void {
     const slot = ++this.#lastSlot;
-    const member: Member = { node, socket, missedHeartbeats: 0, beatDueAt: 0, toldAt: -Infinity, told: undefined };
+    const member: Member = {
+      node,
+      socket,
+      missedHeartbeats: 0,
+      beatDueAt: 0,
+      toldBusy: false,
+      toldAt: -Infinity,
+      told: undefined,
+    };
     this.#members.set(slot, member);
     socket.on("message", (message: Buffer) => {
       let up: Up;
@@ -106,7 +117,7 @@ export class Aggregator {
       member.missedHeartbeats = 0;
       // Beats follow the member's own messages, so that they never wake it from its sleep between two ticks.
       const now = performance.now();
-      if (now > member.beatDueAt - HEARTBEAT_MS / 2) this.#beat(member, now);
+      if (now > member.beatDueAt - HEARTBEAT_MS / 2 || (this.busy && !member.toldBusy)) this.#beat(member, now);
       if (message.length > 0) this.#gather({ slot, node, message }, up.urgent || up.frame.length === 0);
     });
     socket.on("close", () => {
@@ -159,7 +170,8 @@ export class Aggregator {
     if (tell) Object.assign(member, { told: announcement, toldAt: now });
     const everyMs = this.office.successors.includes(member.node) ? SUCCESSOR_BEAT_MS : BEAT_MS;
     member.beatDueAt = now + everyMs;
-    const beat = { everyMs, upstream: this.#upstream };
+    member.toldBusy = this.busy;
+    const beat = { everyMs, upstream: this.#upstream, busy: this.busy };
     member.socket.send(Down.encode({ beat, announcement: tell ? announcement : undefined }).finish());
   }
 

@@ -194,7 +194,7 @@ export class Uplink {
     const { hosts, port } = target === COLLECTOR ? identity.collector : { hosts: addresses, port: AGENT_PORT };
     let opened = false;
     const closed = (reason: string): void => {
-      this.#links.delete(target);
+      this.#forget(target);
       log.warn(`${opened ? "lost" : "cannot reach"} ${nameOf(target)}: ${reason}`);
       if (target === COLLECTOR && reason.includes(JOINED_AFTER_BACKUP)) this.#options.mustJoinAgain("restore");
       this.#apply(this.#route.failed(performance.now(), target));
@@ -207,6 +207,7 @@ export class Uplink {
           const now = performance.now();
           this.#apply(opened ? this.#route.beat(now, beat) : this.#route.opened(now, target, beat));
           opened = true;
+          if (target === COLLECTOR && this.role.aggregator) this.role.aggregator.busy = beat.busy;
         }
         if (this.#links.get(target) === link) this.#receive(target, down);
       } catch (error) {
@@ -221,7 +222,12 @@ export class Uplink {
     const link = this.#links.get(target);
     if (link && this.#session?.through === target) this.#options.log.info(`left ${nameOf(target)}: ${reason}`);
     link?.close();
+    this.#forget(target);
+  }
+
+  #forget(target: NodeId): void {
     this.#links.delete(target);
+    if (target === COLLECTOR && this.role.aggregator) this.role.aggregator.busy = false;
   }
 
   #greet(target: NodeId): void {
