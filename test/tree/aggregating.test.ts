@@ -125,7 +125,7 @@ test("an aggregator's own keys do not let it speak as the collector", async () =
       send({ beat: { everyMs: 3000, upstream: true } });
       socket.on("message", (bytes) => {
         const up = Up.decode(bytes);
-        if (up.nonce.length === 0) return frames.push(up);
+        if (up.nonce.length === 0) return bytes.length > 0 && frames.push(up);
         const nonce = randomBytes(16);
         const keys = new SessionKeys("collector", Buffer.from(key, "base64"), up.nonce, nonce);
         send({ nonce, sealed: keys.seal(Welcome.encode({}).finish()) });
