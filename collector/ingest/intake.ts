@@ -5,7 +5,7 @@ import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import type { ReceivedSegment } from "../history/segment.ts";
 
 /** How many segments one turn of the event loop stores. It bounds the pause that heartbeats see. */
-const STORED_PER_TURN = 80;
+const STORED_PER_TURN = 40;
 /** Segments that have been asked for or are waiting to be stored. */
 const MOST_UNDERWAY = 2 * STORED_PER_TURN;
 const REPLAY_TURN_MS = 10_000;
@@ -124,7 +124,8 @@ export class Intake {
     return this.#live.length + this.#replayed.length;
   }
 
-  tick(now: number): IntakeEffect[] {
+  /** A collector that is `busy` gives no turns. */
+  tick(now: number, busy = false): IntakeEffect[] {
     const retry = now - this.#diskFailedAt >= DISK_RETRY_MS;
     for (const [node, held] of retry ? this.#held : []) {
       if (this.#live.length >= STORED_PER_TURN) break;
@@ -151,7 +152,7 @@ export class Intake {
       if (now > turn.lapsesAt) this.#replaying.delete(node);
       else underway += turn.segments;
     }
-    if (now - this.#diskFailedAt < DISK_RETRY_MS) return effects;
+    if (busy || now - this.#diskFailedAt < DISK_RETRY_MS) return effects;
     for (const [node, asked] of this.#waiting) {
       if ((underway += asked) > MOST_UNDERWAY) break;
       this.#waiting.delete(node);

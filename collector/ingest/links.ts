@@ -5,11 +5,19 @@ import { messageOf } from "../../shared/refusal.ts";
 import { Down, Parcels, Up, type Batch, type Parcel } from "../../shared/wire/generated/wire.js";
 import { BEAT_MS, COLLECTOR, HEARTBEAT_MS, MOST_BATCH_BYTES } from "../../shared/wire/protocol.ts";
 import type { Tree } from "../tree/tree.ts";
+import { Inbox } from "./inbox.ts";
 import type { Path } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
 
 const MOST_RELAYED_PATHS = 4000;
 const MOST_UNSENT_BYTES = 16 * 1024 * 1024;
+/** A link with more than this in the inbox is not read. Each message counts for a little more, so small ones add up. */
+const MOST_WAITING_BYTES = 16 * 1024 * 1024;
+const BYTES_PER_MESSAGE = 4096;
+/** The inbox is worked on for this long at a time. */
+const TURN_MS = 20;
+/** Messages that come sooner after a turn wait for each other, since they cost less with the code still in the cache. */
+const GATHER_MS = 20;
 /** In calls of `sweep`. A link whose far end vanished without a word would otherwise stay open for ever. */
 const MOST_IDLE_SWEEPS = 6;
 
@@ -18,8 +26,20 @@ interface Link {
   own: Path;
   /** By the slot of the member's connection, if this is an aggregator's link. */
   relayed: Map<number, Path>;
+  /** See `Inbox.keeps`. */
+  rank: number;
   beatAt: number;
+  toldBusy: boolean;
   idleSweeps: number;
+  waitingBytes: number;
+}
+
+interface Arrival {
+  link: Link;
+  /** None when the link has closed. */
+  bytes: Buffer | undefined;
+  /** What is left of a batch that has been opened, last first. */
+  parcels: Parcel[] | undefined;
 }
 
 export interface LinkParts {
@@ -31,8 +51,11 @@ export interface LinkParts {
 
 /** The agents' connections to the collector. It unpacks batches, so that `Sessions` sees every agent the same way. */
 export class Links {
+  readonly inbox = new Inbox<Arrival>();
   readonly #parts: LinkParts;
   readonly #links = new Map<NodeId, Set<Link>>();
+  #turnIsSet = false;
+  #turnedAt = -Infinity;
 
   constructor(parts: LinkParts) {
     this.#parts = parts;
@@ -43,24 +66,30 @@ export class Links {
       if (socket.bufferedAmount > MOST_UNSENT_BYTES) socket.terminate();
       else socket.send(Down.encode(down).finish());
     };
-    const link: Link = { socket, own: { node, via: COLLECTOR, send }, relayed: new Map(), beatAt: 0, idleSweeps: 0 };
+    const link: Link = {
+      socket,
+      own: { node, via: COLLECTOR, send, session: undefined, offer: undefined },
+      relayed: new Map(),
+      rank: Math.random(),
+      beatAt: -Infinity,
+      toldBusy: false,
+      idleSweeps: 0,
+      waitingBytes: 0,
+    };
     const siblings = (this.#links.get(node) ?? new Set<Link>()).add(link);
     this.#links.set(node, siblings);
     socket.on("message", (bytes: Buffer) => {
       const now = performance.now();
       link.idleSweeps = 0;
-      // Beats follow the agent's own messages, so that they never wake it from its sleep between two ticks.
-      if (now - link.beatAt > BEAT_MS - HEARTBEAT_MS / 2) this.#beat(link, now);
-      this.#receive(link, link.own, bytes, now);
-      this.#parts.settle();
+      this.#beatIfDue(link, now);
+      if ((link.waitingBytes += bytes.length + BYTES_PER_MESSAGE) > MOST_WAITING_BYTES) socket.pause();
+      this.#arrived(link, bytes, now);
     });
     socket.on("close", () => {
       if (siblings.delete(link) && siblings.size === 0) this.#links.delete(node);
-      this.#closeRelayed(link);
-      this.#parts.sessions.closed(link.own);
-      this.#parts.settle();
+      this.#arrived(link, undefined, performance.now());
     });
-    this.#beat(link, performance.now());
+    this.#beatIfDue(link, performance.now());
   }
 
   /** Ends the sessions that pass through a node. */
@@ -78,51 +107,105 @@ export class Links {
     }
   }
 
+  /** What is still in the inbox was never acknowledged, so agents replay it. */
   close(): void {
+    while (this.inbox.first) this.inbox.done();
     for (const siblings of this.#links.values()) {
       for (const { socket } of siblings) socket.removeAllListeners("message").removeAllListeners("close").terminate();
     }
   }
 
-  #beat(link: Link, now: number): void {
+  /** Beats follow the agent's own messages, so that they never wake it from its sleep between two ticks. */
+  #beatIfDue(link: Link, now: number): void {
+    const busy = this.inbox.isBusy(now);
+    if (now - link.beatAt <= BEAT_MS - HEARTBEAT_MS / 2 && (link.toldBusy || !busy)) return;
     link.beatAt = now;
-    link.own.send({ beat: { everyMs: BEAT_MS, upstream: true } });
+    link.toldBusy = busy;
+    link.own.send({ beat: { everyMs: BEAT_MS, upstream: true, busy } });
   }
 
-  #receive(link: Link, path: Path, bytes: Uint8Array, now: number): void {
+  #arrived(link: Link, bytes: Buffer | undefined, now: number): void {
+    this.inbox.add({ link, bytes, parcels: undefined }, now);
+    if (this.#turnIsSet) return;
+    this.#turnIsSet = true;
+    if (now - this.#turnedAt < GATHER_MS) setTimeout(this.#turn, GATHER_MS);
+    else setImmediate(this.#turn);
+  }
+
+  readonly #turn = (): void => {
+    const { inbox } = this;
+    let now = performance.now();
+    for (const end = now + TURN_MS; inbox.first && now < end; now = performance.now()) {
+      const { item, arrivedAt } = inbox.first;
+      this.#step(item, arrivedAt, now);
+      if (item.parcels?.length) continue;
+      inbox.done();
+      const { link, bytes } = item;
+      if (!bytes) continue;
+      link.waitingBytes -= bytes.length + BYTES_PER_MESSAGE;
+      if (link.socket.isPaused && link.waitingBytes <= MOST_WAITING_BYTES) link.socket.resume();
+    }
+    this.#turnedAt = now;
+    this.#turnIsSet = inbox.first !== undefined;
+    if (this.#turnIsSet) setImmediate(this.#turn);
+    this.#parts.settle();
+  };
+
+  /** Deals with one message, or one parcel of a batch. */
+  #step(arrival: Arrival, arrivedAt: number, now: number): void {
+    const { sessions, tree } = this.#parts;
+    const { link, bytes } = arrival;
+    const { own } = link;
+    let path: Path | undefined = own;
+    if (!bytes) {
+      this.#closeRelayed(link);
+      return sessions.closed(own);
+    }
     try {
-      const up = Up.decode(bytes);
-      if (up.batch && path === link.own) this.#unpack(link, up.batch as Batch, now);
-      else this.#parts.sessions.receive(path, up, now);
+      let up: Up;
+      if (arrival.parcels) {
+        const parcel = arrival.parcels.pop()!;
+        if (!(path = this.#pathOf(link, parcel))) return;
+        up = Up.decode(parcel.message);
+      } else {
+        if (own.session && !this.inbox.keeps(link.rank, now)) {
+          sessions.reset(own.node);
+          this.#closeRelayed(link);
+        }
+        up = Up.decode(bytes);
+        if (up.batch) {
+          const { epoch, deflated } = up.batch as Batch;
+          if (own.session && tree.mayRelay(own.node, epoch)) arrival.parcels = parcelsIn(deflated).reverse();
+          return;
+        }
+      }
+      if (up.nonce.length === 0 || this.inbox.admits(now)) sessions.receive(path, up, arrivedAt, now);
     } catch (error) {
-      this.#parts.refused(path.node, path.via, messageOf(error));
+      this.#parts.refused((path ?? own).node, (path ?? own).via, messageOf(error));
     }
   }
 
-  #unpack(link: Link, { epoch, deflated }: Batch, now: number): void {
-    const { own, relayed } = link;
-    if (!own.session || !this.#parts.tree.mayRelay(own.node, epoch)) return;
-    const { parcels } = Parcels.decode(inflateRawSync(deflated, { maxOutputLength: MOST_BATCH_BYTES }));
-    for (const { slot, node, message } of parcels as Parcel[]) {
-      let path = relayed.get(slot);
-      if (path && (message.length === 0 || path.node !== node)) {
-        this.#parts.sessions.closed(path);
-        relayed.delete(slot);
-        path = undefined;
-      }
-      if (message.length === 0) continue;
-      if (!path) {
-        if (relayed.size >= MOST_RELAYED_PATHS) throw new Error(`it relays for over ${MOST_RELAYED_PATHS} members`);
-        const send = (down: Down.$Properties): void =>
-          own.send({ parcels: [{ slot, message: Down.encode(down).finish() }] });
-        relayed.set(slot, (path = { node, via: own.node, send }));
-      }
-      this.#receive(link, path, message, now);
-    }
+  /** None if the parcel only says that a member's connection has closed. */
+  #pathOf({ own, relayed }: Link, { slot, node, message }: Parcel): Path | undefined {
+    const known = relayed.get(slot);
+    if (known?.node === node && message.length > 0) return known;
+    if (known) this.#parts.sessions.closed(known);
+    relayed.delete(slot);
+    if (message.length === 0) return undefined;
+    if (relayed.size >= MOST_RELAYED_PATHS) throw new Error(`it relays for over ${MOST_RELAYED_PATHS} members`);
+    const send = (down: Down.$Properties): void =>
+      own.send({ parcels: [{ slot, message: Down.encode(down).finish() }] });
+    const path = { node, via: own.node, send, session: undefined, offer: undefined };
+    relayed.set(slot, path);
+    return path;
   }
 
   #closeRelayed({ relayed }: Link): void {
     for (const path of relayed.values()) this.#parts.sessions.closed(path);
     relayed.clear();
   }
+}
+
+function parcelsIn(deflated: Uint8Array): Parcel[] {
+  return Parcels.decode(inflateRawSync(deflated, { maxOutputLength: MOST_BATCH_BYTES })).parcels as Parcel[];
 }

@@ -59,9 +59,11 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
   }
 
   /** Throws the reason if the message is refused. */
-  receive(path: Path, up: Up, now: number): void {
-    if (up.frame.length > 0) this.#frame(path, up, now);
-    else if (up.nonce.length > 0) this.#hello(path, up, now);
+  receive(path: Path, up: Up, arrivedAt: number, now: number): void {
+    if (up.frame.length > 0) this.#frame(path, up, arrivedAt, now);
+    else if (up.nonce.length > 0) this.#hello(path, up, arrivedAt);
+    // An empty message only asks for a beat.
+    else if (up.sealed.length === 0) return;
     else if (path.session) this.#report(path.session, up);
     else path.send({ reset: true });
   }
@@ -134,10 +136,10 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     return rival.sentAt > path.contendedAt + HEARTBEAT_MS / 2 ? WELCOME.copy : WELCOME.wait;
   }
 
-  #frame(path: Path, { frame: bytes, mac }: Up, now: number): void {
+  #frame(path: Path, { frame: bytes, mac }: Up, arrivedAt: number, now: number): void {
     const { core, roster, tree, intake } = this.#parts;
     const offered = path.offer && path.offer.session.keys.frameKey.matches(bytes, mac) ? path.offer : undefined;
-    if (offered) this.#begin(offered.session, now - offered.madeAt < 2 * OFFER_MS, now);
+    if (offered) this.#begin(offered.session, arrivedAt - offered.madeAt < 2 * OFFER_MS, arrivedAt);
     const { session } = path;
     if (!session) return path.send({ reset: true });
     if (!offered && !session.keys.frameKey.matches(bytes, mac)) throw new Error("a frame does not carry its MAC");
@@ -150,14 +152,14 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       if (!intake.follows(node.id, span)) return this.reset(node.id);
       if (span.first === span.last) session.keyframeTime = frame.time;
       checkFrame(frame, session.keyframeTime);
-      const lagMs = timeline.observe(frame, now);
+      const lagMs = timeline.observe(frame, arrivedAt);
       if (span.first === span.last) {
         session.decoder.beginSegment();
         session.offsetMs = timeline.offsetMs(performance.now(), Date.now(), () => roster.save(record));
       }
       const samples = session.decoder.decode(frame);
       intake.add(node.id, span, bytes, session.offsetMs);
-      session.sentAt = now - lagMs;
+      session.sentAt = arrivedAt - lagMs;
       tree.heard(node.id, path.via, frame.epoch, offered !== undefined);
       if (offered) this.order(node.id, { acknowledgement: {} });
       this.#parts.settle();
@@ -165,7 +167,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       if (session.lagging > MOST_LAGGING_FRAMES) this.reset(node.id);
       const health = frame.health.length > 0 ? healthIn(frame) : undefined;
       if (health && !isDeepStrictEqual(health, node.health)) core.fleet.update(node, { health });
-      if (session.lagging === 0 && samples.length > 0)
+      if (now - session.sentAt <= PROMPT_MS && samples.length > 0)
         core.fleet.receive(node, samples, frame.time + session.offsetMs, now);
     } catch (error) {
       this.reset(node.id);

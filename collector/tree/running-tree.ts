@@ -19,6 +19,7 @@ import { Appointments } from "./appointments.ts";
 import type { CellRecord } from "./election.ts";
 import { FLEET } from "./incidents.ts";
 import { TICK_MS } from "./liveness.ts";
+import { OverloadAlarm } from "./overload-alarm.ts";
 import { Prober } from "./prober.ts";
 import { Tree, type TreeEffect } from "./tree.ts";
 import type { Governed } from "./watch.ts";
@@ -55,6 +56,7 @@ export class RunningTree implements TreeControl {
   readonly #parts: TreeParts;
   readonly #appointments: Appointments;
   readonly #prober: Prober;
+  readonly #overload: OverloadAlarm;
   /** By node: the addresses that the tree last heard of, and the aggregator of its last session. */
   readonly #addresses = new Map<NodeId, string>();
   readonly #routes = new Map<NodeId, NodeId>();
@@ -68,6 +70,7 @@ export class RunningTree implements TreeControl {
     const { fleet, alerts } = core;
     const log = withoutRepeats(core.log);
     this.#appointments = new Appointments(core, authority.key);
+    this.#overload = new OverloadAlarm(alerts);
     const records = this.#appointments.load();
     const incidents = [...alerts.all()]
       .filter(({ rule }) => rule === LOST_SIGHT_RULE)
@@ -126,9 +129,11 @@ export class RunningTree implements TreeControl {
 
   #tick(): void {
     const now = performance.now();
-    this.tree.tick(now);
+    const busy = this.links.inbox.isBusy(now);
+    if (!busy) this.tree.tick(now);
     this.settle();
-    for (const effect of this.#parts.intake.tick(now)) {
+    this.#overload.note(busy, now);
+    for (const effect of this.#parts.intake.tick(now, busy)) {
       this.sessions.order(
         effect.node,
         effect.type === "mayReplay" ? { mayReplay: true } : { acknowledgement: { stored: effect.stored } },

@@ -33,7 +33,7 @@ export interface SavedTree {
 
 /**
  * The collector's decider for the monitoring tree: who is alive, and who aggregates. It has no socket, disk or timer.
- * Tell it what happened, call `tick` every `TICK_MS`, and carry out what `takeEffects` returns.
+ * Tell it what happened, call `tick` every `TICK_MS` unless the inbox is busy, and carry out what `takeEffects` returns.
  */
 export class Tree {
   readonly #clock = new AttentiveClock(2.5 * TICK_MS);

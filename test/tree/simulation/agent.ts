@@ -43,6 +43,7 @@ export class SimulatedAgent {
   segment = 0;
   serving = 0;
   upstream = false;
+  busy = false;
   arrived = [false];
   session = undefined;
   parcels = undefined;
@@ -120,6 +121,7 @@ export class SimulatedAgent {
       else {
         this.links.get(target)?.socket?.close();
         this.links.delete(target);
+        if (target === COLLECTOR) this.busy = false;
       }
     }
     const waitMs = this.route.wakeInMs;
@@ -136,6 +138,7 @@ export class SimulatedAgent {
       if (this.links.get(target) !== link) return;
       link.socket?.close();
       this.links.delete(target);
+      if (target === COLLECTOR) this.busy = false;
       this.apply(this.route.failed(this.now, target));
     };
     this.links.set(target, link);
@@ -164,6 +167,7 @@ export class SimulatedAgent {
     if (down.beat)
       this.apply(link.opened ? route.beat(this.now, down.beat) : route.opened(this.now, target, down.beat));
     link.opened = true;
+    if (down.beat && target === COLLECTOR) this.busy = down.beat.busy;
     if (this.links.get(target) !== link) return;
     if (down.announcement) this.announced(down.announcement, "aggregator");
     if (down.member && this.members.has(down.member)) down.member.socket.send(down.down);
@@ -233,8 +237,9 @@ export class SimulatedAgent {
   beat(member, announcement) {
     const successor = this.route.succession.holders.some(({ node }) => node === member.node);
     member.beatAt = this.now;
+    member.toldBusy = this.busy;
     member.everyMs = successor ? SUCCESSOR_BEAT_MS : BEAT_MS;
-    member.socket.send({ beat: { everyMs: member.everyMs, upstream: this.upstream }, announcement });
+    member.socket.send({ beat: { everyMs: member.everyMs, upstream: this.upstream, busy: this.busy }, announcement });
   }
 
   accept(node, socket) {
@@ -242,7 +247,7 @@ export class SimulatedAgent {
     const member = { node, socket, beatAt: 0, everyMs: 0 };
     this.members.add(member);
     socket.onMessage = (up) => {
-      if (this.now - member.beatAt > member.everyMs - 500) this.beat(member);
+      if (this.now - member.beatAt > member.everyMs - 500 || (this.busy && !member.toldBusy)) this.beat(member);
       if (up !== EMPTY) this.gather(member, up);
     };
     socket.onClose = () => this.members.delete(member) && this.gather(member, undefined);

@@ -1,10 +1,13 @@
-// One run of the collector: the real Tree, Intake and Timeline. What it would keep in its database is in `fleet.disk`.
+// One run of the collector: the real Tree, Inbox, Intake and Timeline. What it would keep in its database is in `fleet.disk`.
+import { Inbox } from "../../../collector/ingest/inbox.ts";
 import { Intake } from "../../../collector/ingest/intake.ts";
 import { Timeline } from "../../../collector/ingest/timeline.ts";
 import { TICK_MS } from "../../../collector/tree/liveness.ts";
 import { Tree } from "../../../collector/tree/tree.ts";
 import { BEAT_MS, COLLECTOR } from "../../../shared/wire/protocol.ts";
 
+/** In frames. */
+const GREETING_COST = 20;
 const payload = Buffer.alloc(2);
 const newPath = (node, via, send) => ({ node, via, send, offer: undefined, session: undefined });
 
@@ -12,6 +15,10 @@ export class SimulatedCollector {
   sockets = new Set();
   sessions = new Map();
   links = new Set();
+  inbox = new Inbox();
+  /** How many frames it can deal with in a tick, and how many of those are left. */
+  capacity = Infinity;
+  left = Infinity;
   successions = new WeakMap();
 
   constructor(fleet) {
@@ -33,9 +40,12 @@ export class SimulatedCollector {
   }
 
   tick = () => {
-    this.tree.tick(this.world.now);
+    this.left = Math.min(0, this.left) + this.capacity;
+    this.work();
+    const busy = this.inbox.isBusy(this.world.now);
+    if (!busy) this.tree.tick(this.world.now);
     this.settle();
-    for (const { type, node, stored } of this.intake.tick(this.world.now)) {
+    for (const { type, node, stored } of this.intake.tick(this.world.now, busy)) {
       this.order(node, type === "mayReplay" ? { mayReplay: true } : { stored });
     }
     if (this.shiftMs !== this.host.wallShiftMs)
@@ -46,26 +56,43 @@ export class SimulatedCollector {
 
   accept(node, socket) {
     const own = newPath(node, COLLECTOR, (down) => socket.send(down));
-    const link = { own, relayed: new Map(), beatAt: -Infinity };
+    const link = { own, relayed: new Map(), beatAt: -Infinity, toldBusy: false, rank: this.world.random() };
     const beat = () => {
+      const busy = this.inbox.isBusy(this.world.now);
+      if (this.world.now - link.beatAt <= BEAT_MS - 500 && (link.toldBusy || !busy)) return;
       link.beatAt = this.world.now;
-      socket.send({ beat: { everyMs: BEAT_MS, upstream: true } });
+      link.toldBusy = busy;
+      socket.send({ beat: { everyMs: BEAT_MS, upstream: true, busy } });
+    };
+    const arrived = (up) => {
+      this.inbox.add({ link, up }, this.world.now);
+      this.work();
     };
     this.links.add(link);
     socket.onMessage = (up) => {
-      if (this.world.now - link.beatAt > BEAT_MS - 500) beat();
-      if (up.batch) this.unpack(link, up);
+      beat();
+      arrived(up);
+    };
+    socket.onClose = () => arrived(undefined);
+    beat();
+  }
+
+  work() {
+    for (const { inbox } = this; inbox.first && this.left > 0; inbox.done()) {
+      const { link, up } = inbox.first.item;
+      const { own } = link;
+      if (!up) {
+        this.links.delete(link);
+        if (own.session) this.tree.unlinked(own.node);
+      }
+      if (!up || (own.session && !inbox.keeps(link.rank, this.world.now))) {
+        for (const path of link.relayed.values()) this.end(path);
+        if (up) this.reset(own);
+        else this.end(own);
+      } else if (up.batch) this.unpack(link, up);
       else this.receive(own, up);
       this.settle();
-    };
-    socket.onClose = () => {
-      this.links.delete(link);
-      for (const path of link.relayed.values()) this.end(path);
-      if (own.session) this.tree.unlinked(node);
-      this.end(own);
-      this.settle();
-    };
-    beat();
+    }
   }
 
   unpack({ own, relayed }, { batch, epoch }) {
@@ -81,12 +108,16 @@ export class SimulatedCollector {
 
   receive(path, up) {
     const { node } = path;
-    const { now } = this.world;
-    if (up.last === undefined && up.hello) {
+    const now = this.inbox.first.arrivedAt;
+    if (up.last !== undefined) this.left--;
+    else if (up.hello) {
+      if (!this.inbox.admits(this.world.now)) return;
+      this.left -= GREETING_COST;
       const timeline = new Timeline(this.fleet.hosts[node].record, up.hello.boot, up.hello.time, now);
       path.offer = { id: up.session, path, timeline, madeAt: now, offsetMs: 0 };
       return path.send({ welcome: true, session: up.session });
     }
+    if (up.session === undefined) return;
     const first = path.offer?.id === up.session && up.last !== undefined;
     if (first) this.begin(path);
     const { session } = path;
@@ -95,7 +126,7 @@ export class SimulatedCollector {
     if (up.last === undefined) return this.report(session, up.report);
     if (!this.intake.follows(node, up)) return this.reset(path);
     session.timeline.observe(up, now);
-    if (up.first === up.last) session.offsetMs = session.timeline.offsetMs(now, this.wall, () => {});
+    if (up.first === up.last) session.offsetMs = session.timeline.offsetMs(this.world.now, this.wall, () => {});
     payload.writeUInt16LE(up.last);
     this.intake.add(node, up, payload, session.offsetMs);
     this.fleet.received(up);
