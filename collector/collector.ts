@@ -31,7 +31,10 @@ import { historyRoutes } from "./history/routes.ts";
 import { Authority } from "./identity/authority.ts";
 import { Enrolment } from "./identity/enrolment.ts";
 import { JoinTokens } from "./identity/join-tokens.ts";
+import { keepCertified } from "./identity/own-certificate.ts";
+import { Renewals } from "./identity/renewals.ts";
 import { tokenRoutes } from "./identity/routes.ts";
+import { Versions } from "./identity/versions.ts";
 import { Intake } from "./ingest/intake.ts";
 import { startLocalRules } from "./local-rules/start.ts";
 import { startMetrics } from "./metrics/start.ts";
@@ -120,11 +123,15 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
 
   const peerLog = withoutRepeats(log);
   const enrolment = new Enrolment(authority, tokens, roster, new LostJoins(database), peerLog);
+  const renewals = new Renewals({ authority, roster, notes: tree.sessions, log: peerLog });
+  const versions = new Versions(core, roster, tree.sessions);
+  const credentials = await authority.collectorCredentials();
   const server = createLinkServer({
-    credentials: await authority.collectorCredentials(),
+    credentials,
     log: peerLog,
     mostMessageBytes: MOST_BATCH_BYTES,
-    objection: (node, socket) => enrolment.objection(node, socket),
+    objection: (node, certificate) => enrolment.objection(node, certificate),
+    mismatched: (node, reason) => versions.shutOut(node, reason),
     linked: (node, socket) => tree.links.add(node, socket),
   }).on("request", (request, response) => void enrolment.answer(request, response));
   const place = hostAndPort(address ?? "*", config.port);
@@ -136,6 +143,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     },
   );
   server.on("error", (error) => peerLog.warn(`cannot accept a connection: ${error.message}`));
+  keepCertified(server, credentials.cert, authority, log);
   tree.start();
   log.info(`listening for agents on ${place}`);
 
@@ -196,6 +204,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     loginLink: () => api.loginLink(),
     async close() {
       server.close().closeAllConnections();
+      renewals.close();
       localRules.close();
       pushing.close();
       rules.close();
