@@ -19,6 +19,12 @@ export function printLine(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
 }
 
+/** Many lines, or a part of one. A pipe or a file gets them as they are, and a terminal nothing that it would obey. */
+export function printText(text: string): void {
+  const { stdout } = process;
+  stdout.write(stdout.isTTY ? text.replaceAll(/[^\t\r\n]+/g, printable) : text);
+}
+
 /** For what is no part of the result, and so must stay out of a pipe. */
 export function printRemark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);

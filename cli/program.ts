@@ -4,8 +4,14 @@ import { parseDuration } from "../shared/duration.ts";
 import { printable } from "../shared/printable.ts";
 import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
 
+const printableLines = (text: string): string => text.split("\n").map(printable).join("\n");
+
 export function newProgram(): Command {
-  return new Command("wakeherd").description(manifest.description).version(manifest.version).exitOverride();
+  return new Command("wakeherd")
+    .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
+    .description(manifest.description)
+    .version(manifest.version)
+    .exitOverride();
 }
 
 /** Makes a parser's refusal of an argument count as wrong usage. */
@@ -46,6 +52,6 @@ export async function runProgram(program: Command): Promise<void> {
     }
     const expected = error instanceof Refusal || (error instanceof Error && "syscall" in error);
     if (!expected) throw error;
-    process.stderr.write(`${error.message.split("\n").map(printable).join("\n")}\n`, () => process.exit(1));
+    process.stderr.write(`${printableLines(error.message)}\n`, () => process.exit(1));
   }
 }

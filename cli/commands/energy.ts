@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
 import { GROUPINGS, parseDay, type Grouping } from "../../collector/pools/energy-book.ts";
 import type { EnergyReport, EnergyRow } from "../../collector/pools/energy-report.ts";
-import { printable } from "../../shared/printable.ts";
+import { csvText } from "../../shared/csv-text.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
@@ -29,9 +29,7 @@ function sourcesOf({ sources, usedKWh }: EnergyRow): string | undefined {
 /** A spreadsheet would run a cell that starts like a formula, even in quotes. */
 function csvCell(value: string | number | null | undefined): string {
   if (typeof value !== "string") return typeof value === "number" ? String(Number(value.toFixed(6))) : "";
-  return `"${printable(value)
-    .replace(/^\s*[=+\-@]/, "'$&")
-    .replaceAll('"', '""')}"`;
+  return csvText(value);
 }
 
 function printCsv({ rows, currency }: EnergyReport, by: Grouping): void {

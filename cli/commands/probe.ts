@@ -17,7 +17,7 @@ import { prometheusText, type MetricFamily } from "../../shared/prometheus/text.
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { Sample } from "../../shared/series.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printLine, printTable } from "../output.ts";
+import { printJson, printLine, printTable, printText } from "../output.ts";
 
 interface Options {
   procfs: string;
@@ -95,7 +95,7 @@ function print(results: Result[], texts: Record<string, string>, options: Option
       labels: { probe },
       value: +(status !== "error"),
     }));
-    process.stdout.write(prometheusText([...samples.flatMap(nodeMetrics), ...samples.flatMap(checkMetrics), ...up]));
+    printText(prometheusText([...samples.flatMap(nodeMetrics), ...samples.flatMap(checkMetrics), ...up]));
     return;
   }
   const facts = samples.flatMap(factRows);

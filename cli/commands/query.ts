@@ -11,7 +11,7 @@ import { Refusal } from "../../shared/refusal.ts";
 import { parseTimeOrAge } from "../../shared/time-text.ts";
 import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printTable, type Cell } from "../output.ts";
+import { printJson, printTable, printText, type Cell } from "../output.ts";
 import { argument } from "../program.ts";
 
 interface QueryOptions extends ClientOptions {
@@ -107,7 +107,7 @@ export function define(command: Command): void {
       const query = { fact, nodes: node, labels: label, domain, param, ...range, stat, bands, aggregate, by };
       const answer = await callCollector<QuerySeries[]>(options, "/query", { query, patienceMs: 2 * LONGEST_QUERY_MS });
       if (options.json) printJson(answer);
-      else if (options.csv) process.stdout.write([...csvLines(answer, bands)].join(""));
+      else if (options.csv) printText([...csvLines(answer, bands)].join(""));
       else printSeries(answer, bands, `There is no reading of ${fact}${param ? ` for ${param}` : ""} in that time.`);
       for (const note of new Set(answer.flatMap(notesOn))) process.stderr.write(`${printable(note)}\n`);
     });

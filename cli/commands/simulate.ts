@@ -8,7 +8,7 @@ import { simulatedQueue } from "../../collector/queue/simulated.ts";
 import { namedZone, type Zone } from "../../collector/timetable/zone.ts";
 import type { SimulatedPart, SimulatedResults } from "../../collector/workloads/simulated.ts";
 import { withExamples } from "../examples.ts";
-import { printLine, printTable } from "../output.ts";
+import { jsonText, printLine, printTable } from "../output.ts";
 import { timeInZone } from "../time-in-zone.ts";
 
 interface SimulateOptions {
@@ -44,7 +44,7 @@ async function printAsJson(
     replicas: replicas.map((change) => ({ ...change, time: iso(change.time) })),
     jobs,
   };
-  await write(`${JSON.stringify(head).slice(0, -1)},"power":[`);
+  await write(`${jsonText(head).slice(0, -1)},"power":[`);
   for (let first = 0; first < power.length; first += RUNS_PER_WRITE) {
     const runs = power.slice(first, first + RUNS_PER_WRITE).map(({ node, on, off }) => ({
       node,
@@ -52,7 +52,7 @@ async function printAsJson(
       off: iso(off ?? to),
       stillOn: off === undefined || undefined,
     }));
-    await write(`${first > 0 ? "," : ""}${JSON.stringify(runs).slice(1, -1)}`);
+    await write(`${first > 0 ? "," : ""}${jsonText(runs).slice(1, -1)}`);
   }
   await write("]}\n");
 }

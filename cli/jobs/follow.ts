@@ -2,10 +2,9 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { JobJson } from "../../collector/queue/json.ts";
 import type { OutputJson } from "../../collector/queue/routes.ts";
 import { OutputLines } from "../../shared/jobs/output-lines.ts";
-import { printable } from "../../shared/printable.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { callCollector, type Call, type ClientOptions } from "../client.ts";
-import { printJson, printRemark } from "../output.ts";
+import { printJson, printRemark, printText } from "../output.ts";
 
 const ASK_MS = 300;
 /** Jobs go on while their collector restarts, and so does whoever waits for one. */
@@ -50,11 +49,10 @@ export async function waitFor(ids: readonly number[], options: ClientOptions): P
 /** With `follows`, it goes on until the job ends, and fails if that does. A terminal gets no escapes of the job's. */
 export async function printOutput(id: number, follows: boolean, options: ClientOptions): Promise<void> {
   const ask = patient(options);
-  const { stdout } = process;
   let output = "";
   const write = (text: string): void => {
     if (options.json) output += text;
-    else stdout.write(stdout.isTTY ? text.replaceAll(/[^\t\r\n]+/g, printable) : text);
+    else printText(text);
   };
   const lines = new OutputLines();
   for (let after = 0; ;) {

@@ -9,7 +9,7 @@ import { MOST_JSON_BYTES } from "../../shared/config/json-file.ts";
 import { readBounded } from "../../shared/read-bounded.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
-import { printJson, printLine, printTable } from "../output.ts";
+import { printJson, printLine, printTable, printText } from "../output.ts";
 import { counted } from "./print.ts";
 
 interface Options extends ClientOptions {
@@ -66,13 +66,8 @@ async function show(name: string, options: Options): Promise<void> {
   const file = await existing(options, name);
   if (options.json) return printJson(file);
   process.stderr.write(`Version ${file.version}\n`);
-  if (process.stdout.isTTY)
-    file.text
-      .trimEnd()
-      .replaceAll("\t", "  ")
-      .split("\n")
-      .forEach((line) => printLine(line));
-  else process.stdout.write(file.text);
+  // A carriage return would let a line hide its own beginning.
+  printText(process.stdout.isTTY ? file.text.replaceAll(/\r(?!\n)/g, "\n") : file.text);
 }
 
 async function edit(name: string, options: Options): Promise<void> {

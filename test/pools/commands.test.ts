@@ -36,7 +36,7 @@ test("a collector says why each node is on, drains one, and reports energy with 
   expect(why.stdout).toMatch(/ a +up +keep-awake +the pool keeps 1 awake\n.* b +- +absent /);
   expect(plan.stdout).toBe("Nothing is to be switched in that time.\n");
   expect(table.stdout).toMatch(/^NODE .*SAVED EUR +WATTS\na .*(configured|rapl)/);
-  expect(csv.stdout).toMatch(/^pool,onHours,.*,currency\n"'=HYPERLINK\(""x""\),1",0\.\d+,.*,"EUR"\n$/);
+  expect(csv.stdout).toMatch(/^pool,onHours,.*,currency\n"'=HYPERLINK\(""x""\),1",0\.\d+,.*,EUR\n$/);
   expect(slip.status).toBe(2);
 
   const drain = await run("drain", "a", "--reason", "disk swap", "--json");
