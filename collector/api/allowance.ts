@@ -1,6 +1,8 @@
 import { HTTPException } from "hono/http-exception";
 import { formatDuration } from "../../shared/duration.ts";
 
+const SWEEP_MS = 10_000;
+
 /** Answered with 429 and Retry-After. */
 export class TooMany extends HTTPException {
   readonly seconds: number;
@@ -32,7 +34,7 @@ export class Allowance {
   /** A negative count gives tries back. */
   spend(key: string, now: number, count = 1): void {
     this.#wholeAt.set(key, Math.max(now, this.#wholeAt.get(key) ?? now) + count * this.#everyMs);
-    if (now - this.#sweptAt < this.#everyMs) return;
+    if (now - this.#sweptAt < SWEEP_MS) return;
     this.#sweptAt = now;
     for (const [other, wholeAt] of this.#wholeAt) if (wholeAt <= now) this.#wholeAt.delete(other);
   }

@@ -2,11 +2,17 @@ import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
+import { excessIn } from "../../shared/config/json-size.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import type { App } from "./app.ts";
 import { STRANGER } from "./credentials.ts";
 import { SCOPES, type Scope } from "./roles.ts";
 import { fullPath, type Caller, type Route } from "./routes.ts";
+
+const MOST_BODY_KIB = 1024;
+const MOST_VALUES = 200_000;
+/** A fault can quote what was sent. */
+const LONGEST_FAULT = 500;
 
 function stranger(): HTTPException {
   const message = "log in, or send an API token; one that is wrong, expired or revoked counts as none";
@@ -29,20 +35,26 @@ export function demand(
 function checked<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const faults = result.error.issues.map(({ path, message }) =>
-    [z.core.toDotPath(path), message].filter(Boolean).join(": "),
-  );
-  throw new Refusal(faults.slice(0, 10).join("; "));
+  const faults = result.error.issues
+    .slice(0, 10)
+    .map(({ path, message }) => [z.core.toDotPath(path), message].filter(Boolean).join(": ").slice(0, LONGEST_FAULT));
+  throw new Refusal(faults.join("; "));
 }
 
-function notJson(): never {
-  throw new Refusal("the request's body is not JSON");
+function parsed(text: string): unknown {
+  const excess = excessIn(text, MOST_VALUES);
+  if (excess) throw new Refusal(`the request's body is refused: ${excess.cause}`);
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Refusal("the request's body is not JSON");
+  }
 }
 
 async function answer(route: Route, caller: Caller, context: Context): Promise<Response> {
   const params = route.params && checked(route.params, context.req.param());
   const query = route.query && checked(route.query, context.req.query());
-  const body = route.body && checked(route.body, await context.req.json().catch(notJson));
+  const body = route.body && checked(route.body, parsed(await context.req.text()));
   // A body can take a minute to arrive, in which its sender may have lost the right.
   demand(caller, route.scope);
   const result = await route.handle({ ...caller, params, query, body, request: context.req.raw });
@@ -57,7 +69,7 @@ export function mount(app: App, routes: readonly Route[], callerOf: (context: Co
     const place = `${route.method} ${fullPath(route).replaceAll(/:\w+/g, ":")}`;
     if (places.has(place)) throw new Error(`${place} is declared twice`);
     places.add(place);
-    const { mostBodyKiB = 1024 } = route;
+    const { mostBodyKiB = MOST_BODY_KIB } = route;
     const message = `the request's body is over the limit of ${mostBodyKiB} KiB`;
     const limit = bodyLimit({
       maxSize: mostBodyKiB * 1024,

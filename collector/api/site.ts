@@ -4,6 +4,7 @@ import { newApp, type App } from "./app.ts";
 import type { Doorman } from "./doorman.ts";
 import { mount } from "./mount.ts";
 import { servePage } from "./page-files.ts";
+import { RequestRate } from "./request-rate.ts";
 import type { Route } from "./routes.ts";
 
 const self = ["'self'"];
@@ -33,7 +34,12 @@ export function siteApp(log: Log, doorman: Doorman, routes: readonly Route[]): A
     context.header("cache-control", "no-store");
     return next();
   });
-  mount(app, routes, (context) => doorman.callerOf(context.env.incoming));
+  const rate = new RequestRate();
+  mount(app, routes, (context) => {
+    const caller = doorman.callerOf(context.env.incoming);
+    rate.admit(caller);
+    return caller;
+  });
   servePage(app);
   return app;
 }

@@ -1,5 +1,7 @@
 import { createServer, type Server } from "node:http";
 import { getRequestListener } from "@hono/node-server";
+import { withoutRepeats } from "../../shared/log.ts";
+import { Lobby } from "../../shared/net/lobby.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import type { Core } from "../core.ts";
 import type { Access } from "./access.ts";
@@ -23,6 +25,9 @@ import { siteApp } from "./site.ts";
 import { userRoutes } from "./user-routes.ts";
 import { Users } from "./users.ts";
 import { ViewListener } from "./view-listener.ts";
+
+/** Besides the live feeds. It leaves descriptors for the agents, whatever strangers do on this port. */
+const MOST_CONNECTIONS = 2000;
 
 export interface ApiOptions {
   config: ViewConfig;
@@ -78,12 +83,16 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
   const local = serve(createServer(), localApp);
   serve(view.server, siteApp(core.log, doorman, routes));
 
+  const lobby = new Lobby("the view's port", MOST_CONNECTIONS, withoutRepeats(core.log));
+  view.server.on("connection", (socket) => lobby.enter(socket));
+
   const live = new LiveServer(core, options.actions);
   live.attach(local, () => () => true);
   live.attach(view.server, (request) => {
     doorman.checkSite(request);
     const caller = doorman.callerOf(request);
     demand(caller, "read");
+    lobby.leave(request.socket);
     return () => caller.may("read");
   });
 

@@ -1,0 +1,18 @@
+import { Allowance, TooMany } from "./allowance.ts";
+import { networkOf } from "./client-address.ts";
+import type { Caller } from "./routes.ts";
+
+const MOST_AT_ONCE = 1000;
+const MOST_A_SECOND = 100;
+
+/** Keeps a script that loops from taking the collector's time. Each token, user and stranger's address counts alone. */
+export class RequestRate {
+  readonly #allowance = new Allowance(MOST_AT_ONCE, 1000 / MOST_A_SECOND);
+
+  admit({ credential, actor, address }: Caller): void {
+    const [key, now] = [credential ? `actor ${actor}` : networkOf(address), performance.now()];
+    const waitMs = this.#allowance.waitMs(key, now);
+    if (waitMs > 0) throw new TooMany(`requests: the limit is ${MOST_A_SECOND} a second`, waitMs);
+    this.#allowance.spend(key, now);
+  }
+}
