@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { CHECKOUT } from "./daemon.ts";
+import { ask as askApi } from "./failover-rig.ts";
 import { Fleet } from "./fleet.ts";
 import { Lab } from "./lab.ts";
 import { PowerFixtures } from "./power-fixtures.ts";
@@ -51,6 +52,9 @@ beforeAll(async () => {
   // A node is up a moment before it has reported its cards.
   const mayGoOff = async (name) => (await head.run(["wakeherd", "shutdown", name, "--dry-run"])).status === 0;
   for (const name of ["pc1", "pc2", "server"]) await until(`${name} could be woken again`, () => mayGoOff(name));
+  // Its BMC could wake it even before that.
+  const hasKeys = async () => (await askApi(fleet, "/switches?nodes=server"))[0].hostKeys.length > 0;
+  await until("the server has reported its host keys", hasKeys);
 });
 afterAll(() => lab?.end());
 
