@@ -6,6 +6,8 @@ import type { ReceivedSegment } from "../history/segment.ts";
 
 /** How many segments one turn of the event loop stores. It bounds the pause that heartbeats see. */
 const STORED_PER_TURN = 40;
+/** Live segments wait this long for each other, since one commit costs as much as storing several. */
+const GATHER_MS = 2000;
 /** Segments that have been asked for or are waiting to be stored. */
 const MOST_UNDERWAY = 2 * STORED_PER_TURN;
 const REPLAY_TURN_MS = 10_000;
@@ -42,6 +44,7 @@ export class Intake {
   readonly #waiting = new Map<NodeId, number>();
   readonly #replaying = new Map<NodeId, { segments: number; lapsesAt: number }>();
   #diskFailedAt = -Infinity;
+  #storedAt = -Infinity;
 
   /** `store` says whether the segments are on disk, and must take one that it already has without harm. */
   constructor(store: (segments: readonly ReceivedSegment[]) => boolean) {
@@ -132,7 +135,10 @@ export class Intake {
       this.#live.unshift(...held);
       this.#held.delete(node);
     }
-    const live = this.#live.splice(0, STORED_PER_TURN);
+    const isDue =
+      now - this.#storedAt >= GATHER_MS || this.#live.length >= STORED_PER_TURN || this.#replayed.length > 0;
+    const live = this.#live.splice(0, isDue ? STORED_PER_TURN : 0);
+    if (live.length > 0) this.#storedAt = now;
     const segments = [...live, ...this.#replayed.splice(0, STORED_PER_TURN - live.length)];
     const durable = segments.length === 0 || this.#store(segments);
     if (!durable) {
@@ -160,6 +166,14 @@ export class Intake {
       effects.push({ type: "mayReplay", node });
     }
     return effects;
+  }
+
+  /** Stores all that is waiting. */
+  flush(now: number): void {
+    do {
+      this.#storedAt = -Infinity;
+      this.tick(now);
+    } while (this.backlog > 0);
   }
 
   #close(node: NodeId): void {

@@ -207,5 +207,7 @@ export class Links {
 }
 
 function parcelsIn(deflated: Uint8Array): Parcel[] {
-  return Parcels.decode(inflateRawSync(deflated, { maxOutputLength: MOST_BATCH_BYTES })).parcels as Parcel[];
+  // Most batches are far smaller than the 16 KiB that zlib would allocate for each.
+  const chunkSize = Math.min(2 * deflated.length + 64, 65_536);
+  return Parcels.decode(inflateRawSync(deflated, { chunkSize, maxOutputLength: MOST_BATCH_BYTES })).parcels as Parcel[];
 }

@@ -41,6 +41,9 @@ export class Liveness {
   /** How many nodes are being pinged, in the last tick and in this one. */
   #missing = { before: 0, now: 0 };
   #pingsLeft = 0;
+  /** Until `calmUntil` no other node can be late, so ticks need not look at the whole fleet. */
+  readonly #troubled = new Set<Watch>();
+  #calmUntil = 0;
   #round = 0;
   #now = 0;
 
@@ -58,6 +61,7 @@ export class Liveness {
     const watch = this.#watches.get(node) ?? new Watch(node, domain, state, this.#now);
     this.#domains.get(watch.domain)?.delete(watch);
     watch.domain = domain;
+    this.#troubled.add(watch);
     this.#watches.set(node, watch);
     this.#domains.set(domain, (this.#domains.get(domain) ?? new Set<Watch>()).add(watch));
   }
@@ -67,6 +71,7 @@ export class Liveness {
     if (!watch) return;
     this.#endInquiry(watch);
     this.#domains.get(watch.domain)?.delete(watch);
+    this.#troubled.delete(watch);
     this.#watches.delete(node);
   }
 
@@ -95,6 +100,7 @@ export class Liveness {
     const watch = this.#watches.get(node);
     if (!watch) return;
     Object.assign(watch, { unlinked: true, brokeAt: this.#now });
+    this.#troubled.add(watch);
     if (watch.relays) this.#inquire(watch);
   }
 
@@ -143,12 +149,19 @@ export class Liveness {
     this.#pingsLeft = PINGS_PER_TICK;
     this.#missing = { before: this.#missing.now, now: 0 };
     if (this.#incidents.any) this.#incidents.review(this.#count(), now);
-    for (const watch of this.#watches.values()) {
+    const isCalm = now <= this.#calmUntil;
+    if (!isCalm) this.#calmUntil = now + LATE_MS;
+    for (const watch of isCalm ? this.#troubled : this.#watches.values()) {
       if (watch.state !== "up" || now - watch.heardAt > LATE_MS) this.#pursue(watch);
       else if (watch.unlinked) this.#trackOnly(watch);
-      else if (!watch.answersPings && watch.trialPings < TRIAL_PINGS && this.#ping(watch, HEARTBEAT_MS, 0)) {
-        watch.trialPings++;
+      else if (!watch.answersPings && watch.trialPings < TRIAL_PINGS) {
+        if (this.#ping(watch, HEARTBEAT_MS, 0)) watch.trialPings++;
+      } else {
+        this.#troubled.delete(watch);
+        this.#calmUntil = Math.min(this.#calmUntil, watch.heardAt + LATE_MS);
+        continue;
       }
+      this.#troubled.add(watch);
     }
   }
 
@@ -281,6 +294,7 @@ export class Liveness {
   #set(watch: Watch, state: NodeState, reason: string): void {
     if (watch.state === state && watch.reason === reason) return;
     Object.assign(watch, { state, reason });
+    this.#troubled.add(watch);
     this.#emit({ type: "state", node: watch.id, state, reason, covered: this.#incidents.covers(watch.domain) });
   }
 }

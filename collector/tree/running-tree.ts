@@ -122,9 +122,7 @@ export class RunningTree implements TreeControl {
     this.links.close();
     this.#prober.reach.close();
     for (const node of core.fleet.all()) intake.sessionEnded(node.id);
-    const now = performance.now();
-    do intake.tick(now);
-    while (intake.backlog > 0);
+    intake.flush(performance.now());
   }
 
   #tick(): void {

@@ -16,6 +16,8 @@ export type TreeEffect =
   /** Send this node its cell's present record. */
   | { type: "remind"; node: NodeId; record: CellRecord };
 
+const NO_EFFECTS: readonly TreeEffect[] = [];
+
 export interface Enlistment {
   node: NodeId;
   domain: string;
@@ -62,8 +64,8 @@ export class Tree {
     });
   }
 
-  takeEffects(): TreeEffect[] {
-    return this.#effects.splice(0);
+  takeEffects(): readonly TreeEffect[] {
+    return this.#effects.length > 0 ? this.#effects.splice(0) : NO_EFFECTS;
   }
 
   /** Adds a node, or updates a known one. */

@@ -57,10 +57,14 @@ export class ByteReader {
   }
 
   varint(): number {
-    const first = this.#byte();
-    if (first < 0x80) return first;
-    let value = first & 0x7f;
-    for (let weight = 0x80; weight < 2 ** 56; weight *= 0x80) {
+    // The first 28 bits, which are nearly always all, are gathered as integers.
+    let value = 0;
+    for (let shift = 0; shift < 28; shift += 7) {
+      const byte = this.#byte();
+      value |= (byte & 0x7f) << shift;
+      if (byte < 0x80) return value;
+    }
+    for (let weight = 2 ** 28; weight < 2 ** 56; weight *= 0x80) {
       const byte = this.#byte();
       value += (byte & 0x7f) * weight;
       if (byte < 0x80) return value;
@@ -80,9 +84,8 @@ export class ByteReader {
   }
 
   #byte(): number {
-    const byte = this.#bytes[this.#at++];
-    if (byte === undefined) throw new RangeError("the data ends early");
-    return byte;
+    if (this.#at >= this.#bytes.length) throw new RangeError("the data ends early");
+    return this.#bytes[this.#at++]!;
   }
 }
 
@@ -92,5 +95,7 @@ export function zigzag(value: number): number {
 }
 
 export function unzigzag(code: number): number {
+  // The sign of a change cannot be predicted, so small ones go without a branch on it.
+  if (code < 2 ** 31) return (code >>> 1) ^ -(code & 1);
   return code & 1 ? -(code + 1) / 2 : code / 2;
 }

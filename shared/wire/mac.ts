@@ -4,24 +4,26 @@ const MAC_BYTES = 16;
 const BLOCK_BYTES = 64;
 const DIGEST_BYTES = 32;
 
-const inner = Buffer.alloc(4096);
-const outer = Buffer.alloc(BLOCK_BYTES + DIGEST_BYTES);
+const KEY_WORDS = BLOCK_BYTES / 4;
 
-const padded = (key: Uint8Array, pad: number): Uint8Array =>
-  new Uint8Array(BLOCK_BYTES).map((_, index) => (key[index] ?? 0) ^ pad);
+const inner = new Uint8Array(4096);
+const outer = new Uint8Array(BLOCK_BYTES + DIGEST_BYTES);
+const innerPad = new Int32Array(inner.buffer, 0, KEY_WORDS);
+const outerPad = new Int32Array(outer.buffer, 0, KEY_WORDS);
+/** The starts of `inner`, by their length. */
+const starts: (Uint8Array | undefined)[] = Array.from({ length: inner.length + 1 });
 
 /**
  * HMAC-SHA-256 (RFC 2104), cut to 128 bits. Every frame has one, and two calls of `hash` cost a third of what
  * `createHmac` does, which makes a native object each time.
  */
 export class MacKey {
-  readonly #innerPad: Uint8Array;
-  readonly #outerPad: Uint8Array;
+  readonly #words: Int32Array;
 
   constructor(key: Uint8Array) {
     if (key.length > BLOCK_BYTES) throw new RangeError("a MAC's key is longer than a block");
-    this.#innerPad = padded(key, 0x36);
-    this.#outerPad = padded(key, 0x5c);
+    inner.fill(0, 0, BLOCK_BYTES).set(key);
+    this.#words = innerPad.slice();
   }
 
   macOf(bytes: Uint8Array): Buffer {
@@ -43,11 +45,15 @@ export class MacKey {
   /** One character a byte, since a string is cheaper to get than a buffer. */
   #digest(bytes: Uint8Array): string {
     const length = BLOCK_BYTES + bytes.length;
-    const keyed = length <= inner.length ? new Uint8Array(inner.buffer, 0, length) : new Uint8Array(length);
-    keyed.set(this.#innerPad);
+    for (let index = 0; index < KEY_WORDS; index++) {
+      innerPad[index] = this.#words[index]! ^ 0x36_36_36_36;
+      outerPad[index] = this.#words[index]! ^ 0x5c_5c_5c_5c;
+    }
+    const fits = length <= inner.length;
+    const keyed = fits ? (starts[length] ??= inner.subarray(0, length)) : new Uint8Array(length);
+    if (!fits) keyed.set(inner.subarray(0, BLOCK_BYTES));
     keyed.set(bytes, BLOCK_BYTES);
     const digest = hash("sha256", keyed, "binary");
-    outer.set(this.#outerPad);
     for (let index = 0; index < DIGEST_BYTES; index++) outer[BLOCK_BYTES + index] = digest.charCodeAt(index);
     return hash("sha256", outer, "binary");
   }

@@ -18,7 +18,7 @@ const MOST_TABLES_PER_SEGMENT = 256;
 const MOST_SERIES_PER_SEGMENT = 100_000;
 
 /** Writes one reading of a series whose last value in this segment was `last` (NaN if it had none). */
-export function writeReading(writer: ByteWriter, last: number, value: number, delta: number): void {
+function writeReading(writer: ByteWriter, last: number, value: number, delta: number): void {
   if (Number.isNaN(value)) return writer.varint(MISSING);
   const whole = Number.isInteger(delta) && Math.abs(delta) < 2 ** 51;
   if (whole && last + delta === value) return writer.varint(DELTA + zigzag(delta));
@@ -28,21 +28,30 @@ export function writeReading(writer: ByteWriter, last: number, value: number, de
   else if (!Number.isNaN(delta)) writer.double(delta);
 }
 
-/** Reads what `writeReading` wrote into place `index` of a sample that still holds the last value. */
-export function readReading(reader: ByteReader, { values, deltas }: Sample, index: number): void {
-  const token = reader.varint();
-  if (token >= DELTA) {
-    values[index]! += deltas[index] = unzigzag(token - DELTA);
-    return;
+/** Reads what `writeReading` wrote for each series, into a sample that still holds the last values. */
+function readValues(reader: ByteReader, { values, deltas }: Sample): void {
+  for (let index = 0; index < values.length; index++) {
+    const token = reader.varint();
+    if (token >= DELTA) values[index]! += deltas[index] = unzigzag(token - DELTA);
+    else {
+      values[index] = token === MISSING ? NaN : reader.double();
+      deltas[index] = token <= VALUE ? NaN : token === VALUE_AND_DELTA ? reader.double() : unzigzag(reader.varint());
+    }
   }
-  values[index] = token === MISSING ? NaN : reader.double();
-  deltas[index] = token <= VALUE ? NaN : token === VALUE_AND_DELTA ? reader.double() : unzigzag(reader.varint());
+}
+
+/** They share one array, since a node's samples are used together and each place in memory costs a cache miss. */
+function emptySamples(layouts: readonly Layout[]): Sample[] {
+  const all = new Float64Array(layouts.reduce((sum, { series }) => sum + 2 * series.length, 0)).fill(NaN);
+  let at = 0;
+  return layouts.map((layout) => {
+    const next = (): Float64Array => all.subarray(at, (at += layout.series.length));
+    return { layout, values: next(), deltas: next(), elapsedMs: 0 };
+  });
 }
 
 export function emptySample(layout: Layout): Sample {
-  const { length } = layout.series;
-  const both = new Float64Array(2 * length).fill(NaN);
-  return { layout, values: both.subarray(0, length), deltas: both.subarray(length), elapsedMs: 0 };
+  return emptySamples([layout])[0]!;
 }
 
 /** Encodes the samples of one segment. */
@@ -101,34 +110,35 @@ export class ReadingsDecoder {
 
   /** The frame's samples. Each is overwritten by the next frame that uses its table. */
   decode(frame: Pick<Frame, "tables" | "readings">): Sample[] {
-    for (const table of frame.tables) {
-      const layout = layoutFromText(table.layout ?? "");
-      this.#series += layout.series.length;
-      if (
-        this.#tables.push(this.#emptySample(layout)) > MOST_TABLES_PER_SEGMENT ||
-        this.#series > MOST_SERIES_PER_SEGMENT
-      ) {
-        throw new RangeError(
-          `a segment has over ${MOST_TABLES_PER_SEGMENT} tables or ${MOST_SERIES_PER_SEGMENT} series`,
-        );
-      }
-    }
+    if (frame.tables.length > 0) this.#add(frame.tables);
     const samples: Sample[] = [];
     for (const reader = new ByteReader(frame.readings); !reader.done;) {
       const sample = this.#tables[reader.varint()];
       if (!sample || samples.includes(sample)) throw new RangeError("a frame repeats a table or names an unknown one");
       sample.elapsedMs = reader.varint();
-      for (let index = 0; index < sample.values.length; index++) readReading(reader, sample, index);
+      readValues(reader, sample);
       samples.push(sample);
     }
     return samples;
   }
 
-  #emptySample(layout: Layout): Sample {
+  #add(tables: Frame["tables"]): void {
+    const layouts = tables.map((table, index) => {
+      const layout = layoutFromText(table.layout ?? "");
+      this.#series += layout.series.length;
+      if (this.#tables.length + index < MOST_TABLES_PER_SEGMENT && this.#series <= MOST_SERIES_PER_SEGMENT)
+        return layout;
+      throw new RangeError(`a segment has over ${MOST_TABLES_PER_SEGMENT} tables or ${MOST_SERIES_PER_SEGMENT} series`);
+    });
+    const again = layouts.map((layout) => this.#takeSpare(layout));
+    const fresh = emptySamples(layouts.filter((_, index) => !again[index]));
+    for (const sample of again) this.#tables.push(sample ?? fresh.shift()!);
+  }
+
+  #takeSpare(layout: Layout): Sample | undefined {
     const place = this.#spare.findIndex((sample) => sample.layout === layout);
-    if (place < 0) return emptySample(layout);
-    const [sample] = this.#spare.splice(place, 1);
-    sample!.values.fill(NaN);
-    return sample!;
+    const [sample] = place < 0 ? [] : this.#spare.splice(place, 1);
+    sample?.values.fill(NaN);
+    return sample;
   }
 }

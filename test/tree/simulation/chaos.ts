@@ -114,7 +114,7 @@ export function runChaos(seed) {
   world.runUntil(settledAt + 3000);
   const { intake } = fleet.hosts[0].process;
   for (const { id } of fleet.nodes) intake.sessionEnded(id);
-  while (intake.backlog > 0) intake.tick(world.now);
+  intake.flush(world.now);
   const frames = fleet.audit(calmAt);
   return { faults: fleet.faults, story: fleet.story, frames, settledMs: settledAt - calmAt };
 }
