@@ -12,7 +12,7 @@ export type App = Hono<{ Bindings: HttpBindings }>;
 export function newApp(log: Log): App {
   const app: App = new Hono();
   app.use((context, next) => {
-    context.env.outgoing.setHeader(VERSION_HEADER, VERSION);
+    context.header(VERSION_HEADER, VERSION);
     return next();
   });
   app.notFound((context) => context.json({ error: `there is no ${context.req.method} ${context.req.path}` }, 404));
