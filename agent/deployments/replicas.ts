@@ -3,7 +3,7 @@ import { MOST_REPLICAS_A_NODE, unitOf, type ReplicaReport, type StartOrder } fro
 import type { Log } from "../../shared/log.ts";
 import type { DeploymentOrder } from "../effectors/deployments.ts";
 import type { Outcome } from "../effectors/outcome.ts";
-import { Stored } from "../local-rules/stored.ts";
+import { Stored } from "../stored.ts";
 import type { UnitStatus } from "../services/unit-state.ts";
 import { UnitWatch } from "../services/unit-watch.ts";
 import { ReadinessCheck } from "./readiness.ts";

@@ -78,7 +78,10 @@ export class Executor {
   }
 
   #open(): Ledger {
-    return (this.#ledger ??= new Ledger(this.#path));
+    if (this.#ledger) return this.#ledger;
+    const { damaged } = (this.#ledger = new Ledger(this.#path));
+    if (damaged > 0) this.#log.warn(`${this.#path} is damaged, and has lost the results of ${damaged} commands`);
+    return this.#ledger;
   }
 
   #finish({ key, action }: Command, ending: Outcome): CommandResult {

@@ -11,30 +11,21 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import type { CommandResult } from "../../shared/action.ts";
+import { Refusal } from "../../shared/refusal.ts";
+import { contentOf, enclose } from "../envelope.ts";
 
 interface Entry {
-  version: number;
   sequence: number;
   result: CommandResult;
 }
 
-const VERSION = 1;
 const SLOT_BYTES = 4096;
 export const LEDGER_SLOTS = 512;
-
-function parseSlot(slot: Buffer): Entry | undefined {
-  try {
-    return JSON.parse(slot.toString()) as Entry;
-  } catch {
-    // Unused, or torn by a power cut, in which case nothing was done on the strength of it.
-    return undefined;
-  }
-}
 
 /** Shortens the texts until the entry fits its slot. */
 function encodeSlot(entry: Entry): Buffer {
   const { reason, output } = entry.result;
-  const line = JSON.stringify(entry);
+  const line = enclose(entry);
   if (Buffer.byteLength(line) < SLOT_BYTES) {
     const slot = Buffer.alloc(SLOT_BYTES, " ").fill("\n", SLOT_BYTES - 1);
     slot.write(line);
@@ -51,6 +42,8 @@ function encodeSlot(entry: Entry): Buffer {
  * that is meant to free a full disk can still be recorded, and so run.
  */
 export class Ledger {
+  /** Entries that could not be read. One that a power cut tore is harmless: nothing was done on the strength of it. */
+  damaged = 0;
   readonly #descriptor: number;
   readonly #entries = new Map<string, Entry>();
   #sequence = 0;
@@ -71,7 +64,7 @@ export class Ledger {
 
   /** Durable when it returns. It may shorten the result's texts, so that a repeat is answered with the same. */
   record(result: CommandResult): void {
-    const entry = { version: VERSION, sequence: this.#sequence++, result };
+    const entry = { sequence: this.#sequence++, result };
     const slot = encodeSlot(entry);
     this.#remember(entry);
     const written = writeSync(this.#descriptor, slot, 0, SLOT_BYTES, (entry.sequence % LEDGER_SLOTS) * SLOT_BYTES);
@@ -97,9 +90,13 @@ export class Ledger {
     const entries: Entry[] = [];
     // This leaves the descriptor at the file's end.
     while (readSync(this.#descriptor, slot) === SLOT_BYTES) {
-      const entry = slot[0] === 0 ? undefined : parseSlot(slot);
-      if (entry && entry.version !== VERSION) throw new Error(`${path} was written by a newer Wakeherd`);
-      if (entry) entries.push(entry);
+      if (slot[0] === 0 && slot[SLOT_BYTES - 1] === 0) continue;
+      try {
+        entries.push(contentOf(slot.toString()) as Entry);
+      } catch (error) {
+        if (error instanceof Refusal) throw new Refusal(`${path}: ${error.message}`);
+        this.damaged++;
+      }
     }
     for (const entry of entries.sort((a, b) => a.sequence - b.sequence)) this.#remember(entry);
     this.#sequence = (entries.at(-1)?.sequence ?? -1) + 1;

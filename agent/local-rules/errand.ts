@@ -1,15 +1,14 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../shared/refusal.ts";
 import { MOST_REPORTS_A_NOTE, type Mandate, type NoteToAgent, type NoteToCollector } from "../../shared/rules/local.ts";
 import type { Sample } from "../../shared/series.ts";
 import type { Errand, ErrandContext } from "../errands.ts";
 import type { Duties } from "../duties.ts";
-import { Logbook } from "./logbook.ts";
+import { Logbook, type Pages } from "./logbook.ts";
 import type { Mender } from "./mender.ts";
 import { patienceFor } from "./objection.ts";
 import { screened } from "./screen.ts";
-import { Stored } from "./stored.ts";
+import { Stored } from "../stored.ts";
 
 const REPORT_AGAIN_MS = 30_000;
 
@@ -27,6 +26,7 @@ export class LocalRules implements Errand {
   readonly #context: Context;
   readonly #file: Stored<Held>;
   readonly #book: Logbook;
+  readonly #bookFile: Stored<Pages>;
   #held: Held | undefined;
   #mender: Mender | undefined;
   #heardAt = performance.now();
@@ -37,7 +37,8 @@ export class LocalRules implements Errand {
   constructor(context: Context) {
     const { dataDir, log } = (this.#context = context);
     this.#file = new Stored(join(dataDir, "local-rules.json"), log);
-    this.#book = new Logbook(new Stored(join(dataDir, "local-actions.json"), log), () => context.collectorTime());
+    this.#bookFile = new Stored(join(dataDir, "local-actions.json"), log);
+    this.#book = new Logbook(this.#bookFile, () => context.collectorTime());
     this.#held = this.#file.read();
     this.#apply();
   }
@@ -62,6 +63,8 @@ export class LocalRules implements Errand {
   }
 
   observe(samples: readonly Sample[], now: number, connected: boolean): void {
+    this.#file.retry(now);
+    this.#bookFile.retry(now);
     if (connected) {
       this.#heardAt = now;
       if (this.#book.trustClock() && this.#held) this.#book.save();
@@ -90,9 +93,7 @@ export class LocalRules implements Errand {
     if (count !== (this.#held?.mandate.rules.length ?? 0)) this.#context.log.info(`local rules in force: ${count}`);
     this.#held = held;
     this.#apply();
-    // The older file may lack a pause or a budget, so it must not outlive a failure to write.
-    if (held && this.#file.write(held)) this.#book.save();
-    else rmSync(this.#file.path, { force: true });
+    if (this.#file.replace(held) && held) this.#book.save();
   }
 
   #apply(): void {

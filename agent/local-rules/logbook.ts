@@ -1,6 +1,6 @@
 import type { NodeId } from "../../shared/node.ts";
 import { MOST_REPORTS, type Report } from "../../shared/rules/local.ts";
-import type { Stored } from "./stored.ts";
+import type { Stored } from "../stored.ts";
 
 /** As many as the gate's config can allow in an hour. */
 const MOST_TRIES_A_SERVICE = 100;

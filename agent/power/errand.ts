@@ -1,16 +1,13 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { writeDurably } from "../../shared/durable-file.ts";
 import { lookAt } from "../../shared/power/look.ts";
 import { sendMagicPacket } from "../../shared/power/magic-packet.ts";
 import type { PowerAnswer, PowerOrder, WakeTarget } from "../../shared/power/notes.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Errand, ErrandContext } from "../errands.ts";
-import { textOf } from "./files.ts";
+import { Stored } from "../stored.ts";
 import { HeldWakes } from "./held-wakes.ts";
 import { readCards, readHostKeys, type Ethtool } from "./report.ts";
 
-const FORMAT = 1;
 /** An agent that has just started is not connected yet, which does not mean that the collector is away. */
 const CONNECT_MS = 10_000;
 
@@ -27,7 +24,7 @@ const ethtool: Ethtool = async (device) => {
 /** The agent's part in switching its neighbours, and in having its own machine switched. */
 export class PowerErrand implements Errand {
   readonly #context: ErrandContext;
-  readonly #path: string;
+  readonly #file: Stored<Hold>;
   readonly #woken = new Set<string>();
   readonly #settings = new Map<string, { at: number; text: Promise<string> }>();
   #held: { wakes: HeldWakes; port: number } | undefined;
@@ -36,16 +33,10 @@ export class PowerErrand implements Errand {
 
   constructor(context: ErrandContext) {
     this.#context = context;
-    this.#path = join(context.dataDir, "held-wakes.json");
-    this.#stored = textOf(this.#path);
-    try {
-      const stored = this.#stored && (JSON.parse(this.#stored) as Hold & { format: number });
-      if (stored && stored.format === FORMAT) this.#arm(stored);
-    } catch (error) {
-      context.log.warn(
-        `${this.#path} is damaged, so no wakes are held until the collector sends them: ${messageOf(error)}`,
-      );
-    }
+    this.#file = new Stored(join(context.dataDir, "held-wakes.json"), context.log);
+    const stored = this.#file.read();
+    this.#stored = JSON.stringify(stored);
+    if (stored) this.#arm(stored);
   }
 
   receive(message: unknown): void {
@@ -59,6 +50,7 @@ export class PowerErrand implements Errand {
 
   observe(_samples: unknown, now: number, connected: boolean): void {
     const context = this.#context;
+    this.#file.retry(now);
     if (connected) {
       this.#patientUntil = 0;
       if (this.#woken.size > 0 && context.tell({ type: "woke", nodes: [...this.#woken] })) this.#woken.clear();
@@ -117,12 +109,9 @@ export class PowerErrand implements Errand {
 
   #hold(hold: Hold): void {
     this.#arm(hold);
-    const text = this.#held && JSON.stringify({ format: FORMAT, ...hold });
-    if (text === this.#stored) return;
-    // An old list must not outlive a new one that cannot be written.
-    rmSync(this.#path, { force: true });
-    this.#stored = undefined;
-    if (text) writeDurably(this.#path, text);
+    const kept = this.#held && hold;
+    const text = JSON.stringify(kept);
+    if (text !== this.#stored) this.#file.replace(kept);
     this.#stored = text;
   }
 }

@@ -1,10 +1,9 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { reviveChecks } from "../../shared/checks/check.ts";
 import type { Delivery, Parcel, PushedNote, Receipt } from "../../shared/checks/pushed.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Errand, ErrandContext } from "../errands.ts";
-import { Stored } from "../local-rules/stored.ts";
+import { Stored } from "../stored.ts";
 import { askSideTask } from "../run-side-task.ts";
 import type { Admission } from "./admit.ts";
 
@@ -57,7 +56,7 @@ export class Pushed implements Errand {
     const held = this.#held;
     const digest = held?.digest ?? "";
     try {
-      this.#save();
+      this.#isSaved ||= this.#file.replace(held);
       const warning = this.#isSaved ? undefined : "the node cannot save it, and would lose it at a restart";
       this.#receipt = { digest, items: await this.#adopt(held), warning };
     } catch (error) {
@@ -69,14 +68,6 @@ export class Pushed implements Errand {
     if (this.#held !== held) return this.#apply();
     if (this.#receipt.warning) this.#retry = setTimeout(() => void this.#apply(), RETRY_MS);
     this.#report();
-  }
-
-  #save(): void {
-    if (this.#isSaved) return;
-    // An older file would bring back checks that have been withdrawn, so it must not outlive a failure to write.
-    const isWritten = this.#held !== undefined && this.#file.write(this.#held);
-    if (!isWritten) rmSync(this.#file.path, { force: true });
-    this.#isSaved = isWritten || !this.#held;
   }
 
   async #adopt(held: Held | undefined): Promise<Receipt["items"]> {

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import type { Log } from "../../shared/log.ts";
-import { messageOf, Refusal } from "../../shared/refusal.ts";
+import { Stored } from "../stored.ts";
 
 /** An order to stop a service. It stands until the service is in another run than this one. */
 export interface Stop {
@@ -19,47 +19,41 @@ interface Note {
   process?: KnownProcess;
   /** The last order to start a service with a pid file: its Unix ms, and the run that it was to replace. */
   start?: { at: number; run: string };
-}
-
-const VERSION = 1;
-
-/** Going on without the notes could restart a service that was stopped on purpose. */
-function readNotes(path: string): Map<string, Note> {
-  if (!existsSync(path)) return new Map();
-  try {
-    const stored = JSON.parse(readFileSync(path, "utf8")) as { version: unknown; services: Record<string, Note> };
-    if (stored.version !== VERSION) throw new Error("it was written by another version of Wakeherd");
-    return new Map(Object.entries(stored.services));
-  } catch (error) {
-    throw new Refusal(`cannot read ${path}: ${messageOf(error)}; remove it to forget which services were stopped`);
-  }
+  /** The notes were lost, so it is not known whether the service had been stopped on purpose. */
+  isForgotten?: boolean;
 }
 
 /** What the agent has learnt about its services that the system would not tell it again after a restart. */
 export class ServiceNotes {
-  readonly #path: string;
-  readonly #log: Log;
+  readonly #file: Stored<Record<string, Note>>;
   readonly #notes: Map<string, Note>;
 
-  constructor(path: string, log: Log) {
-    this.#path = path;
-    this.#log = log;
-    this.#notes = readNotes(path);
+  constructor(path: string, services: readonly string[], log: Log) {
+    this.#file = new Stored(path, log);
+    this.#notes = new Map(Object.entries(this.#file.read() ?? {}));
+    if (!this.#file.wasLost) return;
+    log.warn("a service that is not running now counts as stopped on purpose, until it is started");
+    for (const service of services) this.#notes.set(service, { isForgotten: true });
+    this.#file.write(Object.fromEntries(this.#notes));
   }
 
   get(service: string): Note {
     return this.#notes.get(service) ?? {};
   }
 
-  /** A full disk must not stop the watching, so what cannot be saved still holds until the agent ends. */
+  /** A full disk must not stop the watching, so what cannot be saved holds all the same. */
   update(service: string, change: Note): void {
     this.#notes.set(service, { ...this.get(service), ...change });
+    if (this.#file.write(Object.fromEntries(this.#notes)) || !change.stop) return;
     try {
-      const text = JSON.stringify({ version: VERSION, services: Object.fromEntries(this.#notes) });
-      writeFileSync(`${this.#path}.new`, text, { flush: true, mode: 0o600 });
-      renameSync(`${this.#path}.new`, this.#path);
-    } catch (error) {
-      this.#log.warn(`cannot save ${this.#path}: ${messageOf(error)}`);
+      // The next agent must not believe notes that lack a stop. An empty file takes no room, and reads as damaged.
+      writeFileSync(this.#file.path, "", { mode: 0o600 });
+    } catch {
+      // The log has the cause already.
     }
+  }
+
+  retry(): void {
+    this.#file.retry(performance.now());
   }
 }

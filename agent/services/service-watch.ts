@@ -63,11 +63,17 @@ export class ServiceWatch {
     const status = this.#sources.get(name)!();
     const noted = this.#notes.get(name).stop;
     if (noted && status.run && status.run !== noted.run) this.#notes.update(name, { stop: undefined });
-    const { stop } = this.#notes.get(name);
     const order = this.#pidFiles.has(name) ? this.#underWay.get(name) : undefined;
     let { state } = status;
     // A pid file's "starting" is only a grace, which a service that was stopped has no use for.
     const idle = state === "starting" ? this.#pidFiles.has(name) && !order : state && UP_IN_STATE[state] === false;
+    if (state && this.#notes.get(name).isForgotten) {
+      // Starting what somebody has stopped does more harm than leaving what has died.
+      const assumed = idle ? { run: status.run, automatic: false } : undefined;
+      this.#notes.update(name, { isForgotten: undefined, stop: assumed });
+    }
+    this.#notes.retry();
+    const { stop } = this.#notes.get(name);
     if (stop && idle) state = "stopped";
     else if (state === "running" && order?.run === status.run) state = order.verb === "stop" ? "stopping" : "starting";
     return { ...status, state, stop };

@@ -51,7 +51,7 @@ export function startServices(config: ServicesConfig, { dataDir, intervalMs, log
   let offer = offerOf(config);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
-  const notes = new ServiceNotes(join(dataDir, "services.json"), log);
+  const notes = new ServiceNotes(join(dataDir, "services.json"), Object.keys(config.services), log);
   const checks = new CheckSet();
   checks.set(config.checks, intervalMs);
   const watch = new ServiceWatch(config.services, notes, () => closing.signal.aborted || probe.pushChanges());

@@ -75,7 +75,10 @@ test("a torn or damaged file costs only what follows the damage, and says so", (
   writeFileSync(second, content.with(5 + 2 * 14 + 13, 0xff));
   const { outbox, log } = open(folder);
   expect(replayed(outbox)).toEqual([...span(1, 9), 11, 12, ...span(21, 30)]);
-  expect(log.lines.join()).toMatch(/is damaged from byte/);
+  expect(log.lines).toEqual(
+    [9, 2].map((kept) => expect.stringContaining(`damaged; frames kept from its start: ${kept}`)),
+  );
+  expect(outbox.droppedFrames).toBe(1 + 8);
 });
 
 test("frames wait in memory while the disk fails, and are spooled once it works", () => {
@@ -88,8 +91,15 @@ test("frames wait in memory while the disk fails, and are spooled once it works"
   expect(replayed(open(folder).outbox).sort((a, b) => a - b)).toEqual(span(1, 21));
 });
 
-test("a spool of a later format is refused, not misread", () => {
-  const folder = scratch();
-  writeFileSync(join(folder, "1-1-1.seg"), "WHSP\u0002");
-  expect(() => open(folder)).toThrow(/spool format 2/);
+test("a file of a later format is neither read nor deleted, and the others are replayed", () => {
+  const { add, folder, files } = open();
+  add(1, 20, false);
+  const [first] = files();
+  const later = readFileSync(first).with(4, 2);
+  writeFileSync(first, later);
+  const { outbox, log } = open(folder);
+  expect(replayed(outbox)).toEqual(span(11, 20));
+  outbox.acknowledge([{ boot: 1, first: 11, last: 20 }]);
+  expect(log.lines).toEqual([expect.stringContaining("spool format 2, which needs a newer Wakeherd")]);
+  expect(files().map((file) => readFileSync(file))).toEqual([Buffer.from(later)]);
 });

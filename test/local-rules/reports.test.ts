@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Logbook } from "../../agent/local-rules/logbook.ts";
-import { Stored } from "../../agent/local-rules/stored.ts";
+import { Stored } from "../../agent/stored.ts";
 import { MOST_REPORTS } from "../../shared/rules/local.ts";
 import { memoryLog, scratch } from "../support/core.ts";
 import { outage, START, startRig } from "./rig.ts";

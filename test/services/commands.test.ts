@@ -120,17 +120,17 @@ describe("at most once", () => {
     const result = (number) => ({ key: `k${number}`, status: "done", reason: "", output: "" });
     for (let number = 0; number < LEDGER_SLOTS + 10; number++) ledger.record(result(number));
     ledger.close();
-    writeFileSync(path, readFileSync(path, "utf8").replace('"k9","status"', "torn").replace('"k20","st', "torn here"));
+    writeFileSync(path, readFileSync(path, "utf8").replace('"k21"', '"k11"').replace('"k20","st', "torn here"));
     const reopened = new Ledger(path);
     onTestFinished(() => reopened.close());
-    expect([9, 10, 20, 21, LEDGER_SLOTS + 9].map((number) => reopened.get(`k${number}`))).toEqual([
+    expect([9, 11, 20, 21, LEDGER_SLOTS + 9].map((number) => reopened.get(`k${number}`))).toEqual([
       undefined,
-      result(10),
+      result(11),
       undefined,
-      result(21),
+      undefined,
       result(LEDGER_SLOTS + 9),
     ]);
-    expect(statSync(path).size).toBe(size);
+    expect([statSync(path).size, reopened.damaged]).toEqual([size, 2]);
   });
 
   test("nothing runs without a ledger, and commands resume with it", async () => {

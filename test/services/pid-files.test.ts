@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { copyFileSync, existsSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { enclose } from "../../agent/envelope.ts";
 import { liveProcess, parseProcessStat } from "../../agent/services/pid-file.ts";
 import { firstLine, pidIn, scratchFolder, startNode, startProcess } from "./node.ts";
 
@@ -70,7 +71,7 @@ describe("the state", () => {
   test("after a boot, a service that ran before it has its start time", async () => {
     const folder = scratchFolder();
     const process = { pid: 1, writtenAt: 0, run: "another-boot/1/5" };
-    writeFileSync(join(folder, "services.json"), JSON.stringify({ version: 1, services: { app: { process } } }));
+    writeFileSync(join(folder, "services.json"), enclose({ app: { process } }));
     expect((await startNode(serving(), folder)).facts.app).toEqual({ state: "starting" });
   });
 
@@ -216,7 +217,31 @@ describe("commands", () => {
   test.each(["{", '{"version":2,"services":{}}'])("the notes %s are not taken for having no stops", async (text) => {
     const folder = scratchFolder();
     writeFileSync(join(folder, "services.json"), text);
-    await expect(startNode(serving(), folder)).rejects.toThrow("remove it to forget which services were stopped");
+    (await startNode(serving(), folder)).close();
+    const node = await startNode(serving(), folder);
+    expect(node.facts.app).toEqual({ state: "stopped" });
+    expect(await node.send(RESTART, { automatic: true })).toMatchObject({ status: "refused" });
+    expect(readFileSync(join(folder, "services.json.unread"), "utf8")).toBe(text);
+  });
+
+  test("with the notes lost, a service that runs is still found dead when it dies", async () => {
+    const folder = scratchFolder();
+    const running = startProcess("sleep", "600");
+    writePidFile(folder, `${running.pid}\n`);
+    writeFileSync(join(folder, "services.json"), "{");
+    const node = await startNode(serving(), folder);
+    expect(node.facts.app).toEqual(UP);
+    running.kill();
+    await expect.poll(() => node.facts.app).toEqual(DOWN);
+  });
+
+  test("a stop that cannot be saved still holds for the next agent", async () => {
+    const first = await startNode(serving({ stop: ["sh", "-c", "kill $(cat app.pid)"] }));
+    await first.send(RESTART);
+    mkdirSync(join(first.folder, "services.json.new"));
+    expect(await first.send({ type: "stop", service: "app" })).toMatchObject({ status: "done" });
+    first.close();
+    expect((await startNode(serving(), first.folder)).facts.app).toEqual({ state: "stopped" });
   });
 
   test("a stop that fails does not hide a later death", async () => {
