@@ -6,6 +6,10 @@ import type { Database, SqlValue } from "./storage/database.ts";
 const MOST_KEPT = 200_000;
 /** Events wait in memory while the disk is full; past this many, the oldest give way. */
 const MOST_WAITING = 20_000;
+const WITH_UNSTORED = `(
+  SELECT * FROM events UNION ALL
+  SELECT value ->> 'id', value ->> 'time', value ->> 'kind', value ->> 'node', value FROM json_each(?)
+  WHERE value ->> 'id' NOT IN (SELECT id FROM events))`;
 
 export interface FleetEvent {
   id: number;
@@ -35,6 +39,8 @@ export interface EventFilter {
 export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
   readonly #database: Database;
   readonly #log: Log;
+  /** Those that wait for the disk, by their slot. */
+  readonly #unstored = new Map<number, FleetEvent>();
   #lastId: number;
 
   constructor(database: Database, log: Log) {
@@ -53,6 +59,8 @@ export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
   record(what: Omit<FleetEvent, "id" | "time">, level: keyof Log = "info"): void {
     const event = { id: ++this.#lastId, time: Date.now(), ...what };
     this.#log[level](event.message);
+    if (!this.#database.isWaiting) this.#unstored.clear();
+    this.#unstored.set(event.id % MOST_WAITING, event);
     this.#database.writeSoon(`event ${event.id % MOST_WAITING}`, () => {
       const { id, time, kind, node = null } = event;
       this.#database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", id, time, kind, node, JSON.stringify(event));
@@ -63,7 +71,7 @@ export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
 
   /** The latest events that match, oldest first. */
   list({ kind, nodes, since = 0, actor, after, limit }: EventFilter): FleetEvent[] {
-    this.#database.flush();
+    const unstored = this.#database.flush() ? [] : [...this.#unstored.values()];
     const tests: [sql: string, value: SqlValue][] = [["time >= ?", since]];
     if (after !== undefined) tests.push(["id > ?", after]);
     if (kind !== undefined) tests.push(["kind = ?", kind]);
@@ -71,7 +79,9 @@ export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
     if (actor !== undefined) tests.push(["event ->> 'actor' = ?", actor]);
     const where = tests.map(([sql]) => sql).join(" AND ");
     const rows = this.#database.all<{ event: string; node: number | null }>(
-      `SELECT event, node FROM events WHERE ${where} ORDER BY id ${after === undefined ? "DESC" : "ASC"} LIMIT ?`,
+      `SELECT event, node FROM ${unstored.length > 0 ? WITH_UNSTORED : "events"}
+       WHERE ${where} ORDER BY id ${after === undefined ? "DESC" : "ASC"} LIMIT ?`,
+      ...(unstored.length > 0 ? [JSON.stringify(unstored)] : []),
       ...tests.map(([, value]) => value),
       limit,
     );

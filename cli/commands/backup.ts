@@ -12,13 +12,15 @@ export function define(command: Command): void {
     .argument("<path>", "the file to write, or a folder to put one in; it holds the fleet's keys")
     .option("--data <dir>", "the collector's data folder, on this host", "/var/lib/wakeherd-collector")
     .option("--force", "replace the file if it exists")
+    .option("--salvage", "copy all that can still be read of a damaged database")
     .option("--json", "print JSON")
-    .action(async (path: string, options: { data: string; force?: boolean; json?: boolean }) => {
+    .action(async (path: string, options: { data: string; force?: boolean; salvage?: boolean; json?: boolean }) => {
       // The collector comes first. Linux derives a process' share of the disk from this too.
       setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
-      const made = await backUp(options.data, path, options.force ?? false);
+      const made = await backUp(options.data, path, options.force ?? false, options.salvage);
       if (options.json) return printJson(made);
       printLine(`Wrote and checked ${made.file} (${(made.bytes / 1e6).toFixed(1)} MB, nodes: ${made.nodes}).`);
+      if (made.lossIn.length > 0) printLine(`It lacks the damaged rows of these tables: ${made.lossIn.join(", ")}.`);
       printLine("Whoever can read it can command the fleet, so keep it private.");
     });
 }

@@ -5,15 +5,20 @@ import { dirname, join, resolve, sep } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import manifest from "../../package.json" with { type: "json" };
 import { Refusal } from "../../shared/refusal.ts";
+import { DAMAGE_REMEDY, isDamage } from "../storage/database.ts";
 import { appendManifest, readManifest, transfer, unpack, type Manifest } from "./archive.ts";
 import { checkRoom, contentsOf, DATABASE, refusalOf, syncFolder } from "./folder.ts";
+import { salvage } from "./salvage.ts";
 
 /** How long to wait for a collector that is starting or stopping. */
 const BUSY_MS = 30_000;
+const DAMAGED = "the database is damaged, so no backup was made";
 
 export interface BackupJson extends Manifest {
   file: string;
   bytes: number;
+  /** The tables of which a salvage could not read all. */
+  lossIn: string[];
 }
 
 function filesUnder(dataDir: string, path: string): string[] {
@@ -23,7 +28,13 @@ function filesUnder(dataDir: string, path: string): string[] {
 }
 
 /** One read transaction on a connection of its own: the collector goes on writing, and is asked for nothing. */
-function snapshot(source: string, target: string, otherBytes: number): { nodes: number } {
+function snapshot(
+  source: string,
+  target: string,
+  otherBytes: number,
+  salvages: boolean,
+): { nodes: number; lossIn: string[] } {
+  let lossIn: string[] = [];
   const live = new DatabaseSync(source, { timeout: BUSY_MS });
   try {
     const { bytes } = live
@@ -32,21 +43,24 @@ function snapshot(source: string, target: string, otherBytes: number): { nodes: 
       )
       .get() as { bytes: number };
     checkRoom(dirname(target), bytes + otherBytes);
-    live.prepare("VACUUM INTO ?").run(target);
+    if (salvages) lossIn = salvage(live, target);
+    else live.prepare("VACUUM INTO ?").run(target);
+  } catch (error) {
+    throw isDamage(error) && !salvages ? new Refusal(`${DAMAGED}; ${DAMAGE_REMEDY}`) : error;
   } finally {
     live.close();
   }
   const copy = new DatabaseSync(target, { readOnly: true });
   try {
     const { quick_check: verdict } = copy.prepare("PRAGMA quick_check(1)").get() as { quick_check: string };
-    if (verdict !== "ok") throw new Refusal(`the database is damaged, so no backup was made: ${verdict}`);
-    return copy.prepare("SELECT count(*) AS nodes FROM nodes").get() as { nodes: number };
+    if (verdict !== "ok") throw new Refusal(`${DAMAGED}: ${verdict}`);
+    return { lossIn, ...(copy.prepare("SELECT count(*) AS nodes FROM nodes").get() as { nodes: number }) };
   } finally {
     copy.close();
   }
 }
 
-async function write(dataDir: string, partial: string): Promise<Manifest> {
+async function write(dataDir: string, partial: string, salvages: boolean): Promise<Manifest & { lossIn: string[] }> {
   const madeAt = new Date().toISOString();
   const others = contentsOf(dataDir)
     .filter((name) => ![DATABASE, `${DATABASE}-wal`, `${DATABASE}-shm`].includes(name))
@@ -57,7 +71,7 @@ async function write(dataDir: string, partial: string): Promise<Manifest> {
   );
   // It holds the CA's key from its first byte on.
   writeFileSync(partial, "", { mode: 0o600, flag: "wx" });
-  const { nodes } = snapshot(join(dataDir, DATABASE), partial, otherBytes);
+  const { nodes, lossIn } = snapshot(join(dataDir, DATABASE), partial, otherBytes, salvages);
 
   const archive = await open(partial, "a+");
   try {
@@ -76,7 +90,7 @@ async function write(dataDir: string, partial: string): Promise<Manifest> {
     await archive.sync();
     const written = await readManifest(archive, partial);
     await unpack(archive, partial, written);
-    return written;
+    return { ...written, lossIn };
   } finally {
     await archive.close();
   }
@@ -97,14 +111,14 @@ function fileFor(dataDir: string, target: string, force: boolean): string {
 }
 
 /** Writes a data folder into one file, which appears only once it is whole and has been read back. */
-export async function backUp(dataDir: string, target: string, force: boolean): Promise<BackupJson> {
+export async function backUp(dataDir: string, target: string, force: boolean, salvages = false): Promise<BackupJson> {
   let partial: string | undefined;
   try {
     if (!statSync(join(dataDir, DATABASE), { throwIfNoEntry: false })?.size) {
       throw new Refusal(`${dataDir} holds no collector's data; name its data folder with --data`);
     }
     const file = fileFor(dataDir, target, force);
-    const written = await write(dataDir, (partial = `${file}.${process.pid}.partial`));
+    const written = await write(dataDir, (partial = `${file}.${process.pid}.partial`), salvages);
     renameSync(partial, file);
     syncFolder(dirname(file));
     return { file, bytes: statSync(file).size, ...written };

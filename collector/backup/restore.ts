@@ -1,6 +1,7 @@
 import { lchownSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { open, type FileHandle } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import own from "../../package.json" with { type: "json" };
 import { Refusal } from "../../shared/refusal.ts";
 import { claimDataFolder } from "../storage/data-folder.ts";
 import { readManifest, unpack, type Manifest } from "./archive.ts";
@@ -84,6 +85,9 @@ export function restore(file: string, folder: string, force: boolean): Promise<R
   const dataDir = resolve(folder);
   const stage = join(dataDir, STAGE);
   return reading(file, "restore", async (archive, manifest) => {
+    if (manifest.version.localeCompare(own.version, "en", { numeric: true }) > 0) {
+      throw new Refusal(`${file} was made by Wakeherd ${manifest.version}, and this is ${own.version}; upgrade it`);
+    }
     const lock = claim(dataDir);
     try {
       handOver(dataDir, ["collector.lock"]);

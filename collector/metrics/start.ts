@@ -1,6 +1,7 @@
 import type { MetricPoint } from "../../shared/prometheus/text.ts";
 import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
+import { watchStorage } from "../storage/alarm.ts";
 import { ownPoints, type OwnParts } from "./own-points.ts";
 import { metricsRoutes } from "./routes.ts";
 import { Vitals } from "./vitals.ts";
@@ -9,10 +10,17 @@ export interface MetricsParts extends OwnParts {
   remote?: { points(): Iterable<MetricPoint> } | undefined;
 }
 
-/** `/metrics` and `/health`. */
+/** `/metrics`, `/health`, and the alarms about the collector's own disk. */
 export function startMetrics(core: Core, parts: MetricsParts): { routes: Route[]; close(): void } {
   const vitals = new Vitals(core, parts.intake);
   const own = ownPoints(core, vitals, parts);
   const routes = metricsRoutes(core.fleet, vitals, () => [...own(), ...(parts.remote?.points() ?? [])]);
-  return { routes, close: () => vitals.close() };
+  const stopWatching = watchStorage(core);
+  return {
+    routes,
+    close() {
+      vitals.close();
+      stopWatching();
+    },
+  };
 }

@@ -13,7 +13,8 @@ export function claimDataFolder(dataDir: string): { databasePath: string; releas
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const lock = new DatabaseSync(join(dataDir, "collector.lock"));
   try {
-    lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    // With its journal in memory, taking the lock writes nothing, and so works on a full disk.
+    lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
   } catch (error) {
     if ((error as { errcode?: number }).errcode !== SQLITE_BUSY) throw error;
     throw new Refusal(`another collector is running on ${dataDir}; stop it, or give this one its own --data`);

@@ -140,7 +140,7 @@ test("a backup that cannot be made says why, and leaves the last one alone", asy
   expect(() => checkRoom(data, 1e18)).toThrow("MB are needed");
   const database = join(data, "wakeherd.db");
   writeFileSync(database, readFileSync(database).fill(7, 8192));
-  await expect(backUp(data, file, true)).rejects.toThrow("malformed");
+  await expect(backUp(data, file, true)).rejects.toThrow("backup --salvage");
   expect(readdirSync(join(file, ".."))).toEqual(["a.backup"]);
   expect(await checkBackup(file)).toMatchObject({ nodes: 1 });
 });
