@@ -2,21 +2,31 @@ import type { Command } from "commander";
 import type { TokenJson } from "../../collector/identity/join-tokens.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printLine, printTable } from "../output.ts";
+import { printJson, printLine, printRemark, printTable } from "../output.ts";
 import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
   withExamples(withCollector(command.command("create")), {
     "For a week of installing machines": "wakeherd token create --expires 7d",
+    "Only the command, for an image's build script": "wakeherd token create --command > join.sh",
   })
-    .description("print a token that joins any number of nodes until it expires")
+    .description("print a token and a command that join any number of nodes until the token expires")
     .option("--expires <duration>", "how long it is valid", durationText, "1d")
-    .action(async (options: ClientOptions & { expires: string }) => {
-      const created = await callCollector<TokenJson & { token: string }>(options, "/tokens", {
+    .option("--command", "print only the command")
+    .action(async (options: ClientOptions & { expires: string; command?: boolean }) => {
+      const created = await callCollector<TokenJson & { token: string; command: string }>(options, "/tokens", {
         body: { expires: options.expires },
       });
-      if (options.json) printJson(created);
-      else printLine(created.token);
+      if (options.json) return printJson(created);
+      if (options.command) return printLine(created.command);
+      // A file or a variable gets what --join takes. The command holds the secret, so it stays out of logs.
+      if (!process.stdout.isTTY) {
+        printRemark("This is the token alone. --command prints the command that installs the agent and joins.");
+        return printLine(created.token);
+      }
+      const lines = ["Paste this on each machine, to install the agent and join:", "", created.command, ""];
+      for (const line of [...lines, "The token alone, for `wakeherd agent --join`:", "", created.token])
+        printLine(line);
     });
 
   withExamples(withCollector(command.command("list")), { "See how many nodes joined with each": "wakeherd token list" })
