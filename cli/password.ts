@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { messageOf, Refusal } from "../shared/refusal.ts";
 
 /** Asks each question on the terminal, and shows nothing of the answers. */
-async function askUnseen(questions: readonly string[]): Promise<string[]> {
+export async function askUnseen(questions: readonly string[]): Promise<string[]> {
   // With no output, readline edits the line but has nowhere to echo it.
   const terminal = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
   const lines = terminal[Symbol.asyncIterator]();
