@@ -88,13 +88,18 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
       const changes = [...Object.entries(set).map((label) => label.join("=")), ...remove.map((key) => `${key}-`)];
       return report(actor, records, (name) => `labelled ${name}: ${changes.join(" ")}`);
     }),
-    change("approve", "Approve nodes, so that they get actions", selection, (body, actor) => {
-      const records = recordsIn(body.nodes);
-      const revoked = records.find((record) => record.revoked);
-      if (revoked) throw new Refusal(`${revoked.name} was revoked, which is final; let the machine join again`);
-      changeEach(records, () => ({ approved: true }));
-      return report(actor, records, (name) => `approved ${name}`);
-    }),
+    change(
+      "approve",
+      "Approve nodes as they now describe themselves, so that they get actions and pushed checks",
+      selection,
+      (body, actor) => {
+        const records = recordsIn(body.nodes);
+        const revoked = records.find((record) => record.revoked);
+        if (revoked) throw new Refusal(`${revoked.name} was revoked, which is final; let the machine join again`);
+        changeEach(records, () => ({ approved: true, vouched: undefined }));
+        return report(actor, records, (name) => `approved ${name}`);
+      },
+    ),
     change("revoke", "Shut nodes out for good", selection, (body, actor) => {
       const named = recordsIn(body.nodes);
       const records = [...new Set([...named, ...named.flatMap((record) => roster.unapprovedCopiesOf(record))])];
@@ -106,7 +111,8 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
       const heirs = new Map(recordsIn(body.nodes).map((old) => [old, claimantOf(old)]));
       const changes = new Map<NodeRecord, Partial<NodeRecord> | "remove">();
       for (const [old, heir] of heirs) {
-        changes.set(old, "remove").set(heir, { name: old.name, named: old.named, labels: old.labels, approved: true });
+        const { name, named, labels } = old;
+        changes.set(old, "remove").set(heir, { name, named, labels, approved: true, vouched: undefined });
       }
       roster.change(changes, () => heirs.forEach((heir, old) => handOver(old.id, heir.id)));
       for (const [old, heir] of heirs) intake.forget(old.id, heir.id);

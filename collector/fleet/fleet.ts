@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { expandHostRange } from "../../shared/host-range.ts";
 import type { Inventory, Labels, NodeId, NodeState, Offer, ProbeHealth } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import type { Selectable } from "../../shared/selector.ts";
 import type { Sample } from "../../shared/series.ts";
 import { suggest } from "../../shared/suggest.ts";
 
@@ -23,6 +24,8 @@ export interface FleetNode {
   labels: Labels;
   /** False for a copy of another node or a later claimant of a name: it is monitored, but gets no actions. */
   approved: boolean;
+  /** Its name, domain and labels without the changes that it has made itself since it joined or was last approved. */
+  vouched?: Selectable | undefined;
   /** The config declares it, and no agent has ever joined as it. */
   agentless: boolean;
   /** The config protects it from every action. */

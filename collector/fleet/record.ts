@@ -11,6 +11,8 @@ export interface NodeRecord {
   /** Set by an operator. */
   labels: Labels;
   approved: boolean;
+  /** What it said of itself when it joined or was last approved, if it has said otherwise since. */
+  vouched?: Pick<Description, "name" | "domain" | "labels"> | undefined;
   /** The node whose identity it joined with, in place of a token. */
   copyOf?: NodeId | undefined;
   revoked: boolean;

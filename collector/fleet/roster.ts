@@ -153,7 +153,10 @@ export class Roster {
     if (record.attempt === undefined && isDeepStrictEqual(description, before)) return;
     const cell = description.domain === before.domain ? record.cell : this.#cellIn(description.domain);
     const name = description.name === before.name ? record.name : this.#nameAfterRenaming(record, description.name);
-    this.#apply(record, { description, cell, name, attempt: undefined });
+    const claims = { name, domain: description.domain, labels: description.labels };
+    const earlier = record.vouched ?? { name: record.name, domain: before.domain, labels: before.labels };
+    const vouched = isDeepStrictEqual(claims, earlier) ? undefined : earlier;
+    this.#apply(record, { description, cell, name, vouched, attempt: undefined });
     this.save(record);
   }
 
@@ -210,11 +213,13 @@ export class Roster {
     return stored ? record : undefined;
   }
 
-  /** A host's new name is followed only where that cannot take another's place, or shed settings that name the node. */
+  /** A host's new name is followed only where that takes no other's place, and neither gains nor sheds settings or a pool. */
   #nameAfterRenaming(record: NodeRecord, wanted: string): string {
     const { fleet, events } = this.#core;
-    const { nodes } = this.#config;
-    const free = !fleet.named(wanted) && !nodes.has(wanted) && !nodes.has(record.name) && !record.named;
+    const { nodes, pools } = this.#config;
+    const isListed = (name: string): boolean =>
+      nodes.has(name) || Object.values(pools).some((pool) => pool.nodes.has(name));
+    const free = !fleet.named(wanted) && !isListed(wanted) && !isListed(record.name) && !record.named;
     const message = free
       ? `${record.name} is now called ${wanted}`
       : `${record.name} now calls itself ${wanted}, but keeps its name until \`wakeherd node rename\``;
@@ -271,10 +276,17 @@ export class Roster {
     const { domain, labels, addresses, offer, inventory, machineBoot, version, certificateExpires } =
       record.description;
     const settings = this.#settings(record.name);
+    const { vouched } = record;
+    const given = { ...settings.labels, ...record.labels };
     return {
       name: record.name,
       domain,
-      labels: { ...labels, ...settings.labels, ...record.labels },
+      labels: { ...labels, ...given },
+      vouched: vouched && {
+        name: record.named ? record.name : vouched.name,
+        domain: vouched.domain,
+        labels: { ...vouched.labels, ...given },
+      },
       approved: record.approved && !record.revoked,
       agentless: record.agentless,
       protected: settings.protected ?? false,

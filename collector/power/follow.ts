@@ -39,9 +39,9 @@ export function followAgent({ core, book, wiring }: Plant, id: NodeId, answer: P
     if (!isDeepStrictEqual(report, book.of(id).report)) book.change(id, { report });
     wiring.update(sender);
   }
-  if (!sender || answer.type !== "woke") return;
+  if (!sender?.approved || answer.type !== "woke") return;
   const subnets = new Set(wiring.plugs(sender).map(({ subnet }) => subnet));
-  for (const node of answer.nodes.flatMap((name) => core.fleet.named(name) ?? [])) {
+  for (const node of [...new Set(answer.nodes)].flatMap((name) => core.fleet.named(name) ?? [])) {
     if (!wiring.plugs(node).some(({ subnet }) => subnets.has(subnet))) continue;
     const message = `${sender.name} sent the wake that it held for ${node.name}, as the collector was away`;
     core.events.record({ kind: "power", node: node.id, message });

@@ -24,6 +24,9 @@ function checkIdentity({ core }: Plant, node: FleetNode, boot: string | undefine
   const other = [...core.fleet.all()].find((each) => each.machineBoot === boot);
   const name = other?.name ?? (boot === machineBoot() ? "the collector's own machine" : undefined);
   if (name) throw new Refusal(`its address leads to ${name}`);
+  // The address and the host key are the agent's own word, and may be those of a machine that has no agent.
+  if (node.state === "up" && node.machineBoot)
+    throw new Refusal("its address leads to another machine than its agent's");
 }
 
 /** Gives nothing for a host that has no status command. */

@@ -2,11 +2,12 @@ import { createHash } from "node:crypto";
 import { MOST_PARCEL_BYTES, type Delivery, type Parcel } from "../../shared/checks/pushed.ts";
 import { MOST_ENTRIES } from "../../shared/config/entries.ts";
 import { selectorSchema, selects, type Selectable, type Selector } from "../../shared/selector.ts";
+import type { FleetNode } from "../fleet/fleet.ts";
 import type { Group } from "./file.ts";
 
 export interface Allotment extends Delivery {
   /** What it names, whether or not it can be sent. */
-  names: { kind: "setting" | "check"; name: string }[];
+  names: { kind: "setting" | "check"; name: string; obstacle?: string }[];
   bytes: number;
   /** Why it is not sent. */
   obstacle?: string;
@@ -26,15 +27,27 @@ export class Plan {
     this.#sign = sign;
   }
 
-  of(node: Selectable & { approved: boolean }): Allotment {
-    const chosen: number[] = [];
-    this.#groups.forEach(({ selector }, at) => selects(selector, node) && chosen.push(at));
+  /** A check can hold a secret, so it goes to no node that is unapproved, or that has made itself fit its group. */
+  of(node: Selectable & Pick<FleetNode, "approved" | "vouched">): Allotment {
+    const [chosen, withheld] = [new Array<number>(), new Set<string>()];
+    this.#groups.forEach(({ selector, checks }, at) => {
+      if (!selects(selector, node)) return;
+      const isVouched = !node.vouched || selects(selector, node.vouched);
+      const secret = isVouched ? [] : Object.keys(checks).filter((name) => checks[name]);
+      if (secret.length === 0) chosen.push(at);
+      for (const name of secret) withheld.add(name);
+    });
     const key = chosen.join();
     let allotment = this.#allotments.get(key);
     if (!allotment) this.#allotments.set(key, (allotment = this.#merge(chosen.map((at) => this.#groups[at]!))));
-    if (node.approved) return allotment;
-    // A check's headers can hold a secret.
-    return { ...NOTHING, names: allotment.names, obstacle: "the node is not approved" };
+    if (!node.approved) return { ...NOTHING, names: allotment.names, obstacle: "the node is not approved" };
+    if (withheld.size === 0) return allotment;
+    const obstacle = `the node changed its own name, domain or labels; \`wakeherd node approve ${node.name}\` accepts that`;
+    const others = allotment.names.filter(({ kind, name }) => kind !== "check" || !withheld.has(name));
+    return {
+      ...allotment,
+      names: [...others, ...Array.from(withheld, (name) => ({ kind: "check" as const, name, obstacle }))],
+    };
   }
 
   /** A later group overrides an earlier one, setting by setting and check by check. */

@@ -35,9 +35,9 @@ function itemsOf(node: FleetNode, allotment: Allotment, receipt: Receipt | undef
   const current = receipt?.digest === digest ? receipt : undefined;
   const answers = new Map(current?.items.map((item) => [`${item.kind} ${item.name}`, item]));
   const delay = current?.warning ?? (node.state === "up" ? "it is on its way" : `the node is ${node.state}`);
-  return names.map(({ kind, name }) => {
+  return names.map(({ kind, name, obstacle: own }) => {
     const answer = answers.get(`${kind} ${name}`);
-    const refusal = obstacle ?? answer?.refusal;
+    const refusal = obstacle ?? own ?? answer?.refusal;
     if (refusal) return { kind, name, state: "refused", reason: refusal };
     if (answer) return { kind, name, state: "applied", reason: current?.warning };
     return { kind, name, state: "waiting", reason: delay };

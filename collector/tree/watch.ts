@@ -57,6 +57,8 @@ export class Watch {
   unwitnessed = 0;
   /** It is an aggregator, whose loss must be known even while no verdict can be given. */
   relays = false;
+  /** Any member can enrol copies of itself. Until they are approved, they are no witnesses and make no mass loss. */
+  approved = true;
   /** Its link to the collector has closed since its last heartbeat. */
   unlinked = false;
   leaving: Goodbye | undefined;

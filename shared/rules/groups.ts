@@ -86,7 +86,9 @@ export class Groups {
 
   #count(census: Census, now: number): Promise<void> | undefined {
     const { input, where } = census;
-    const rows = Array.from(census.members, (member) => {
+    // Any node can enrol copies of itself, and must not outvote the others with them.
+    const voters = [...census.members].filter(({ node }) => node.approved);
+    const rows = voters.map((member) => {
       const readings = input.where?.inputs.map((each) => member.read(each, "", now)) ?? [];
       const verdict = where?.verdict(readings.map((reading) => (reading === ABSENT ? undefined : reading)));
       const value = input.of ? member.read(input.of, "", now) : 0;

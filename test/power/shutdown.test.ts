@@ -92,6 +92,14 @@ describe("the host's identity", () => {
     await ends({ outcome: "refused", reason: "its address leads to db" });
     expect(sshd.orders).toEqual([]);
   });
+
+  test("an agent that reports the address and key of a machine without one cannot have that switched off", async () => {
+    const { rig, sshd, ends } = await oneNode();
+    sshd.status = `${IDLE}boot=boot-of-a-file-server\n`;
+    await rig.ask("pc", "shutdown", { force: true });
+    await ends({ outcome: "refused", reason: "its address leads to another machine than its agent's" });
+    expect(sshd.orders).toEqual([]);
+  });
 });
 
 describe("an automatic shutdown", () => {

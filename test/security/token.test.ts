@@ -1,0 +1,85 @@
+import { createPublicKey } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:https";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { enrol } from "../../agent/enrol.ts";
+import { Dialer } from "../../agent/uplink/dial.ts";
+import { Authority } from "../../collector/identity/authority.ts";
+import { LIFETIME_MS } from "../../collector/identity/lifetime.ts";
+import { CA_PATH, COLLECTOR, COLLECTOR_PORT } from "../../shared/wire/protocol.ts";
+import { parseToken } from "../../shared/wire/token.ts";
+import { memoryLog, openCore, scratch } from "../support/core.ts";
+import { LoopbackFleet } from "../support/daemons.ts";
+import { Rogue } from "./rogue.ts";
+
+let fleet, thief;
+
+beforeAll(async () => {
+  fleet = await LoopbackFleet.start({ rules: {} });
+  thief = await Rogue.join(fleet, "thief");
+});
+afterAll(() => fleet?.end());
+
+/** What another CA gives its collector, as made this long ago. */
+async function foreignCredentials(ageMs) {
+  const authority = await Authority.open(openCore().database);
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - ageMs });
+  return authority.collectorCredentials().finally(() => vi.useRealTimers());
+}
+
+test("a join token opens nothing of the API", async () => {
+  const [url] = (await fleet.api("/login-links", { method: "POST" })).url.split("/#login=");
+  for (const secret of [fleet.token, parseToken(fleet.token).secret]) {
+    const asBearer = await fetch(`${url}/api/nodes`, { headers: { authorization: `Bearer ${secret}` } });
+    const asLink = await fetch(`${url}/api/login`, { method: "POST", body: JSON.stringify({ secret }) });
+    expect([asBearer.status, asLink.ok]).toEqual([401, false]);
+  }
+});
+
+test.each([
+  ["a node's certificate", () => ({ cert: thief.identity.certificate, key: thief.identity.privateKey, ca: "" })],
+  ["another CA's certificate", () => foreignCredentials(0)],
+  ["another CA's expired certificate", () => foreignCredentials(2 * LIFETIME_MS)],
+])("a false collector with %s is told nothing, by a joining agent or a joined one", async (_, credentialsOf) => {
+  const { ca, ...credentials } = await credentialsOf();
+  const asked = new Set();
+  const server = createServer(credentials, ({ url }, response) => {
+    asked.add(url);
+    response.end(`${thief.identity.ca}\n${ca}`);
+  }).on("upgrade", ({ url }, socket) => asked.add(url) && socket.destroy());
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const place = { hosts: ["127.0.0.1"], port: server.address().port };
+  const cause = "it does not show this fleet's certificate for collector.wakeherd.invalid";
+
+  const [log, stop] = [memoryLog(), new AbortController()];
+  const credential = { ...parseToken(fleet.token), ...place };
+  const joining = enrol({
+    dataDir: scratch(),
+    credential,
+    describe: () => thief.description,
+    log,
+    signal: stop.signal,
+  });
+  await expect.poll(() => log.lines[0]).toContain(cause);
+  stop.abort();
+  await expect(joining).rejects.toThrow("aborted");
+
+  const dialer = new Dialer(thief.identity, undefined);
+  expect(await new Promise((closed) => dialer.dial(COLLECTOR, place.hosts, place.port, { closed }))).toContain(cause);
+  expect([...asked]).toEqual([CA_PATH]);
+});
+
+test("another CA's expired certificate for a node gets no link", async () => {
+  const authority = await Authority.open(openCore().database);
+  const { node, privateKey } = thief.identity;
+  const publicKey = createPublicKey(privateKey).export({ type: "spki", format: "der" });
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - 2 * LIFETIME_MS });
+  const certificate = await authority.certifyNode(node, publicKey).finally(() => vi.useRealTimers());
+  const dialer = new Dialer({ ...thief.identity, certificate }, undefined);
+  const hosts = [fleet.collector.address];
+  const answer = await new Promise((closed) =>
+    dialer.dial(COLLECTOR, hosts, COLLECTOR_PORT, { closed, message: closed }),
+  );
+  expect(answer).toContain("it showed no valid certificate of this fleet");
+});
