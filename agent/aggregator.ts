@@ -6,6 +6,7 @@ import type { Log } from "../shared/log.ts";
 import { createLinkServer, showCredentials } from "../shared/net/link-server.ts";
 import { expiryOf } from "../shared/net/peer.ts";
 import type { NodeId } from "../shared/node.ts";
+import { withFieldLimit } from "../shared/wire/field-limit.ts";
 import { Down, Parcels, Up, type Parcel } from "../shared/wire/generated/wire.js";
 import { BEAT_MS, HEARTBEAT_MS, MOST_MESSAGE_BYTES, SUCCESSOR_BEAT_MS } from "../shared/wire/protocol.ts";
 import type { Identity } from "./identity.ts";
@@ -76,6 +77,7 @@ export class Aggregator {
       credentials: { ca: identity.ca, cert: identity.certificate, key: identity.privateKey },
       log,
       mostMessageBytes: MOST_MESSAGE_BYTES,
+      mostStrangers: MOST_MEMBERS,
       objection: (node, certificate) => {
         // Only the collector has the roster, so this is what ends a revoked node's welcome here.
         if (expiryOf(certificate) < collectorTime())
@@ -110,7 +112,7 @@ export class Aggregator {
     socket.on("message", (message: Buffer) => {
       let up: Up;
       try {
-        up = Up.decode(message);
+        up = Up.decode(withFieldLimit(message));
       } catch {
         return socket.terminate();
       }

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { Option, type Command } from "commander";
@@ -6,6 +5,7 @@ import { parseViewUrl } from "../collector/api/loopback.ts";
 import { socketAddress } from "../collector/api/socket-address.ts";
 import { formatDuration } from "../shared/duration.ts";
 import { expandHostRange } from "../shared/host-range.ts";
+import { readSmall } from "../shared/read-bounded.ts";
 import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
 import { VERSION, VERSION_HEADER, versionIn } from "../shared/version.ts";
 import { argument } from "./program.ts";
@@ -75,7 +75,7 @@ export function hostRanges(range: string, before?: string): string {
 
 function readText(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    return readSmall(file).toString();
   } catch (error) {
     throw new Refusal(`cannot read ${file}: ${messageOf(error)}`);
   }
@@ -174,6 +174,11 @@ async function exchange<Result>(options: ClientOptions, route: string, call: Cal
   }
   warnOfRelease(response);
   const { statusCode = 0, statusMessage } = response;
+  // A command that asks about many things in turn slows down to the limit on requests. A refused one had no effect.
+  if (statusCode === 429 && response.headers["retry-after"] === "1" && patienceMs > 1000) {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    return exchange(options, route, { ...call, patienceMs: patienceMs - 1000 });
+  }
   if (statusCode === 431) throw new Refusal("the request is too long; name many nodes as a range, such as lab[01-30]");
   const other = `${options.url?.href ?? options.data} answered "${statusCode} ${statusMessage}", and not as a collector does`;
   let answer: unknown;

@@ -8,6 +8,7 @@ import type { NodeId, ProbeHealth } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Sample } from "../../shared/series.ts";
 import type { Description } from "../../shared/wire/description.ts";
+import { withFieldLimit } from "../../shared/wire/field-limit.ts";
 import {
   Announcement,
   Down,
@@ -201,7 +202,7 @@ export class Uplink {
     };
     const message = (bytes: Buffer): void => {
       try {
-        const down = Down.decode(bytes);
+        const down = Down.decode(withFieldLimit(bytes));
         const beat = down.beat as Beat | null;
         if (beat) {
           const now = performance.now();

@@ -10,8 +10,6 @@ import { certifies, type KeyPair } from "./certificate.ts";
 import { viewUrl, type ViewConfig } from "./config.ts";
 
 const RETRY_MS = 1000;
-/** Leaves descriptors for the agents, whatever strangers do on this port. */
-const MOST_CONNECTIONS = 2000;
 const limits = { headersTimeout: 20_000, requestTimeout: 60_000 };
 
 /** The view's port. Monitoring does not depend on it, so one that cannot be had is reported and tried again. */
@@ -33,7 +31,6 @@ export class ViewListener {
     this.#config = config;
     this.#log = log;
     this.server = tls ? this.#tlsServer(tls.pair, () => tls.renew()) : createServer(limits);
-    this.server.maxConnections = MOST_CONNECTIONS;
     this.server.on("connection", (socket) => {
       this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
     });

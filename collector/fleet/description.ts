@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { parsedBy } from "../../shared/config/fields.ts";
+import { excessIn } from "../../shared/config/json-size.ts";
 import { labelsSchema } from "../../shared/config/labels.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { versionIn } from "../../shared/version.ts";
@@ -8,6 +9,8 @@ import { checkedDomainName, checkedNodeName, MOST_ADDRESSES, type Description } 
 export const MOST_DESCRIPTION_BYTES = 1024 * 1024;
 
 const LAST_DATE_MS = Date.UTC(10_000, 0);
+/** The largest inventory and offer have half as many. A stranger can send this, and each faulty one costs time. */
+const MOST_VALUES = 25_000;
 
 const text = z.string().max(512);
 const amount = z.number().nonnegative();
@@ -44,7 +47,11 @@ export const descriptionSchema: z.ZodType<Description> = z.object({
 /** Parses JSON that an agent sent. An agent is authenticated, but not trusted to be well. */
 export function parseFromAgent<Value>(json: string, schema: z.ZodType<Value>): Value {
   if (json.length > MOST_DESCRIPTION_BYTES) throw new Refusal("its description is over the limit of 1 MiB");
+  const excess = excessIn(json, MOST_VALUES);
+  if (excess) throw new Refusal(`its description is refused: ${excess.cause}`);
   const result = schema.safeParse(JSON.parse(json));
   if (result.success) return result.data;
-  throw new Refusal(`its description is faulty: ${z.prettifyError(result.error).slice(0, 500)}`);
+  throw new Refusal(
+    `its description is faulty: ${z.prettifyError({ issues: result.error.issues.slice(0, 10) }).slice(0, 500)}`,
+  );
 }

@@ -9,7 +9,7 @@ import { certifiedNode } from "../../shared/net/link-server.ts";
 import { otherProtocol } from "../../shared/net/other-protocol.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
-import type { JoinAnswer, JoinRequest } from "../../shared/wire/description.ts";
+import type { JoinAnswer } from "../../shared/wire/description.ts";
 import { CA_PATH, JOIN_PATH, JOINED_AFTER_BACKUP } from "../../shared/wire/protocol.ts";
 import type { LostJoins } from "../backup/lost-joins.ts";
 import { descriptionSchema, MOST_DESCRIPTION_BYTES, parseFromAgent } from "../fleet/description.ts";
@@ -22,12 +22,18 @@ import { hashOf } from "./secret-hash.ts";
 /** A few seconds of work, well within an agent's patience. Those who are turned away ask again. */
 const MOST_WAITING = 256;
 
-const requestSchema: z.ZodType<JoinRequest> = z.object({
+/** Anybody can send a request, slowly. A usual one is under 16 KiB, and so never waits behind large ones. */
+const SMALL_BYTES = 16 * 1024;
+const MOST_LARGE = 32;
+
+/** The description is checked only once its sender is known to be welcome, since that is most of the work. */
+const requestSchema = z.object({
   secret: z.string().optional(),
   publicKey: z.base64().max(256),
   attempt: z.string().min(32),
-  description: descriptionSchema,
+  description: z.looseObject({}),
 });
+type Joining = z.output<typeof requestSchema>;
 
 /** Decides who gets a certificate, and whose certificate still counts. */
 export class Enrolment {
@@ -37,6 +43,7 @@ export class Enrolment {
   readonly #lost: LostJoins;
   readonly #log: Log;
   #waiting = 0;
+  #large = 0;
   #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(authority: Authority, tokens: JoinTokens, roster: Roster, lost: LostJoins, log: Log) {
@@ -64,10 +71,7 @@ export class Enrolment {
       if (request.url === CA_PATH) return void response.end(this.#authority.certificate);
       if (request.url !== JOIN_PATH)
         throw new Refusal(otherProtocol(request, "the collector") ?? "this port is for Wakeherd's agents");
-      if (!(Number(request.headers["content-length"]) <= MOST_DESCRIPTION_BYTES)) {
-        throw new Refusal("a request to join must state its length, of 1 MiB at most");
-      }
-      const joining = parseFromAgent(await text(request), requestSchema);
+      const joining = parseFromAgent(await this.#bodyOf(request), requestSchema);
       if (this.#waiting >= MOST_WAITING) return void response.writeHead(503).end("many nodes are joining just now");
       response.end(JSON.stringify(await this.#inTurn(() => this.#join(joining, request.socket as TLSSocket))));
     } catch (error) {
@@ -82,6 +86,16 @@ export class Enrolment {
     return record ? record.agentless && !record.revoked && !this.#lost.isFound(node) : this.#lost.has(node);
   }
 
+  async #bodyOf(request: IncomingMessage): Promise<string> {
+    const length = Number(request.headers["content-length"]);
+    if (length <= SMALL_BYTES) return text(request);
+    if (!(length <= MOST_DESCRIPTION_BYTES))
+      throw new Refusal("a request to join must state its length, of 1 MiB at most");
+    if (this.#large >= MOST_LARGE) throw new Error(`${MOST_LARGE} large requests to join are under way already`);
+    this.#large++;
+    return text(request).finally(() => this.#large--);
+  }
+
   /** A join takes milliseconds, and a hall that is switched on for the first time must not hold up heartbeats. */
   #inTurn(join: () => Promise<JoinAnswer>): Promise<JoinAnswer> {
     this.#waiting++;
@@ -90,14 +104,14 @@ export class Enrolment {
     return answer;
   }
 
-  async #join(request: JoinRequest, socket: TLSSocket): Promise<JoinAnswer> {
+  async #join(request: Joining, socket: TLSSocket): Promise<JoinAnswer> {
     // The answer to an earlier try was lost, and what let the machine in then may not do so twice.
     const { id, key, publicKey } =
       this.#roster.admitted(hashOf(request.attempt), request.publicKey) ?? this.#admit(request, socket);
     return { node: id, key, certificate: await this.#authority.certifyNode(id, Buffer.from(publicKey, "base64")) };
   }
 
-  #admit({ secret, attempt, description, ...request }: JoinRequest, socket: TLSSocket): NodeRecord {
+  #admit({ secret, attempt, ...request }: Joining, socket: TLSSocket): NodeRecord {
     const shown = secret === undefined ? certifiedNode(socket, this.#authority.certificate) : undefined;
     const original = shown?.node;
     const lost = original !== undefined && this.#isLost(original) ? original : undefined;
@@ -105,6 +119,7 @@ export class Enrolment {
     if (objection) throw new Refusal(`it is a copy, and ${objection}`);
     const token = original === undefined ? this.#tokens.check(secret ?? "") : undefined;
 
+    const description = parseFromAgent(JSON.stringify(request.description), descriptionSchema);
     const key = createPublicKey({ key: Buffer.from(request.publicKey, "base64"), format: "der", type: "spki" });
     if (key.asymmetricKeyDetails?.namedCurve !== "prime256v1") throw new Refusal("its key is not on the curve P-256");
     const publicKey = key.export({ type: "spki", format: "der" });

@@ -1,12 +1,14 @@
 import type { X509Certificate } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { TLSSocket } from "node:tls";
 import { WebSocketServer, type WebSocket } from "ws";
 import type { Log } from "../log.ts";
 import type { NodeId } from "../node.ts";
 import { LINK_PATH, nodeInCertificate } from "../wire/protocol.ts";
+import { Lobby } from "./lobby.ts";
 import { otherProtocol } from "./other-protocol.ts";
 import { certifiedPeer } from "./peer.ts";
 
@@ -26,12 +28,17 @@ export interface CertifiedNode {
   certificate: X509Certificate;
 }
 
+/** Every node of a large fleet may connect at the same moment. */
+const MOST_STRANGERS = 10_000;
+
 export interface LinkServerOptions {
   /** What a refusal calls this side. Default: the collector. */
   self?: string;
   credentials: Credentials;
   log: Log;
   mostMessageBytes: number;
+  /** Connections that are not links yet. */
+  mostStrangers?: number;
   /** Why this node may not have a link, if there is a reason. */
   objection(node: NodeId, certificate: X509Certificate): string | undefined;
   /** A node that could otherwise have had a link speaks another version of the protocol. */
@@ -64,6 +71,8 @@ export function createLinkServer(options: LinkServerOptions): Server {
     requestTimeout: 15_000,
   });
   server.timeout = 15_000;
+  const lobby = new Lobby("the agents' port", options.mostStrangers ?? MOST_STRANGERS, options.log);
+  server.on("connection", (socket: Socket) => lobby.enter(socket));
   const linkCounts = new Map<NodeId, number>();
   const count = (node: NodeId, step: number): number =>
     linkCounts.set(node, (linkCounts.get(node) ?? 0) + step).get(node)!;
@@ -85,6 +94,7 @@ export function createLinkServer(options: LinkServerOptions): Server {
     if (request.url !== LINK_PATH) return refuse(mismatch ?? "it did not ask for a link");
     if (count(node, 0) >= MOST_LINKS_PER_NODE) return refuse(`node ${node} already has ${MOST_LINKS_PER_NODE} links`);
     sockets.handleUpgrade(request, socket, head, (link) => {
+      lobby.leave(socket);
       count(node, 1);
       link.on("close", () => count(node, -1));
       link.on("error", (error) => options.log.warn(`closed the link of node ${node}: ${error.message}`));
