@@ -1,7 +1,8 @@
 import { inflateRawSync } from "node:zlib";
 import type { WebSocket } from "ws";
 import type { NodeId } from "../../shared/node.ts";
-import { messageOf } from "../../shared/refusal.ts";
+import { codeOf, messageOf } from "../../shared/refusal.ts";
+import { withFieldLimit } from "../../shared/wire/field-limit.ts";
 import { Down, Parcels, Up, type Batch, type Parcel } from "../../shared/wire/generated/wire.js";
 import { BEAT_MS, COLLECTOR, HEARTBEAT_MS, MOST_BATCH_BYTES } from "../../shared/wire/protocol.ts";
 import type { Tree } from "../tree/tree.ts";
@@ -166,13 +167,13 @@ export class Links {
       if (arrival.parcels) {
         const parcel = arrival.parcels.pop()!;
         if (!(path = this.#pathOf(link, parcel))) return;
-        up = Up.decode(parcel.message);
+        up = Up.decode(withFieldLimit(parcel.message));
       } else {
         if (own.session && !this.inbox.keeps(link.rank, now)) {
           sessions.reset(own.node);
           this.#closeRelayed(link);
         }
-        up = Up.decode(bytes);
+        up = Up.decode(withFieldLimit(bytes));
         if (up.batch) {
           const { epoch, deflated } = up.batch as Batch;
           if (own.session && tree.mayRelay(own.node, epoch)) arrival.parcels = parcelsIn(deflated).reverse();
@@ -209,5 +210,11 @@ export class Links {
 function parcelsIn(deflated: Uint8Array): Parcel[] {
   // Most batches are far smaller than the 16 KiB that zlib would allocate for each.
   const chunkSize = Math.min(2 * deflated.length + 64, 65_536);
-  return Parcels.decode(inflateRawSync(deflated, { chunkSize, maxOutputLength: MOST_BATCH_BYTES })).parcels as Parcel[];
+  try {
+    const bytes = inflateRawSync(deflated, { chunkSize, maxOutputLength: MOST_BATCH_BYTES });
+    return Parcels.decode(withFieldLimit(bytes)).parcels as Parcel[];
+  } catch (error) {
+    if (codeOf(error) !== "ERR_BUFFER_TOO_LARGE") throw error;
+    throw new RangeError(`a batch is over the limit of ${MOST_BATCH_BYTES / 2 ** 20} MiB once inflated`);
+  }
 }

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Command, CommandResult } from "../../shared/action.ts";
 import { ANSWERS } from "../../shared/net/reach.ts";
 import type { NodeId } from "../../shared/node.ts";
+import { withFieldLimit } from "../../shared/wire/field-limit.ts";
 import {
   Frame,
   Hello,
@@ -146,7 +147,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
 
     const { record, node, timeline } = session;
     try {
-      const frame = Frame.decode(bytes);
+      const frame = Frame.decode(withFieldLimit(bytes));
       const span = { boot: session.boot, first: frame.segment, last: frame.sequence };
       // An aggregator under strain drops batches. The new session that follows replays them.
       if (!intake.follows(node.id, span)) return this.reset(node.id);
@@ -199,7 +200,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     const { id } = session.record;
     const plain = session.keys.open(sealed);
     if (!plain) throw new Error("a report is not sealed with its key");
-    const report = Report.decode(plain);
+    const report = Report.decode(withFieldLimit(plain));
     if (report.description) roster.describe(session.record, parseFromAgent(report.description, descriptionSchema));
     if (report.wantsReplay) intake.wantsReplay(id, report.wantsReplay);
     if (report.replay && intake.endTurn(id)) {

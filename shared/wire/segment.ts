@@ -1,5 +1,6 @@
 import type { Sample } from "../series.ts";
 import { ByteReader } from "./bytes.ts";
+import { withFieldLimit } from "./field-limit.ts";
 import { Frame } from "./generated/wire.js";
 import { ReadingsDecoder } from "./readings.ts";
 
@@ -15,7 +16,7 @@ export interface SegmentSpan {
 export function* readSegment(bytes: Uint8Array): Generator<{ frame: Frame; samples: Sample[] }> {
   const decoder = new ReadingsDecoder();
   for (const reader = new ByteReader(bytes); !reader.done;) {
-    const frame = Frame.decode(reader.delimited());
+    const frame = Frame.decode(withFieldLimit(reader.delimited()));
     yield { frame, samples: decoder.decode(frame) };
   }
 }
