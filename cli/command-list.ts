@@ -6,6 +6,7 @@ export const commands = {
   install: "install or upgrade a daemon under systemd",
   uninstall: "remove a daemon, and keep its data",
   token: "create, list and revoke join tokens",
+  rollout: "install or upgrade the agent on hosts, over SSH",
   nodes: "list, search, sort and group the nodes",
   top: "watch the fleet live",
   node: "show a node and its processes; rename, label or remove nodes",

@@ -11,7 +11,7 @@ const GROUPS = {
   "Hold back alerts and actions:": "ack silence pause resume gate",
   "Save energy:": "power classes energy timetable simulate",
   "Put it to work:": "submit jobs place run",
-  "Set it up:": "install uninstall token rules notify user api-token login backup restore completion",
+  "Set it up:": "install uninstall token rollout rules notify user api-token login backup restore completion",
 };
 const REST = "More:";
 

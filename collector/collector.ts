@@ -36,6 +36,7 @@ import { Renewals } from "./identity/renewals.ts";
 import { tokenRoutes } from "./identity/routes.ts";
 import { Versions } from "./identity/versions.ts";
 import { Intake } from "./ingest/intake.ts";
+import { Downloads } from "./joining/downloads.ts";
 import { startLocalRules } from "./local-rules/start.ts";
 import { startMetrics } from "./metrics/start.ts";
 import { startNotify } from "./notify/start.ts";
@@ -133,7 +134,10 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     objection: (node, certificate) => enrolment.objection(node, certificate),
     mismatched: (node, reason) => versions.shutOut(node, reason),
     linked: (node, socket) => tree.links.add(node, socket),
-  }).on("request", (request, response) => void enrolment.answer(request, response));
+  }).on(
+    "request",
+    new Downloads(tokens, peerLog).before((request, response) => void enrolment.answer(request, response)),
+  );
   const place = hostAndPort(address ?? "*", config.port);
   await once(server.listen({ host: address, port: config.port, backlog: 4096 }), "listening").catch(
     (error: unknown) => {
