@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { host, parsedBy } from "../shared/config/fields.ts";
+import { namesIn } from "../shared/config/file-ranges.ts";
 import { JsonFile } from "../shared/config/json-file.ts";
 import { labelsSchema } from "../shared/config/labels.ts";
 import { validate } from "../shared/config/validate.ts";
-import { expandHostRange } from "../shared/host-range.ts";
 import { Refusal } from "../shared/refusal.ts";
 import { COLLECTOR_PORT } from "../shared/wire/protocol.ts";
 import { gateConfig, type GateConfig } from "./actions/config.ts";
@@ -60,7 +60,7 @@ function byNodeName(entries: Record<string, NodeSettings>, context: z.core.$Refi
   const byName = new Map<string, NodeSettings>();
   for (const [range, settings] of Object.entries(entries)) {
     try {
-      for (const name of expandHostRange(range)) {
+      for (const name of namesIn(range)) {
         const before = byName.get(name);
         byName.set(
           name,

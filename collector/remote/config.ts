@@ -1,8 +1,8 @@
 import { X509Certificate } from "node:crypto";
-import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { duration, parsedBy, pathFrom } from "../../shared/config/fields.ts";
 import { Secret, secret, SECRET_HINT } from "../../shared/config/secret.ts";
+import { readSmall } from "../../shared/read-bounded.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { anyUrl } from "../notify/http.ts";
 
@@ -13,7 +13,7 @@ const HEADER_TEXT = /^[\t\x20-\x7e]*$/;
 
 function certificatesIn(path: string): string {
   try {
-    const pem = readFileSync(path, "utf8");
+    const pem = readSmall(path).toString();
     new X509Certificate(pem).toString();
     return pem;
   } catch (error) {
