@@ -1,5 +1,6 @@
 import { PUSHED_TOPIC } from "../shared/checks/pushed.ts";
 import { REPLICAS_TOPIC } from "../shared/deployments/notes.ts";
+import { DOCTOR_TOPIC } from "../shared/doctor/checkup.ts";
 import { JOBS_TOPIC } from "../shared/jobs/notes.ts";
 import type { Log } from "../shared/log.ts";
 import { LATENCY_TOPIC } from "../shared/placement/notes.ts";
@@ -9,6 +10,7 @@ import { LOCAL_RULES_TOPIC } from "../shared/rules/local.ts";
 import type { Sample } from "../shared/series.ts";
 import type { AgentConfig } from "./config.ts";
 import { ReplicasErrand } from "./deployments/errand.ts";
+import { doctorErrand } from "./doctor/errand.ts";
 import type { Duties } from "./duties.ts";
 import { latencyErrand } from "./latency/errand.ts";
 import { JobsErrand } from "./jobs/errand.ts";
@@ -50,6 +52,7 @@ export interface Errand {
 
 /** By topic. Each starts with the agent, so it should load anything heavy only once it has work. */
 const ERRANDS: Record<string, (context: ErrandContext) => Errand> = {
+  [DOCTOR_TOPIC]: doctorErrand,
   [LATENCY_TOPIC]: latencyErrand,
   [JOBS_TOPIC]: (context) => new JobsErrand(context),
   [LOCAL_RULES_TOPIC]: (context) => new LocalRules(context),

@@ -14,6 +14,7 @@ import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts"
 import { DEVICE_NAME, readCard, type CardQuestion } from "./read-card.ts";
 import { MOST_DISKS_A_QUESTION, readSmart, type SmartQuestion } from "./read-smart.ts";
 import { expectRootOnlyFile, readRootConfig } from "./root-config.ts";
+import { selfTest, type SelfTest } from "./self-test.ts";
 
 const CONFIG = "/etc/wakeherd/agent.jsonc";
 /** Room for the endpoints of a large deployment. */
@@ -52,9 +53,10 @@ const messageSchema = z.union([
   z.strictObject({ publish: deploymentName, endpoints: z.array(endpoint) }),
   z.strictObject({ readCard: z.string().regex(DEVICE_NAME) }),
   z.strictObject({ readSmart: z.array(z.string().regex(DISK_NAME)).max(MOST_DISKS_A_QUESTION) }),
+  z.strictObject({ selfTest: z.literal(true) }),
 ]);
 
-async function readOrder(): Promise<Order | DeploymentOrder | CardQuestion | SmartQuestion> {
+async function readOrder(): Promise<Order | DeploymentOrder | CardQuestion | SmartQuestion | SelfTest> {
   const timer = setTimeout(() => process.exit(1), ORDER_MS);
   let text = "";
   for await (const chunk of process.stdin.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
@@ -73,6 +75,7 @@ try {
   const order = await readOrder();
   if ("readCard" in order) result = await readCard(order, inOwnUnit);
   else if ("readSmart" in order) result = await readSmart(order, inOwnUnit, "/sys");
+  else if ("selfTest" in order) result = await selfTest(CONFIG);
   else if ("replicas" in order || "publish" in order) {
     const config = readRootConfig(CONFIG);
     const template = "publish" in order && entryOf(config.endpoints, order.publish)?.template;

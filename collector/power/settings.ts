@@ -12,7 +12,7 @@ export interface Login {
   commands: Record<"status" | "poweroff" | "suspend", string>;
 }
 
-const SHIPPED = {
+export const SHIPPED_COMMANDS = {
   status: "wakeherd-power status",
   poweroff: "wakeherd-power poweroff",
   suspend: "wakeherd-power suspend",
@@ -60,7 +60,7 @@ export class Settings {
       user: own?.user ?? fleet.user ?? "wakeherd-power",
       port: own?.port ?? fleet.port ?? 22,
       key: own?.key ?? fleet.key,
-      commands: { ...SHIPPED, ...fleet.commands, ...own?.commands },
+      commands: { ...SHIPPED_COMMANDS, ...fleet.commands, ...own?.commands },
     };
   }
 

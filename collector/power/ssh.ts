@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
-import ssh2, { type Client, type ServerHostKeyAlgorithm } from "ssh2";
+import ssh2, { type Client, type ParsedKey, type ServerHostKeyAlgorithm } from "ssh2";
 import type { Secret } from "../../shared/config/secret.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { Trust } from "./known-hosts.ts";
@@ -40,6 +40,12 @@ export function checkPrivateKey(key: Secret, where: string): void {
   if (parsed instanceof Error || ![parsed].flat()[0]?.isPrivateKey()) {
     throw new Refusal(`${where} is not a private key without a passphrase; make one with ssh-keygen -t ed25519 -N ""`);
   }
+}
+
+/** The line that lets a private key in, as authorized_keys has it. */
+export function publicLineOf(key: Secret): string {
+  const parsed = [ssh2.utils.parseKey(key.reveal())].flat()[0] as ParsedKey;
+  return `${parsed.type} ${parsed.getPublicSSH().toString("base64")}`;
 }
 
 /** A server shows one of its keys, so the types that can be checked are asked for first. */

@@ -19,6 +19,7 @@ const TICK_MS = 1000;
 const REPORT_EVERY_TICKS = 3600;
 
 export interface Power extends PowerSwitch {
+  plant: Plant;
   routes: Route[];
   close(): void;
 }
@@ -104,6 +105,7 @@ export function startPower(core: Core, { actions, ...parts }: PlantParts & { act
   };
   return {
     ...power,
+    plant,
     routes: switchRoutes(plant, power),
     close() {
       clearInterval(timer);

@@ -12,7 +12,9 @@ export const LONGEST_LOOK_MS = KNOCK_MS + 2000;
 const NOBODY_THERE = new Set(["EHOSTUNREACH", "EHOSTDOWN", "ETIMEDOUT"]);
 const ARP_COMPLETE = 0x2;
 
-type Knock = "open" | "refused" | "nothing" | "unsent";
+/** What became of a TCP connection, the best first. */
+export const KNOCKS = ["open", "refused", "nothing", "unsent"] as const;
+export type Knock = (typeof KNOCKS)[number];
 
 function knock(host: string, port: number, localAddress: string | undefined): Promise<Knock> {
   return new Promise((resolve) => {
@@ -27,6 +29,16 @@ function knock(host: string, port: number, localAddress: string | undefined): Pr
       const code = codeOf(error) ?? "";
       end(code === "ECONNREFUSED" || code === "ECONNRESET" ? "refused" : NOBODY_THERE.has(code) ? "nothing" : "unsent");
     });
+  });
+}
+
+/** The best answer from any of a host's addresses. */
+export async function knockAny(hosts: readonly string[], port: number, from: string | undefined): Promise<Knock> {
+  const knocks = hosts.map((host) => knock(host, port, from));
+  const opened = Promise.any(knocks.map(async (each) => ((await each) === "open" ? each : Promise.reject())));
+  return opened.catch(async () => {
+    const all = await Promise.all(knocks);
+    return KNOCKS.find((each) => all.includes(each)) ?? "unsent";
   });
 }
 
