@@ -6,6 +6,7 @@
   set -eu +f
   umask 022
   identity=/var/lib/wakeherd-agent/identity.json
+  lock=/run/wakeherd-join.lock
   installed=/usr/lib/wakeherd/runtime
 
   refuse() {
@@ -129,6 +130,11 @@
   esac
   [ -z "$start" ] || [ -d /run/systemd/system ] ||
     refuse "systemd is not running; to prepare an image, end the command with \`| sh -s -- --no-start\`"
+
+  # A run whose SSH connection was lost may still be at work.
+  [ -e $lock ] || (umask 077 && : >$lock)
+  exec 9>>$lock
+  flock --wait 600 9 || refuse "another run of this command has not ended"
 
   # Beside the package, since /tmp may be small, or may not let Node run.
   work=$(mktemp -d /usr/lib/wakeherd-join.XXXXXX)

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import type { Command } from "commander";
 import type { NodeJson } from "../../collector/fleet/node-json.ts";
 import { formatDuration, parseDuration } from "../../shared/duration.ts";
@@ -9,16 +10,23 @@ import { printJson, printLine, printRemark } from "../output.ts";
 import { askUnseen } from "../password.ts";
 import { argument, countUpTo } from "../program.ts";
 import { Arrivals } from "../rollout/arrivals.ts";
-import { installScript } from "../rollout/install.ts";
+import { installScript, publicKeyIn, withPowerKey } from "../rollout/install.ts";
 import { hostLine, progressLine, rolloutJson, summaryLines } from "../rollout/report.ts";
-import { Rollout, type HostResult, type Plan } from "../rollout/rollout.ts";
+import { Rollout, type HostResult } from "../rollout/rollout.ts";
+import type { SshSettings } from "../rollout/ssh.ts";
 import { isScreen } from "../terminal/colour.ts";
 import { withProgress } from "../terminal/progress.ts";
 
 const DAY_MS = 86_400_000;
 const STOPS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-type Options = ClientOptions & Omit<Plan, "script" | "timeout"> & { timeout?: number; askSudoPassword?: boolean };
+interface Options extends ClientOptions, SshSettings {
+  parallel: number;
+  timeout?: number;
+  askSudoPassword?: boolean;
+  powerKey?: string;
+  powerFrom?: string;
+}
 
 const timeLimit = argument((text) => {
   const ms = parseDuration(text);
@@ -42,9 +50,11 @@ async function roll(rollout: Rollout): Promise<void> {
   for (const signal of STOPS) process.off(signal, interrupt);
 }
 
-async function rollOut(range: string, options: Options): Promise<void> {
+async function rollOut(range: string, options: Options, cli: Command): Promise<void> {
   const hosts = expandHostRange(range);
-  const { parallel, timeout = 10 * 60_000 } = options;
+  const { parallel, timeout = 10 * 60_000, powerKey, powerFrom } = options;
+  if (powerFrom !== undefined && powerKey === undefined) cli.error("error: --power-from needs --power-key");
+  const key = powerKey && publicKeyIn(readFileSync(powerKey, "utf8"), powerKey);
   const [password] = options.askSudoPassword ? await askUnseen(["Your sudo password on the hosts: "]) : [];
   // The token outlives the rollout only if this process is killed, and then by a day at most.
   const expires = formatDuration(
@@ -54,7 +64,8 @@ async function rollOut(range: string, options: Options): Promise<void> {
     body: { expires },
   });
   const arrivals = new Arrivals(() => callCollector<NodeJson[]>(options, "/nodes", { quiet: true }));
-  const rollout = new Rollout(hosts, { ...options, timeout, script: installScript(command, password) }, arrivals);
+  const script = installScript(key ? withPowerKey(command, key, powerFrom) : command, password);
+  const rollout = new Rollout(hosts, { ...options, timeout, script }, arrivals);
   await roll(rollout);
   await callCollector(options, "/tokens/revoke", { body: { token: id } }).catch((error: unknown) =>
     printRemark(`Join token ${id} is still valid (${messageOf(error)}); run \`wakeherd token revoke ${id}\`.`),
@@ -79,6 +90,8 @@ export function define(command: Command): void {
       (option: string, before?: string[]) => [...(before ?? []), option],
     )
     .option("--ask-sudo-password", "ask once for the password that sudo wants on the hosts")
+    .option("--power-key <file>", "also let this public key switch the hosts off")
+    .option("--power-from <address>", "accept that key only from this address, the collector's")
     .option("--parallel <count>", "how many hosts at a time", countUpTo(256), 16)
     .option("--timeout <duration>", "give up on a host after this long (default: 10m)", timeLimit)
     .action(rollOut);

@@ -1,3 +1,4 @@
+import { Refusal } from "../../shared/refusal.ts";
 import { quote } from "../run/shell.ts";
 import type { SshResult } from "./ssh.ts";
 
@@ -22,6 +23,19 @@ const REMEDIES: [RegExp, string][] = [
   [/sudo: a (password|terminal) is required/, "sudo wants a password there; give --ask-sudo-password, or --user root"],
 ];
 
+/** Only the public key goes to the hosts, whatever else its file holds. */
+export function publicKeyIn(text: string, file: string): string {
+  const keys = text.match(/(?<=^\s*)(ssh|ecdsa)-[a-z\d-]+ [A-Za-z\d+/=]+/gm) ?? [];
+  if (keys.length === 1) return keys[0]!;
+  throw new Refusal(`${file} must hold one public key, such as the .pub file from ssh-keygen`);
+}
+
+/** Adds the installer's options for the key that switches a host off. */
+export function withPowerKey(command: string, key: string, from?: string): string {
+  const options = `--power-key "$key"${from === undefined ? "" : ` --power-from ${quote(from)}`}`;
+  return `key=$(mktemp) && trap 'rm "$key"' EXIT && echo ${quote(key)} >"$key" && ${command} -s -- ${options}`;
+}
+
 /**
  * The pasted command asks sudo by itself, but over SSH there is no terminal for a password. sudo is first given the
  * password alone, since after a wrong one it would take the next lines for further tries. It gets none where it would
@@ -36,11 +50,17 @@ export function installScript(command: string, sudoPassword?: string): string {
 }
 
 /** Why a host did not join, in one line. */
-export function failureOf({ status, faults }: SshResult): { outcome: "unreachable" | "failed"; reason: string } {
+export function failureOf({ status, faults, lastLine }: SshResult): {
+  outcome: "unreachable" | "failed";
+  reason: string;
+} {
   const outcome = status === 255 ? "unreachable" : "failed";
   const remedy = REMEDIES.find(([symptom]) => faults.some((line) => symptom.test(line)))?.[1];
   // The line before often has the cause, such as curl's error or the agent's last words.
   const said = faults.filter((line) => !line.startsWith("Warning: Permanently added")).slice(status === 255 ? -1 : -2);
   const words = said.map((line) => line.replace(/^(wakeherd|ssh): /, "")).join("; ");
-  return { outcome, reason: remedy ?? (words || `it ended with status ${status}, and did not say that it had joined`) };
+  return {
+    outcome,
+    reason: remedy ?? (words || `it ended with status ${status}${lastLine && `, after "${lastLine}"`}`),
+  };
 }

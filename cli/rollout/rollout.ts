@@ -76,7 +76,7 @@ export class Rollout {
     };
     this.busy.set(host, "connecting");
     const result = await runOverSsh(host, this.#plan.script, this.#plan, heard, signal);
-    if (id === undefined) return failureOf(result);
+    if (id === undefined || result.status !== 0) return failureOf(result);
     this.busy.set(host, "coming up");
     const { name, approved } = await this.#arrivals.untilUp(id, signal);
     if (approved) return { outcome: "up", node: name };

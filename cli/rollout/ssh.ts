@@ -13,6 +13,8 @@ export interface SshResult {
   status: number | null;
   /** The last lines of standard error. */
   faults: string[];
+  /** Of standard output, where a login shell such as nologin explains itself. */
+  lastLine: string;
 }
 
 /** For each option the first value counts, so the operator's come before these. */
@@ -27,6 +29,7 @@ const DEFAULTS = [
   "RequestTTY=no",
 ];
 const KEPT_FAULTS = 10;
+const LONGEST_LINE = 500;
 const MOST_OUTPUT_BYTES = 1024 * 1024;
 
 /**
@@ -51,11 +54,12 @@ export function runOverSsh(
   const words = [...options, ...(user ? ["-l", user] : []), "--", host, "sh"];
   const child = spawn("ssh", words, { ...sudoCaller(process.env), signal });
   const faults: string[] = [];
+  let lastLine = "";
   let bytes = 0;
   child.stdin.on("error", () => {}).end(`${script}\n`);
-  createInterface(child.stdout).on("line", heard);
+  createInterface(child.stdout).on("line", (line) => heard((lastLine = line.slice(0, LONGEST_LINE))));
   createInterface(child.stderr).on("line", (line) => {
-    if (line.trim() && faults.push(line.trim().slice(0, 500)) > KEPT_FAULTS) faults.shift();
+    if (line.trim() && faults.push(line.trim().slice(0, LONGEST_LINE)) > KEPT_FAULTS) faults.shift();
   });
   // A jump host's process, or a shared connection, can hold the pipes open after ssh is gone.
   const abandon = (): void => {
@@ -71,7 +75,7 @@ export function runOverSsh(
     });
   }
   return new Promise((resolve, reject) => {
-    child.on("close", (status) => resolve({ status, faults }));
+    child.on("close", (status) => resolve({ status, faults, lastLine }));
     child.on("error", (error) => {
       abandon();
       reject(codeOf(error) === "ENOENT" ? new Refusal("there is no ssh here; install the OpenSSH client") : error);

@@ -23,12 +23,13 @@ export class Downloads {
   readonly #tokens: Pick<JoinTokens, "check">;
   readonly #log: Log;
   readonly #script = readFileSync(installPath("systemd/join.sh"));
-  readonly #package = new Archive(packageLines);
+  readonly #package: Archive;
   readonly #runtime = new Archive(runtimeBytes);
   readonly #runtimeObjection = runtimeObjection();
   #running = 0;
 
-  constructor(tokens: Pick<JoinTokens, "check">, log: Log) {
+  constructor(tokens: Pick<JoinTokens, "check">, log: Log, agentPackage = new Archive(packageLines)) {
+    this.#package = agentPackage;
     this.#tokens = tokens;
     this.#log = log;
   }
