@@ -5,6 +5,7 @@ export const commands = {
   agent: "run the agent of this node",
   install: "install or upgrade a daemon under systemd",
   uninstall: "remove a daemon, and keep its data",
+  doctor: "check this node or the fleet, and say how to fix what is wrong",
   token: "create, list and revoke join tokens",
   rollout: "install or upgrade the agent on hosts, over SSH",
   nodes: "list, search, sort and group the nodes",

@@ -5,7 +5,7 @@ import { newProgram } from "./program.ts";
 
 const GROUPS = {
   "Run it:": "demo collector agent",
-  "Watch the fleet:": "top nodes node domains alerts events actions query facts pushed deployments",
+  "Watch the fleet:": "top doctor nodes node domains alerts events actions query facts pushed deployments",
   "Act on nodes:":
     "restart start stop reboot command wake shutdown power-cycle drain cordon uncordon cordons approve reject handover",
   "Hold back alerts and actions:": "ack silence pause resume gate",

@@ -21,6 +21,7 @@ import { LostJoins } from "./backup/lost-joins.ts";
 import { readCollectorConfig } from "./config.ts";
 import type { Core } from "./core.ts";
 import { startDeployments } from "./deployments/start.ts";
+import { startDoctor } from "./doctor/start.ts";
 import { EventLog } from "./events.ts";
 import { rosterRoutes } from "./fleet/change-routes.ts";
 import { Fleet } from "./fleet/fleet.ts";
@@ -178,6 +179,15 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     silenced,
     ackOf: (alert) => notify.acks.of(alert),
   };
+  const doctor = startDoctor(core, {
+    config,
+    roster,
+    fingerprint,
+    plant: power.plant,
+    notes: tree.sessions,
+    databasePath: folder.databasePath,
+    viewFault: (): string | undefined => api.viewFault(),
+  });
   const api = await startApi(core, {
     config: config.view,
     dataDir,
@@ -193,6 +203,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       actions.routes,
       [approvalRoute(actions), ...viewRoutes(core, shownActions)],
       power.routes,
+      doctor.routes,
       slurmRoutes,
       pools.routes,
       placement.routes,
@@ -215,6 +226,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
       placement.close();
       pools.close();
       deployments.close();
+      doctor.close();
       power.close();
       actions.close();
       tree.close();

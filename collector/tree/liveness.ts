@@ -270,6 +270,7 @@ export class Liveness {
   #witness(watch: Watch): NodeId | undefined {
     const isFit = (other: Watch | undefined): other is Watch =>
       other?.state === "up" &&
+      other.approved &&
       other !== watch &&
       other.via !== watch.id &&
       !other.unlinked &&
@@ -287,7 +288,8 @@ export class Liveness {
   #count(): Census {
     if (this.#census) return this.#census;
     const census = (this.#census = new Census());
-    for (const watch of this.#watches.values()) if (watch.expected) census.add(watch.domain, watch.vanished(this.#now));
+    for (const watch of this.#watches.values())
+      if (watch.expected && watch.approved) census.add(watch.domain, watch.vanished(this.#now));
     return census;
   }
 

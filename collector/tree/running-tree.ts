@@ -156,6 +156,7 @@ export class RunningTree implements TreeControl {
       domain,
       state,
       cell: record.cell,
+      approved: record.approved,
       barred: roster.barred(record) ?? this.#bars.get(id),
     });
     if ((this.#addresses.get(id) ?? addresses.join()) !== addresses.join()) this.tree.election.readdressed(id);

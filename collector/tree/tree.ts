@@ -26,6 +26,8 @@ export interface Enlistment {
   state: NodeState;
   /** Why it must not be an aggregator: its config, say, or a drain. */
   barred: string | undefined;
+  /** Default: true. */
+  approved?: boolean;
 }
 
 export interface SavedTree {
@@ -69,9 +71,10 @@ export class Tree {
   }
 
   /** Adds a node, or updates a known one. */
-  enlist({ node, domain, cell, state, barred }: Enlistment): void {
+  enlist({ node, domain, cell, state, barred, approved = true }: Enlistment): void {
     this.#nodes.set(node, { loads: new LoadHistory(), epoch: 0, ...this.#nodes.get(node), barred });
     this.#liveness.enlist(node, domain, state);
+    this.#liveness.watch(node)!.approved = approved;
     this.election.enlist(node, domain, cell);
     this.#liveness.watch(node)!.relays = this.election.cellOf(node)?.record.terms[0]?.node === node;
   }

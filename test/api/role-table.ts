@@ -61,6 +61,7 @@ export const table = [
   ["GET /api/pushed", READ],
   ["GET /api/probe-facts", READ],
   ["GET /api/switches", READ],
+  ["POST /api/doctor", looking(OPERATE), { body: { nodes: "a", within: "1ms" } }],
 
   ["GET /api/alerts", READ],
   ["GET /api/causes", READ],
