@@ -59,7 +59,7 @@ test("it cannot alter a reading", async () => {
     .toContain("refused a message from member, relayed by relay: a frame does not carry its MAC");
 });
 
-test("it cannot have a member called dead, or keep its readings from the collector", async () => {
+test("it cannot have a member called dead, and the readings that it drops are replayed", async () => {
   const readings = async () =>
     (await fleet.api("/query", { query: { fact: "load.one", nodes: "member" } }))[0].points.map(([at]) => at);
   const [{ id: after }] = await fleet.api("/events", { query: { limit: 1 } });

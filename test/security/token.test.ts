@@ -1,6 +1,8 @@
-import { createPublicKey } from "node:crypto";
+import { createPublicKey, generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:https";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { enrol } from "../../agent/enrol.ts";
 import { Dialer } from "../../agent/uplink/dial.ts";
@@ -34,6 +36,22 @@ test("a join token opens nothing of the API", async () => {
     const asLink = await fetch(`${url}/api/login`, { method: "POST", body: JSON.stringify({ secret }) });
     expect([asBearer.status, asLink.ok]).toEqual([401, false]);
   }
+});
+
+test("a token that was revoked joins nothing more, but a join whose answer was lost can be repeated", async () => {
+  const { token } = await fleet.api("/tokens", { body: {} });
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const attempt = (pendingKey) => {
+    const dataDir = scratch();
+    if (pendingKey) writeFileSync(join(dataDir, "joining.key"), pendingKey.export({ type: "pkcs8", format: "pem" }));
+    const describe = () => ({ ...thief.description, name: "late" });
+    const { signal } = new AbortController();
+    return enrol({ dataDir, credential: parseToken(token), describe, log: memoryLog(), signal });
+  };
+  const { node, key } = await attempt(privateKey);
+  await fleet.api("/tokens/revoke", { body: { token } });
+  expect(await attempt(privateKey)).toMatchObject({ node, key });
+  await expect(attempt()).rejects.toThrow("was revoked");
 });
 
 test.each([
