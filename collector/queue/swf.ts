@@ -6,7 +6,7 @@ import { checkLines, numberedLines } from "../../shared/text-size.ts";
 const MOST_BYTES = 500 * 2 ** 20;
 /** The format has 18 fields. The ninth, the requested time, is the last that is read. */
 const FIELDS = 9;
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const NUMBER = /^[-+]?(\d+(?:\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 
 export interface LoggedJob {
   submitMs: number;

@@ -59,7 +59,9 @@ function findHeader(
 
 /** A cell without a latency gives `Infinity`. */
 function numbersIn(file: string, separator: string, rows: readonly CsvRow[]): Float64Array[] {
-  const plain = (cell: string): number => Number(cell) || (cell.trim() === "" ? Infinity : Number(cell));
+  // Number() would also take 0x10, 0o7 and 0b1.
+  const plain = (cell: string): number =>
+    /0[box]/i.test(cell) ? NaN : Number(cell) || (cell.trim() === "" ? Infinity : Number(cell));
   const quick = rows.map(({ cells }) => new Float64Array(cells.map(plain)));
   if (separator !== ";" && !quick.some((row) => row.includes(NaN))) return quick;
 
