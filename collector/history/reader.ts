@@ -2,13 +2,14 @@ import type { Log } from "../../shared/log.ts";
 import type { Labels, NodeId } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Fleet } from "../fleet/fleet.ts";
+import { Envelope } from "./codec/envelope.ts";
 import { readRawChunk } from "./codec/raw-chunk.ts";
 import type { Space } from "./codec/space.ts";
 import { readTierChunk, type Gathering } from "./codec/tier-chunk.ts";
 import type { ReceivedSegment, UnstoredPart } from "./segment.ts";
 import { sheetOfSegment, type Sheet, type Wanted } from "./sheet.ts";
 import type { Ledger } from "./store/ledger.ts";
-import type { Listed, SeriesName, Shelves } from "./store/shelves.ts";
+import type { Listed, Shelves } from "./store/shelves.ts";
 import type { Summary } from "./summary.ts";
 import { SHELVES, type Tier } from "./tiers.ts";
 
@@ -27,7 +28,8 @@ export interface SheetChoice {
 
 export interface SeriesChoice {
   fact: string;
-  summaryOf: (params: Labels, periodMs: number) => Summary | undefined;
+  takes: (instance: { params: Labels }) => boolean;
+  summaryOf: (params: Labels, periodMs: number) => Summary;
 }
 
 interface Parts {
@@ -77,33 +79,40 @@ export class Reader {
     space: Space,
     take: (sheet: Sheet) => void,
   ): boolean {
-    const { raw } = this.#parts.shelves.names;
+    const { layouts } = this.#parts.shelves.names;
     let sheet: Sheet | undefined;
-    const decode = (bytes: Uint8Array): Sheet => (sheet = readRawChunk(bytes, (id) => raw.get(id), wanted, space));
+    const decode = (opened: Envelope): Sheet => (sheet = readRawChunk(opened, (id) => layouts.get(id), wanted, space));
     const isWhole = this.#decode(node, chunk, probe, decode);
     if (sheet) take(sheet);
     return isWhole;
   }
 
   /** Adds a fact's series in a chunk of minutes or hours to the summaries that are given for them. Says whether it was whole. */
-  readSummaries(node: NodeId, chunk: Listed, gathering: Gathering, { fact, summaryOf }: SeriesChoice): boolean {
-    const tier = SHELVES[chunk.shelf]!;
-    const names = this.#parts.shelves.names[tier.name];
-    return this.#decode(node, chunk, fact, (bytes) =>
-      readTierChunk(bytes, tier.stepMs, gathering, (id) => {
-        const name = names.get(id) as SeriesName;
-        return name[0] === fact ? summaryOf(name[1], name[2]) : undefined;
-      }),
+  readSummaries(node: NodeId, chunk: Listed, gathering: Gathering, { fact, takes, summaryOf }: SeriesChoice): boolean {
+    const { series } = this.#parts.shelves.names;
+    return this.#decode(node, chunk, fact, (opened) =>
+      readTierChunk(
+        opened,
+        SHELVES[chunk.shelf]!.stepMs,
+        gathering,
+        (id) => series.get(id)[0] === fact && takes({ params: series.get(id)[1] }),
+        (id) => summaryOf(series.get(id)[1], series.get(id)[2]),
+      ),
     );
   }
 
-  #decode(node: NodeId, chunk: Listed, topic: string | undefined, decode: (bytes: Uint8Array) => void): boolean {
+  /** Does several reads at less cost. `read` must not write. */
+  together<Result>(read: () => Result): Result {
+    return this.#parts.shelves.reading(read);
+  }
+
+  #decode(node: NodeId, chunk: Listed, topic: string | undefined, decode: (opened: Envelope) => void): boolean {
     const { shelves, fleet, log } = this.#parts;
     try {
-      const bytes = chunk.bytes ?? shelves.bytesOf(chunk, topic);
-      if (bytes) decode(bytes);
+      decode(new Envelope(shelves.open(chunk), topic));
       return true;
     } catch (error) {
+      if (shelves.hasExpired(chunk)) return true;
       const [start, end] = [chunk.start, chunk.end].map((time) => new Date(time).toISOString());
       const name = fleet.get(node)?.name ?? `node ${node}`;
       log.error(`the history of ${name} from ${start} to ${end} is damaged and left out: ${messageOf(error)}`);

@@ -14,7 +14,7 @@ export interface Column {
 /** The samples of one layout, a row for each. */
 export interface Table {
   layout: Layout;
-  /** Each row's index in the sheet's `times`. */
+  /** Each row's index in the sheet's `times`, from the lowest. */
   frames: Float64Array;
   elapsed: Float64Array;
   columns: Column[];
@@ -35,6 +35,14 @@ const allPlaces = new WeakMap<Layout, number[]>();
 export function everySeries(layout: Layout): readonly number[] {
   if (!allPlaces.has(layout)) allPlaces.set(layout, [...layout.series.keys()]);
   return allPlaces.get(layout)!;
+}
+
+let ramp = new Float64Array(0);
+
+/** The `frames` of a table that has a row in each. They must not be changed. */
+export function everyFrame(count: number): Float64Array {
+  if (ramp.length < count) ramp = Float64Array.from({ length: 2 * count }, (_, frame) => frame);
+  return ramp.subarray(0, count);
 }
 
 /** Rows as they come: the frame, the elapsed time, then each series' value and delta. */
@@ -114,16 +122,14 @@ function joined(arrays: readonly Float64Array[], space: Space): Float64Array {
   return whole;
 }
 
-/** One sheet of several that follow each other and have all their columns. It spoils them. */
+/** One sheet of several that follow each other and have all their columns. */
 export function joinSheets(sheets: readonly Sheet[], space: Space): Sheet {
   const byLayout = new Map<Layout, Table[][]>();
-  const moved = new Set<Float64Array>();
   let before = 0;
   for (const { times, tables } of sheets) {
-    for (const table of tables) {
-      // Tables may share their frames.
-      if (!moved.has(table.frames)) for (let row = 0; row < table.frames.length; row++) table.frames[row]! += before;
-      moved.add(table.frames);
+    for (const own of tables) {
+      const table = { ...own, frames: space.take(own.frames.length) };
+      for (let row = 0; row < own.frames.length; row++) table.frames[row] = before + own.frames[row]!;
       const chains = byLayout.get(table.layout) ?? [];
       // One segment has two tables of a layout if a probe went back to it.
       const chain = chains.find((pieces) => pieces.at(-1)!.frames.at(-1)! < table.frames[0]!);

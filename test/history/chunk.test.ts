@@ -1,7 +1,7 @@
 import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { enclose } from "../../collector/history/codec/envelope.ts";
+import { enclose, Envelope } from "../../collector/history/codec/envelope.ts";
 import { draftRawChunk, readRawChunk } from "../../collector/history/codec/raw-chunk.ts";
 import { Space } from "../../collector/history/codec/space.ts";
 import { momentsOf } from "../../collector/history/moments.ts";
@@ -24,12 +24,12 @@ function encode(bytes, isFinal = true) {
   let step = work.next();
   while (!step.done) step = work.next();
   const names = [];
-  const enclosed = Buffer.concat(enclose(step.value, (name) => names.push(name) - 1, isFinal).filter(Boolean));
+  const enclosed = Buffer.from(enclose(step.value, (name) => names.push(name) - 1));
   return { ...step.value, bytes: enclosed, layoutOf: (id) => layoutFromText(names[id]) };
 }
 
 const decodeChunk = (bytes, lookUp) =>
-  momentsOf(readRawChunk(bytes, lookUp, everySeries, new Space()), -Infinity, Infinity);
+  momentsOf(readRawChunk(new Envelope({ bytes }), lookUp, everySeries, new Space()), -Infinity, Infinity);
 
 function* sent(bytes) {
   for (const { frame, samples } of readSegment(bytes)) yield { time: T0 + frame.time, samples };
@@ -120,7 +120,7 @@ test("a series that moves with a neighbour costs almost nothing, and can be read
   const frames = framesOf(4);
   const { bytes, layoutOf: lookUp } = encode(segmentBytes(frames));
   expect(bytes.length).toBeLessThan(encode(segmentBytes(framesOf(2))).bytes.length + 30);
-  const [{ columns }] = readRawChunk(bytes, lookUp, () => [3], new Space()).tables;
+  const [{ columns }] = readRawChunk(new Envelope({ bytes }), lookUp, () => [3], new Space()).tables;
   expect([...columns[0].values]).toEqual(frames.map(({ samples }) => samples[0].values[3]));
   expect(copies(decodeChunk(bytes, lookUp))).toEqual(copies(sent(segmentBytes(frames))));
 });
@@ -144,6 +144,21 @@ test("steady and missing series take a few bytes a chunk, not a byte a sample", 
   }
 });
 
+test("one series is read without fetching the others", () => {
+  const layout = layoutOf("p", ...Array.from({ length: 20 }, (_, index) => `s${index}`));
+  const frames = Array.from({ length: 1000 }, (_, time) => {
+    const values = layout.series.map((__, at) => Math.floor(1e6 * Math.sin((1 + at) * time * time)));
+    return { time, samples: [{ layout, values, deltas: values.map(() => NaN), elapsedMs: 1 }] };
+  });
+  const whole = encode(segmentBytes(frames));
+  const bytes = new Uint8Array(whole.bytes.length);
+  let fetched = 0;
+  const load = (from, to) => (fetched += whole.bytes.copy(bytes, from, from, to));
+  const [{ columns }] = readRawChunk(new Envelope({ bytes, load }, "p"), whole.layoutOf, () => [7], new Space()).tables;
+  expect([...columns[0].values]).toEqual(frames.map(({ samples }) => samples[0].values[7]));
+  expect(fetched).toBeLessThan(bytes.length / 15);
+});
+
 test("any flipped bit and any lost tail is noticed", () => {
   const { bytes, layoutOf: lookUp } = encode(segment(1, 20).bytes);
   for (let bit = 0; bit < 8 * bytes.length; bit++) {
@@ -157,6 +172,7 @@ test("any flipped bit and any lost tail is noticed", () => {
 test("a chunk of a later format is not guessed at", () => {
   const { bytes, layoutOf: lookUp } = encode(segment(1, 20).bytes);
   bytes[0] = 2;
-  bytes.writeUInt32LE(crc32(bytes.subarray(0, -4)), bytes.length - 4);
+  const headEnd = 5 + bytes.readUInt32LE(1);
+  bytes.writeUInt32LE(crc32(bytes.subarray(0, headEnd)), headEnd);
   expect(() => decodeChunk(bytes, lookUp)).toThrow("format 2, which needs a newer Wakeherd");
 });

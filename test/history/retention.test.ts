@@ -26,7 +26,7 @@ test("each tier expires at its own age, and a query then gets the finest that is
   expect(await points({ bands: true })).toEqual([[0, 59.5, 0, 119]]);
   pass(17 * DAY);
   expect(await points()).toEqual([]);
-  expect(["chunks", "passing", "final", "names"].map((table) => count(`history_${table}`))).toEqual([0, 0, 0, 0]);
+  expect(["chunks", "passing", "pages", "names"].map((table) => count(`history_${table}`))).toEqual([0, 0, 0, 0]);
 });
 
 test("one answer goes from hours over minutes to single readings, with nothing twice", async () => {
@@ -86,7 +86,7 @@ test("a removed node's chunks leave every tier, without harm to others", async (
   history.store([segment(11, 12), segment(11, 12, { node: 2 })]);
   database.write(() => history.forget(2));
   pass(0);
-  expect([count("history_chunks"), count("history_passing"), count("history_final")]).toEqual([4, 3, 1]);
+  expect([count("history_chunks"), count("history_passing"), count("history_pages")]).toEqual([4, 3, 1]);
   expect([count("history_forgotten"), count("history_runs WHERE node = 2")]).toEqual([0, 0]);
   expect([await read(1), await read(2)]).toEqual([run(1, 12), []]);
 });
@@ -100,9 +100,9 @@ test("a layout goes with the last chunks that could use it, and comes back with 
   pass(DAY);
   history.store([segment(86_400, 86_401)]);
   pass(HOUR);
-  expect(count("history_names WHERE tier = 'raw'")).toBe(1);
+  expect(count("history_names WHERE kind = 0")).toBe(1);
   history.store([{ ...segment(1, 1, { boot: 9 }), bytes }]);
-  expect(count("history_names WHERE tier = 'raw'")).toBe(2);
+  expect(count("history_names WHERE kind = 0")).toBe(2);
   expect(await read()).toEqual(run(86_400, 86_401));
 });
 

@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import type { EventJson } from "../../collector/fleet/event-json.ts";
 import type { NodeJson } from "../../collector/fleet/node-json.ts";
+import { Envelope } from "../../collector/history/codec/envelope.ts";
 import { readRawChunk } from "../../collector/history/codec/raw-chunk.ts";
 import { Space } from "../../collector/history/codec/space.ts";
+import { PAGE_BYTES } from "../../collector/history/store/finals.ts";
 import type { QuerySeries } from "../../collector/history/query.ts";
 import type { DomainJson } from "../../collector/tree/routes.ts";
 import { CHECKOUT } from "./daemon.ts";
@@ -99,8 +101,10 @@ const READ_HISTORY = `
   console.log(JSON.stringify({
     runs: all("boot, first, last", "history_runs ON nodes.id = node ORDER BY 1, 2, 3"),
     chunks: all(
-      "hex(coalesce(final.bytes, passing.bytes)) AS hex",
-      "history_chunks AS chunk ON nodes.id = node AND shelf < 2 LEFT JOIN history_final AS final ON final.id = chunk.id " +
+      "coalesce((SELECT substr(group_concat(hex(page.bytes), ''), 1 + 2 * (chunk.id % ${PAGE_BYTES}), 2 * size) " +
+        "FROM history_pages AS page WHERE chunk.id > 0 " +
+        "AND page.id BETWEEN chunk.id / ${PAGE_BYTES} AND (chunk.id + size) / ${PAGE_BYTES}), hex(passing.bytes)) AS hex",
+      "history_chunks AS chunk ON nodes.id = node AND shelf < 2 " +
         "LEFT JOIN history_passing AS passing ON passing.id = -chunk.id",
     ),
     integrity: database.prepare("PRAGMA integrity_check").get().integrity_check,
@@ -108,7 +112,8 @@ const READ_HISTORY = `
 
 function framesIn(hex: string): number {
   const anyLayout = () => ({ probe: "", periodMs: 1, series: [] });
-  return readRawChunk(Buffer.from(hex, "hex"), anyLayout, () => undefined, new Space()).times.length;
+  return readRawChunk(new Envelope({ bytes: Buffer.from(hex, "hex") }), anyLayout, () => undefined, new Space()).times
+    .length;
 }
 
 /**

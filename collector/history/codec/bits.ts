@@ -16,14 +16,17 @@ export const POWERS_OF_TWO = Float64Array.from({ length: 64 }, (_, exponent) => 
 export class BitWriter {
   /** What it writes is soon written again, so encoders spend no time on making it small. */
   readonly isHasty: boolean;
-  #bytes = new Uint8Array(4096);
-  #view = new DataView(this.#bytes.buffer);
+  #bytes: Uint8Array;
+  #view: DataView;
   #length = 0;
+  #itemStart = 0;
   #pending = 0;
   #pendingWidth = 0;
 
-  constructor(isHasty = false) {
+  constructor(isHasty = false, capacity = 0) {
     this.isHasty = isHasty;
+    this.#bytes = new Uint8Array(Math.max(1024, capacity));
+    this.#view = new DataView(this.#bytes.buffer);
   }
 
   /** `value` must fit `width` bits. */
@@ -75,11 +78,17 @@ export class BitWriter {
     this.sized(zigzag(value));
   }
 
+  /** Fills up the last byte, and says how many were written since it was last called. */
+  endItem(): number {
+    this.few(0, -this.#pendingWidth & 7);
+    return -this.#itemStart + (this.#itemStart = this.#length);
+  }
+
   /** What has been written, valid until the next write, which starts afresh. */
   take(): Uint8Array {
-    this.few(0, -this.#pendingWidth & 7);
+    this.endItem();
     const bytes = this.#bytes.subarray(0, this.#length);
-    this.#length = 0;
+    this.#length = this.#itemStart = 0;
     return bytes;
   }
 
@@ -109,25 +118,20 @@ export class BitReader {
   }
 
   sized(): number {
-    if (this.bits(1) === 0) return 0;
-    const width = this.bits(1) === 0 ? this.bits(2) + 1 : this.bits(6);
-    return POWERS_OF_TWO[width - 1]! + this.bits(width - 1);
+    const word = this.view.getInt32(this.at >> 3, true) >> (this.at & 7);
+    if ((word & 1) === 0) {
+      this.at++;
+      return 0;
+    }
+    const lead = word & 2 ? 8 : 4;
+    const width = word & 2 ? ((word >> 2) & 63) - 1 : (word >> 2) & 3;
+    this.at += lead;
+    if (width < 0 || lead + width > STRIDE) return POWERS_OF_TWO[width]! + this.bits(width);
+    this.at += width;
+    return (1 << width) | ((word >> lead) & ((1 << width) - 1));
   }
 
   signed(): number {
     return unzigzag(this.sized());
-  }
-
-  /** What `ByteWriter.varint` wrote. */
-  varint(): number {
-    let value = 0;
-    for (let weight = 1, byte = 0x80; byte >= 0x80; weight *= 0x80) value += ((byte = this.bits(8)) & 0x7f) * weight;
-    return value;
-  }
-
-  /** Enters what `ByteWriter.delimited` wrote, and gives where it ends. */
-  enter(): number {
-    const length = this.varint();
-    return (this.at + 8 * length) | 0;
   }
 }

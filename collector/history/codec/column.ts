@@ -1,8 +1,9 @@
 // One series over the rows of a table: its partner if it has one, its values, and some of its deltas. Nearly every delta
 // is the value less the last one, so only the others are written: the first, those after a suspend, and those of
-// counters above 2^53.
+// counters above 2^53. Nothing at all is written of a series that is always zero.
 import type { Column } from "../sheet.ts";
-import type { BitReader, BitWriter } from "./bits.ts";
+import type { BitWriter } from "./bits.ts";
+import type { Envelope } from "./envelope.ts";
 import { readIntegers, writeIntegers } from "./integers.ts";
 import { readNumbers, writeNumbers } from "./numbers.ts";
 import { bendsOf, choosePartner, without } from "./partner.ts";
@@ -28,9 +29,16 @@ function writeOddDeltas(writer: BitWriter, { values, deltas }: Column): void {
   writeNumbers(writer, odd, found);
 }
 
+function isZero({ values, deltas }: Column): boolean {
+  let row = 0;
+  while (row < values.length && Object.is(values[row], 0) && deltas[row] === 0) row++;
+  return row === values.length;
+}
+
 /** Writes the next of a table's columns. `earlier` starts empty, and gets what it needs to know of each. */
 export function writeColumn(writer: BitWriter, columns: readonly Column[], earlier: (number[] | undefined)[]): void {
   const column = columns[earlier.length]!;
+  if (isZero(column)) return void earlier.push(undefined);
   const { values } = column;
   const bends = writer.isHasty ? undefined : bendsOf(values);
   const partner = bends && choosePartner(bends, earlier);
@@ -42,23 +50,23 @@ export function writeColumn(writer: BitWriter, columns: readonly Column[], earli
   writeOddDeltas(writer, column);
 }
 
-/** `starts` has where each column of the table begins, up to this one. `read` has those that are read already. */
-export function readColumn(
-  reader: BitReader,
-  starts: readonly number[],
-  read: readonly Column[],
-  column: Column,
-): void {
+/** The table's columns are the items from `firstItem` on. `read` has those that are read already. */
+export function readColumn(chunk: Envelope, firstItem: number, read: readonly Column[], column: Column): void {
   const { place, values, deltas } = column;
   const count = values.length;
-  reader.at = starts[place]!;
+  const { reader } = chunk;
+  if (!chunk.seek(firstItem + place)) {
+    values.fill(0);
+    deltas.fill(0);
+    return;
+  }
   const partner = reader.signed();
   readNumbers(reader, values, count);
   if (partner !== 0) {
     const [resume, other, sign] = [reader.at, place - Math.abs(partner), Math.sign(partner)];
     let taken = read.findLast((each) => each.place === other)?.values;
     if (!taken) {
-      reader.at = starts[other]!;
+      chunk.seek(firstItem + other);
       reader.signed();
       readNumbers(reader, (taken = partnerFor(count)), count);
       reader.at = resume;

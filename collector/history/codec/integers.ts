@@ -1,8 +1,10 @@
 // A column of whole numbers. It is stored as it is, as its changes, or as the changes of those, whichever are smallest.
 // They are counted from a centre and divided by their common factor (pages, sectors). Where most then are zero, only
 // the others are written, with the lengths of the runs between them.
+import { unzigzag } from "../../../shared/wire/bytes.ts";
 import { bitLength, type BitReader, type BitWriter } from "./bits.ts";
-import { readCodes, writeCodes } from "./codes.ts";
+import { writeCodes } from "./codes.ts";
+import { AS_WRITTEN, readCodes } from "./read-codes.ts";
 import { scratchArray } from "./space.ts";
 
 /** Numbers stay below this on either side of zero, so that differences and their codes remain exact. */
@@ -11,7 +13,6 @@ export const INTEGER_LIMIT = 2 ** 48;
 const runsFor = scratchArray();
 const othersFor = scratchArray();
 
-const SIGNS = Float64Array.of(1, -1);
 const picked = new Float64Array(27);
 
 function middle(a: number, b: number, c: number): number {
@@ -127,24 +128,6 @@ export function writeConstant(writer: BitWriter, number: number, count: number):
   writer.sized(0);
 }
 
-/** Turns codes into numbers. With `isSummed` those are changes, and are added up in the same pass. */
-function decode(
-  column: Float64Array,
-  first: number,
-  count: number,
-  centre: number,
-  unit: number,
-  signed: number,
-  isSummed: boolean,
-): void {
-  for (let row = first, total = isSummed ? column[first - 1]! : 0; row < count; row++) {
-    const code = column[row]!;
-    const odd = code & signed;
-    const number = centre + (code + odd) * SIGNS[odd]! * unit;
-    column[row] = isSummed ? (total += number) : number;
-  }
-}
-
 /** Fills the first `count` numbers of `column`. */
 export function readIntegers(reader: BitReader, column: Float64Array, count: number): void {
   if (count === 1) return void (column[0] = reader.signed());
@@ -154,22 +137,19 @@ export function readIntegers(reader: BitReader, column: Float64Array, count: num
   const factor = reader.sized();
   const form = factor === 0 ? 0 : reader.bits(2);
   const signed = form & 1;
-  const unit = signed ? factor / 2 : factor;
   let sums = order;
   if (form & 2) {
     column.fill(centre, order, count);
     const written = reader.sized();
     const [runs, others] = [runsFor(written), othersFor(written)];
-    readCodes(reader, runs, 0, written);
-    readCodes(reader, others, 0, written);
+    readCodes(reader, runs, 0, written, AS_WRITTEN);
+    readCodes(reader, others, 0, written, AS_WRITTEN);
     for (let at = 0, row = order - 1; at < written; at++) {
       const code = others[at]! + 1;
-      const odd = code & signed;
-      column[(row += 1 + (runs[at]! | 0))] = centre + (code + odd) * SIGNS[odd]! * unit;
+      column[(row += 1 + (runs[at]! | 0))] = centre + (signed ? unzigzag(code) : code) * factor;
     }
   } else if (factor !== 0) {
-    readCodes(reader, column, order, count);
-    decode(column, order, count, centre, unit, signed, sums-- > 0);
+    readCodes(reader, column, order, count, { centre, factor, signed, isSummed: sums-- > 0 });
   } else if (sums-- > 0) {
     for (let row = order, base = column[order - 1]!; row < count; row++)
       column[row] = base + (row - order + 1) * centre;

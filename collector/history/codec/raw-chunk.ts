@@ -1,19 +1,17 @@
-// A raw chunk is a sheet. Its head is the frames' times, and then the cadences: in which frames a table has rows, and
-// their elapsed times. Probes that run together share one. Each part is a table, named by its layout: the number of its
-// cadence, and a column for each series. All of these stand behind their lengths.
+// A raw chunk is a sheet. Its shared items are the frames' times, and then the cadences: in which frames a table has rows,
+// and their elapsed times. Probes that run together share one. Each part is a table, named by its layout, with an item
+// for each series.
 import type { Layout } from "../../../shared/series.ts";
-import { ByteWriter } from "../../../shared/wire/bytes.ts";
 import { layoutText } from "../../../shared/wire/layouts.ts";
-import type { Column, Sheet, Table, Wanted } from "../sheet.ts";
+import { everyFrame, type Column, type Sheet, type Table, type Wanted } from "../sheet.ts";
 import { BitWriter, type BitReader } from "./bits.ts";
 import { readColumn, writeColumn } from "./column.ts";
-import { open, type Draft } from "./envelope.ts";
+import type { Draft, Envelope } from "./envelope.ts";
 import { readIntegers, writeIntegers } from "./integers.ts";
-import { scratchArray, type Space } from "./space.ts";
+import { areEqual, scratchArray, type Space } from "./space.ts";
 
 type Cadence = Pick<Table, "frames" | "elapsed">;
 
-const [hasty, thorough] = [new BitWriter(true), new BitWriter()];
 const numbersFor = scratchArray();
 
 function writeCopy(bits: BitWriter, numbers: Float64Array): void {
@@ -29,114 +27,96 @@ function readCopy(reader: BitReader, space: Space): Float64Array {
   return numbers;
 }
 
-/** Adds or takes off the time since the last row. A probe's own elapsed time is nearly always just that. */
-function shiftElapsed({ frames, elapsed }: Cadence, times: Float64Array, sign: number, into: Float64Array): void {
-  for (let row = 0, last = times[frames[0]!]!; row < frames.length; row++) {
-    const time = times[frames[row]! | 0]!;
-    into[row] = elapsed[row]! + sign * (time - last);
-    last = time;
+/** Gives each row the time since the last. A probe's own elapsed time is nearly always just that. */
+function findGaps(frames: Float64Array, times: Float64Array, gaps: Float64Array): void {
+  const count = frames.length;
+  if (count === times.length) {
+    for (let row = 0, last = times[0]!; row < count; row++) gaps[row] = -last + (last = times[row]!);
+  } else {
+    for (let row = 0, last = times[frames[0]!]!; row < count; row++)
+      gaps[row] = -last + (last = times[frames[row]! | 0]!);
   }
 }
 
-function areEqual(a: Float64Array, b: Float64Array): boolean {
-  let row = 0;
-  while (row < a.length && a[row] === b[row]) row++;
-  return row === a.length && row === b.length;
+function writeCadence(bits: BitWriter, { frames, elapsed }: Cadence, times: Float64Array): void {
+  bits.few(Number(frames.length < times.length), 1);
+  if (frames.length < times.length) writeCopy(bits, frames);
+  const rest = numbersFor(frames.length);
+  findGaps(frames, times, rest);
+  let hasRest = false;
+  for (let row = 1; row < frames.length; row++) if ((rest[row] = elapsed[row]! - rest[row]!) !== 0) hasRest = true;
+  bits.signed(elapsed[0]!);
+  bits.few(Number(hasRest), 1);
+  if (hasRest) writeIntegers(bits, rest, frames.length);
+}
+
+function readCadence(reader: BitReader, times: Float64Array, space: Space): Cadence {
+  const frames = reader.bits(1) === 1 ? readCopy(reader, space) : everyFrame(times.length);
+  const elapsed = space.take(frames.length);
+  findGaps(frames, times, elapsed);
+  elapsed[0] = reader.signed();
+  if (reader.bits(1) === 1) {
+    const rest = numbersFor(frames.length);
+    readIntegers(reader, rest, frames.length);
+    for (let row = 1; row < frames.length; row++) elapsed[row]! += rest[row]!;
+  }
+  return { frames, elapsed };
 }
 
 /** It pauses after each column, so that the caller can spread a large sheet over several turns. */
 export function* draftRawChunk({ times, tables }: Sheet, isFinal: boolean): Generator<void, Draft> {
-  const bits = isFinal ? thorough : hasty;
-  const head = new ByteWriter(64 + times.length);
+  const weight = tables.reduce((sum, { frames, columns }) => sum + frames.length * (1 + columns.length), 0);
+  const bits = new BitWriter(!isFinal, 2 * weight);
   writeCopy(bits, times);
-  head.delimited(bits.take());
-  const draft: Omit<Draft, "head"> = { parts: [], start: Infinity, end: -Infinity, weight: 0 };
-  for (let frame = 0; frame < times.length; frame++) {
-    draft.start = Math.min(draft.start, times[frame]!);
-    draft.end = Math.max(draft.end, times[frame]!);
-  }
-  const writer = new ByteWriter(
-    tables.reduce((size, { frames, columns }) => size + 2 * frames.length * columns.length, 64),
-  );
+  const sizes = [bits.endItem()];
   const cadences: Cadence[] = [];
-  for (const table of tables) {
-    const { frames, elapsed, columns } = table;
-    const count = frames.length;
+  const parts = tables.map((table) => {
+    const { layout, frames, elapsed, columns } = table;
     let cadence = cadences.findIndex((other) => areEqual(other.frames, frames) && areEqual(other.elapsed, elapsed));
     if (cadence < 0) {
       cadence = cadences.push(table) - 1;
-      writeCopy(bits, frames);
-      const shifted = numbersFor(count);
-      shiftElapsed(table, times, -1, shifted);
-      bits.signed(shifted[0]!);
-      shifted[0] = 0;
-      writeIntegers(bits, shifted, count);
-      head.delimited(bits.take());
+      writeCadence(bits, table, times);
+      sizes.push(bits.endItem());
     }
-    const start = writer.length;
-    writer.varint(cadence);
+    return { name: layoutText(layout), topic: layout.probe, shared: 1 + cadence, itemCount: columns.length };
+  });
+  for (const { columns } of tables) {
     for (const earlier: Parameters<typeof writeColumn>[2] = []; earlier.length < columns.length;) {
       writeColumn(bits, columns, earlier);
-      writer.delimited(bits.take());
-      yield;
+      sizes.push(bits.endItem());
+      if (isFinal) yield;
     }
-    draft.parts.push({
-      name: layoutText(table.layout),
-      topic: table.layout.probe,
-      bytes: writer.view().subarray(start),
-    });
-    draft.weight += count * (1 + columns.length);
   }
-  return { ...draft, head: head.view() };
-}
-
-/** Where the next things that stand behind their lengths begin: `count` of them, or all before `end`. */
-function findStarts(reader: BitReader, count: number, end = Infinity): number[] {
-  const starts: number[] = [];
-  while (starts.length < count && reader.at < end) {
-    const next = reader.enter();
-    starts.push(reader.at);
-    reader.at = next;
+  let [start, end] = [Infinity, -Infinity];
+  for (let frame = 0; frame < times.length; frame++) {
+    if (times[frame]! < start) start = times[frame]!;
+    if (times[frame]! > end) end = times[frame]!;
   }
-  return starts;
-}
-
-function readCadence(reader: BitReader, times: Float64Array, space: Space): Cadence {
-  const frames = readCopy(reader, space);
-  const cadence = { frames, elapsed: space.take(frames.length) };
-  const first = reader.signed();
-  readIntegers(reader, cadence.elapsed, frames.length);
-  cadence.elapsed[0] = first;
-  shiftElapsed(cadence, times, 1, cadence.elapsed);
-  return cadence;
+  return { items: bits.take(), sizes, parts, start, end, weight };
 }
 
 /** The tables and columns that are wanted. It throws at damage. */
-export function readRawChunk(bytes: Uint8Array, layoutOf: (id: number) => Layout, wanted: Wanted, space: Space): Sheet {
-  let times: Float64Array;
-  let inHead: number[];
+export function readRawChunk(chunk: Envelope, layoutOf: (id: number) => Layout, wanted: Wanted, space: Space): Sheet {
+  chunk.seek(0);
+  const times = readCopy(chunk.reader, space);
   const cadences: Cadence[] = [];
   const tables: Table[] = [];
-  const readHead = (reader: BitReader, end: number): void => {
-    inHead = findStarts(reader, Infinity, end);
-    reader.at = inHead[0]!;
-    times = readCopy(reader, space);
-  };
-  open(bytes, readHead, (reader, id) => {
+  for (const { id, shared, firstItem } of chunk.parts) {
     const layout = layoutOf(id);
     const places = wanted(layout);
-    if (!places) return;
-    const cadence = reader.varint();
-    const starts = findStarts(reader, (places.at(-1) ?? -1) + 1);
-    reader.at = inHead[1 + cadence]!;
-    const { frames, elapsed } = (cadences[cadence] ??= readCadence(reader, times, space));
+    if (!places) continue;
+    if (!cadences[shared]) {
+      chunk.seek(shared);
+      cadences[shared] = readCadence(chunk.reader, times, space);
+    }
+    const { frames, elapsed } = cadences[shared];
     const columns: Column[] = [];
     for (const place of places) {
       const column = { place, values: space.take(frames.length), deltas: space.take(frames.length) };
-      readColumn(reader, starts, columns, column);
+      readColumn(chunk, firstItem, columns, column);
       columns.push(column);
     }
     tables.push({ layout, frames, elapsed, columns });
-  });
-  return { times: times!, tables };
+  }
+  return { times, tables };
 }

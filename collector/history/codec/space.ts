@@ -21,6 +21,13 @@ export class Space {
   }
 }
 
+export function areEqual(a: Float64Array, b: Float64Array, count = Math.max(a.length, b.length)): boolean {
+  if (count > a.length || count > b.length) return false;
+  let at = 0;
+  while (at < count && a[at] === b[at]) at++;
+  return at === count;
+}
+
 /** Gives one working array of at least a length, the same one as long as it is enough. */
 export function scratchArray(): (length: number) => Float64Array {
   let array = new Float64Array(256);

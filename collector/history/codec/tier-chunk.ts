@@ -1,76 +1,127 @@
-// A chunk of the minute or hour tier. Each part is one instance of a fact: its steps, how many readings each had, and
-// their means, minima and maxima rounded.
+// A chunk of the minute or hour tier. Its shared items are cadences: steps, and how many readings each had. Each part is
+// one instance of a fact, with one item: its means, minima and maxima rounded. That is empty if they are all zero.
 import { meanOf, type Summary } from "../summary.ts";
 import { BitWriter, type BitReader } from "./bits.ts";
-import { open, type Draft } from "./envelope.ts";
+import type { Draft, Envelope } from "./envelope.ts";
 import { costOf, readIntegers, writeIntegers } from "./integers.ts";
 import { readNumbers, writeNumbers } from "./numbers.ts";
 import { EXACT, round, roundingFor, unround } from "./rounding.ts";
-import { scratchArray } from "./space.ts";
+import { areEqual, scratchArray } from "./space.ts";
 
-const bits = new BitWriter();
 const [stepsFor, countsFor, meansFor] = [scratchArray(), scratchArray(), scratchArray()];
-const [minimaFor, maximaFor] = [scratchArray(), scratchArray()];
+const [minimaFor, maximaFor, restFor] = [scratchArray(), scratchArray(), scratchArray()];
 
-/** An extreme is written as its distance from the mean where that is steadier, as with a slow gauge. */
-function writeExtremes(codes: Float64Array, means: Float64Array, count: number): void {
-  let [alone, beside] = [0, 0];
+// What an extreme is counted from. In a step of two readings, the maximum mirrors the minimum about the mean.
+const [ZERO, MEAN, MIRROR] = [0, 1, 2];
+
+const baseAt = (base: number, means: Float64Array, minima: Float64Array, at: number): number =>
+  base === ZERO ? 0 : base === MEAN ? means[at]! : 2 * means[at]! - minima[at]!;
+
+/** For the minima themselves, `minima` are the means. */
+function writeExtremes(
+  bits: BitWriter,
+  codes: Float64Array,
+  means: Float64Array,
+  minima: Float64Array,
+  count: number,
+): void {
+  let [alone, beside, mirrored] = [0, 0, 0];
   for (let at = 1; at < count; at++) {
     alone += costOf(codes[at]! - codes[at - 1]!);
     beside += costOf(codes[at]! - means[at]!);
+    mirrored += costOf(codes[at]! - baseAt(MIRROR, means, minima, at));
   }
-  const isBeside = beside <= alone;
-  bits.few(Number(isBeside), 1);
-  if (isBeside) for (let at = 0; at < count; at++) codes[at]! -= means[at]!;
-  writeNumbers(bits, codes, count);
+  const base = alone < beside && alone < mirrored ? ZERO : mirrored < beside ? MIRROR : MEAN;
+  const rest = restFor(count);
+  for (let at = 0; at < count; at++) rest[at] = codes[at]! - baseAt(base, means, minima, at);
+  bits.few(base, 2);
+  writeNumbers(bits, rest, count);
 }
 
-function readExtremes(reader: BitReader, codes: Float64Array, means: Float64Array, count: number): Float64Array {
-  const isBeside = reader.bits(1) === 1;
+function readExtremes(
+  reader: BitReader,
+  codes: Float64Array,
+  means: Float64Array,
+  minima: Float64Array,
+  count: number,
+): Float64Array {
+  const base = reader.bits(2);
   readNumbers(reader, codes, count);
-  if (isBeside) for (let at = 0; at < count; at++) codes[at]! += means[at]!;
+  for (let at = 0; at < count; at++) codes[at]! += baseAt(base, means, minima, at);
   return codes;
 }
 
-function writeSummary(summary: Summary, stepMs: number): void {
-  const { times, isWords, length: count } = summary;
-  const [numbers, means] = [stepsFor(count), meansFor(count)];
-  bits.few(Number(isWords), 1);
+function writeCadence(bits: BitWriter, { times, counts, length: count }: Summary, stepMs: number): void {
+  const numbers = stepsFor(count);
   bits.sized(count);
   for (let at = 0; at < count; at++) numbers[at] = times[at]! / stepMs;
   writeIntegers(bits, numbers, count);
-  for (let at = 0; at < count; at++) numbers[at] = summary.counts[at]!;
+  for (let at = 0; at < count; at++) numbers[at] = counts[at]!;
   writeIntegers(bits, numbers, count);
-  // Of words only the last counts, which is the greatest, and it must stay exact.
+}
+
+function writeSummary(bits: BitWriter, summary: Summary): void {
+  const { isWords, length: count } = summary;
+  const [means, minima, maxima] = [meansFor(count), minimaFor(count), maximaFor(count)];
+  let [isZero, hasExtremes] = [!isWords, false];
+  for (let at = 0; at < count; at++) {
+    // Of words only the last counts, which is the greatest, and it must stay exact.
+    maxima[at] = summary.maxima[at]!;
+    minima[at] = isWords ? maxima[at]! : summary.minima[at]!;
+    means[at] = isWords ? maxima[at]! : meanOf(summary, at);
+    if (minima[at] !== maxima[at]) hasExtremes = true;
+    if (maxima[at] !== 0) isZero = false;
+  }
+  if (isZero && !hasExtremes) return;
   const rounding = isWords ? EXACT : roundingFor(summary);
+  bits.few(Number(isWords), 1);
+  bits.few(Number(hasExtremes), 1);
   bits.signed(rounding.decimals);
   bits.few(rounding.digits, 4);
-  for (let at = 0; at < count; at++) means[at] = isWords ? summary.maxima[at]! : meanOf(summary, at);
   round(means, count, rounding);
   writeNumbers(bits, means, count);
-  for (const extremes of isWords ? [] : [summary.minima, summary.maxima]) {
-    for (let at = 0; at < count; at++) numbers[at] = extremes[at]!;
-    round(numbers, count, rounding);
-    writeExtremes(numbers, means, count);
-  }
+  if (!hasExtremes) return;
+  round(minima, count, rounding);
+  round(maxima, count, rounding);
+  writeExtremes(bits, minima, means, means, count);
+  writeExtremes(bits, maxima, means, minima, count);
 }
+
+const haveOneCadence = (a: Summary, b: Summary): boolean =>
+  a.length === b.length && areEqual(a.times, b.times, a.length) && areEqual(a.counts, b.counts, a.length);
 
 /** A name is JSON that begins with its fact. */
 const factIn = (name: string): string => name.slice(2, name.indexOf('"', 2));
+/** A series shares its cadence with the others of its probe, which come close before it. */
+const LOOK_BACK = 64;
 
 /** The summaries are by name and not empty. It pauses after each. */
 export function* draftTierChunk(summaries: ReadonlyMap<string, Summary>, stepMs: number): Generator<void, Draft> {
-  const draft: Draft = { head: new Uint8Array(0), parts: [], start: Infinity, end: -Infinity, weight: 0 };
+  const bits = new BitWriter();
+  const draft: Omit<Draft, "items"> = { sizes: [], parts: [], start: Infinity, end: -Infinity, weight: 0 };
+  const cadences: Summary[] = [];
   for (const [name, summary] of summaries) {
     summary.settle();
-    writeSummary(summary, stepMs);
-    draft.parts.push({ name, topic: factIn(name), bytes: Buffer.from(bits.take()) });
+    const first = Math.max(0, cadences.length - LOOK_BACK);
+    let shared = cadences.length - 1;
+    while (shared >= first && !haveOneCadence(cadences[shared]!, summary)) shared--;
+    if (shared < first) {
+      shared = cadences.push(summary) - 1;
+      writeCadence(bits, summary, stepMs);
+      draft.sizes.push(bits.endItem());
+    }
+    draft.parts.push({ name, topic: factIn(name), shared, itemCount: 1 });
     draft.start = Math.min(draft.start, summary.times[0]!);
     draft.end = Math.max(draft.end, summary.times[summary.length - 1]! + stepMs - 1);
     draft.weight += 5 * summary.length;
     yield;
   }
-  return draft;
+  for (const summary of summaries.values()) {
+    writeSummary(bits, summary);
+    draft.sizes.push(bits.endItem());
+    yield;
+  }
+  return { ...draft, items: bits.take() };
 }
 
 /** Which of a tier's steps to take, and the steps to gather them in. */
@@ -82,43 +133,51 @@ export interface Gathering {
   extremes: boolean;
 }
 
-function readSummary(reader: BitReader, tierStepMs: number, gathering: Gathering, summary: Summary): void {
-  const count = reader.sized();
-  const [steps, counts, means] = [stepsFor(count), countsFor(count), meansFor(count)];
-  readIntegers(reader, steps, count);
-  readIntegers(reader, counts, count);
+/** The means, and then the minima and maxima if they are wanted and differ from those. */
+function readColumns(reader: BitReader, count: number, extremes: boolean): Float64Array[] {
+  const hasExtremes = reader.bits(1) === 1;
   const rounding = { decimals: reader.signed(), digits: reader.bits(4) };
+  const means = meansFor(count);
   readNumbers(reader, means, count);
   const columns = [means];
-  if (gathering.extremes && !summary.isWords) {
-    columns.push(
-      readExtremes(reader, minimaFor(count), means, count),
-      readExtremes(reader, maximaFor(count), means, count),
-    );
+  if (extremes && hasExtremes) {
+    const minima = readExtremes(reader, minimaFor(count), means, means, count);
+    columns.push(minima, readExtremes(reader, maximaFor(count), means, minima, count));
   }
   for (const column of columns) unround(column, count, rounding);
-  const [, minima = means, maxima = means] = columns;
-  const { from, to, stepMs } = gathering;
-  for (let at = 0; at < count; at++) {
-    const time = steps[at]! * tierStepMs;
-    if (time < from || time > to) continue;
-    summary.add(Math.floor(time / stepMs) * stepMs, counts[at]!, counts[at]! * means[at]!, minima[at]!, maxima[at]!);
-  }
+  return columns;
 }
 
-/** Adds each part to the summary that `summaryOf` gives for it, if any. It throws at damage. */
+/**
+ * Adds each part that `takes` takes to the summary that `summaryOf` gives for it. It throws at damage, and the parts
+ * before that have then been added.
+ */
 export function readTierChunk(
-  bytes: Uint8Array,
+  chunk: Envelope,
   tierStepMs: number,
-  gathering: Gathering,
-  summaryOf: (id: number, isWords: boolean) => Summary | undefined,
+  { from, to, stepMs, extremes }: Gathering,
+  takes: (id: number) => boolean,
+  summaryOf: (id: number, isWords: boolean) => Summary,
 ): void {
-  open(
-    bytes,
-    () => {},
-    (reader, id) => {
-      const summary = summaryOf(id, reader.bits(1) === 1);
-      if (summary) readSummary(reader, tierStepMs, gathering, summary);
-    },
-  );
+  const { reader } = chunk;
+  let [cadence, count] = [-1, 0];
+  for (const { id, shared, firstItem } of chunk.parts) {
+    if (!takes(id)) continue;
+    if (shared !== cadence) {
+      chunk.seek((cadence = shared));
+      count = reader.sized();
+      readIntegers(reader, stepsFor(count), count);
+      readIntegers(reader, countsFor(count), count);
+    }
+    const isZero = !chunk.seek(firstItem);
+    const summary = summaryOf(id, !isZero && reader.bits(1) === 1);
+    const columns = isZero ? [meansFor(count).fill(0, 0, count)] : readColumns(reader, count, extremes);
+    const [steps, counts, means] = [stepsFor(count), countsFor(count), columns[0]!];
+    const [minima, maxima] = [columns[1] ?? means, columns[2] ?? means];
+    for (let at = 0; at < count; at++) {
+      const time = steps[at]! * tierStepMs;
+      if (time < from || time > to) continue;
+      summary.add(Math.floor(time / stepMs) * stepMs, counts[at]!, counts[at]! * means[at]!, minima[at]!, maxima[at]!);
+    }
+  }
 }

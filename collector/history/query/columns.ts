@@ -1,3 +1,4 @@
+import { csvText } from "../../../shared/csv-text.ts";
 import type { Labels } from "../../../shared/node.ts";
 import type { QuerySeries } from "./answer-schema.ts";
 
@@ -10,23 +11,17 @@ export function namingColumns(heads: readonly Head[]): [name: string, read: (hea
   return [...keys].map((key) => [key.replace(/^label:/, ""), (head) => namesOf(head)[key] ?? ""]);
 }
 
-/** A spreadsheet runs a cell that begins as a formula does, even in quotes. An apostrophe makes it text. */
-function textCell(text: string): string {
-  const inert = /^\s*[=+\-@]|^[\t\r\n]/.test(text) ? `'${text}` : text;
-  return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
-}
-
 /** The lines of a CSV file, each with its end. */
 export function* csvLines(
   answer: readonly (Head & { points: Iterable<readonly (number | string)[]> })[],
   bands: boolean,
 ): Generator<string> {
   const columns = namingColumns(answer);
-  yield `${[...columns.map(([name]) => textCell(name)), "time", "value", ...(bands ? ["min", "max"] : [])].join()}\n`;
+  yield `${[...columns.map(([name]) => csvText(name)), "time", "value", ...(bands ? ["min", "max"] : [])].join()}\n`;
   for (const series of answer) {
-    const names = columns.map(([, read]) => `${textCell(read(series))},`).join("");
+    const names = columns.map(([, read]) => `${csvText(read(series))},`).join("");
     for (const [time, ...values] of series.points) {
-      const cells = values.map((value) => (typeof value === "string" ? textCell(value) : value));
+      const cells = values.map((value) => (typeof value === "string" ? csvText(value) : value));
       yield `${names}${new Date(time!).toISOString()},${cells.join()}\n`;
     }
   }

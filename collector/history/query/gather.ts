@@ -119,28 +119,35 @@ export class Gatherer {
   }
 
   async #read(node: NodeId, layer: Layer): Promise<number> {
+    for (const work = this.#readChunks(node, layer); ;) {
+      if (turnIsOver()) await this.#pause();
+      const result = this.#history.reader.together(() => work.next());
+      if (result.done) return result.value;
+    }
+  }
+
+  /** It yields when its turn is over, and gives how many chunks were damaged. */
+  *#readChunks(node: NodeId, layer: Layer): Generator<void, number> {
     const { reader } = this.#history;
-    if (turnIsOver()) await this.#pause();
     const { chunks, open } = reader.snapshot(node, layer.tier, layer.from, layer.to);
     const gathering = { from: layer.from, to: layer.to, stepMs: layer.stepMs, extremes: this.#extremes };
     const take = (sheet: Sheet | undefined): void => sheet && this.#addSheet(sheet, layer);
     const { name: fact, probe } = this.#fact;
-    const summaryOf = (params: Labels, periodMs: number): Summary | undefined =>
-      this.#takes({ params }) ? this.#summaryOf(params, periodMs) : undefined;
+    const summaryOf = (params: Labels, periodMs: number): Summary => this.#summaryOf(params, periodMs);
     let damaged = 0;
     for (const chunk of chunks) {
       const isWhole =
         SHELVES[chunk.shelf]!.name === "raw"
           ? reader.readSheet(node, chunk, { probe, wanted: this.#wanted }, space.reset(), take)
-          : reader.readSummaries(node, chunk, gathering, { fact, summaryOf });
+          : reader.readSummaries(node, chunk, gathering, { fact, takes: this.#takes, summaryOf });
       if (!isWhole) damaged++;
       this.#count();
-      if (turnIsOver()) await this.#pause();
+      if (turnIsOver()) yield;
     }
     for (const part of open) {
       take(reader.openSheet(part, this.#wanted, space.reset()));
       this.#count();
-      if (turnIsOver()) await this.#pause();
+      if (turnIsOver()) yield;
     }
     return damaged;
   }

@@ -1,7 +1,7 @@
 import type { Log } from "../../../shared/log.ts";
 import { messageOf } from "../../../shared/refusal.ts";
 import type { Database } from "../../storage/database.ts";
-import { LANES, type Draft } from "../codec/envelope.ts";
+import { Envelope, type Draft } from "../codec/envelope.ts";
 import { draftRawChunk, readRawChunk } from "../codec/raw-chunk.ts";
 import { Space } from "../codec/space.ts";
 import { draftTierChunk, readTierChunk } from "../codec/tier-chunk.ts";
@@ -89,7 +89,7 @@ export class Merger {
                     ORDER BY end LIMIT ${MOST_MERGED}`;
     const due = this.#shelves.select(clause, first.due, first.node, first.shelf, first.level);
     const rows = this.#toTryAlone > 0 && this.#toTryAlone-- ? due.slice(0, 1) : batchOf(due);
-    const chunks = rows.map((row) => this.#shelves.bytesOf(row) ?? new Uint8Array(0));
+    const chunks = rows.map((row) => this.#shelves.bytesOf(row));
     const tier = SHELVES[first.shelf]!;
     return { rows, work: tier === FRESH ? this.#seal(chunks) : this.#merge(chunks, tier, first.level + 1) };
   }
@@ -98,7 +98,9 @@ export class Merger {
     const space = this.#space.reset();
     const sheets: Sheet[] = [];
     for (const bytes of chunks) {
-      sheets.push(readRawChunk(bytes, (id) => this.#shelves.names.raw.get(id), everySeries, space));
+      sheets.push(
+        readRawChunk(new Envelope({ bytes }), (id) => this.#shelves.names.layouts.get(id), everySeries, space),
+      );
       yield;
     }
     const sheet = joinSheets(sheets, space);
@@ -114,7 +116,7 @@ export class Merger {
   }
 
   *#merge(chunks: readonly Uint8Array[], tier: Tier, level: number): Generator<void, Product[]> {
-    const names = this.#shelves.names[tier.name];
+    const names = this.#shelves.names.series;
     const summaries = new Map<string, Summary>();
     const all = { from: -Infinity, to: Infinity, stepMs: tier.stepMs, extremes: true };
     const byId = new Map<number, Summary>();
@@ -127,7 +129,7 @@ export class Merger {
       return byId.get(id)!;
     };
     for (const bytes of chunks) {
-      readTierChunk(bytes, tier.stepMs, all, summaryOf);
+      readTierChunk(new Envelope({ bytes }), tier.stepMs, all, () => true, summaryOf);
       yield;
     }
     return [{ tier, level, draft: yield* draftTierChunk(summaries, tier.stepMs) }];
@@ -138,10 +140,8 @@ export class Merger {
     const [start, end] = [row.start, row.end].map((time) => new Date(time).toISOString());
     this.#log.error(`cannot merge the history of node ${row.node} from ${start} to ${end}: ${messageOf(error)}`);
     const tier = row.shelf === FRESH.shelf ? RAW : SHELVES[row.shelf]!;
-    const sections = [this.#shelves.bytesOf(row) ?? new Uint8Array(0), ...Array<null>(LANES).fill(null)];
-    return this.#replace([row], () =>
-      this.#shelves.put({ ...row, level: tier.mergeEveryMs.length }, tier, sections, now),
-    );
+    const bytes = this.#shelves.bytesOf(row);
+    return this.#replace([row], () => this.#shelves.put({ ...row, level: tier.mergeEveryMs.length }, tier, bytes, now));
   }
 
   #replace(rows: readonly ChunkRow[], add: () => void): boolean {

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Database } from "../../storage/database.ts";
-import type { Tier } from "../tiers.ts";
 
 /** A name's row promises to outlive every chunk that ends by a time. Promising this far ahead saves most updates. */
 const LEASE_MS = 3_600_000;
@@ -9,18 +8,18 @@ const MOST_REMEMBERED_CHARACTERS = 8 * 1024 * 1024;
 
 const digestOf = (text: string): Buffer => createHash("sha256").update(text).digest().subarray(0, 16);
 
-/** The names in one tier's chunks, each stored once for all the chunks and nodes that have it. */
+/** The names of one kind, each stored once for all the chunks and nodes that have it. */
 export class Names<Named> {
   readonly #database: Database;
-  readonly #tier: Tier["name"];
+  readonly #kind: number;
   readonly #parse: (text: string) => Named;
   readonly #leases = new Map<string, { id: number; until: number }>();
   readonly #byId = new Map<number, Named>();
   #characters = 0;
 
-  constructor(database: Database, tier: Tier["name"], parse: (text: string) => Named) {
+  constructor(database: Database, kind: number, parse: (text: string) => Named) {
     this.#database = database;
-    this.#tier = tier;
+    this.#kind = kind;
     this.#parse = parse;
   }
 
@@ -30,9 +29,9 @@ export class Names<Named> {
     if (lease && end <= lease.until) return lease.id;
     if (!lease) this.#remember(text);
     lease = this.#database.get<{ id: number; until: number }>(
-      `INSERT INTO history_names (tier, digest, until, deflated) VALUES (?, ?, ?, ?)
+      `INSERT INTO history_names (kind, digest, until, deflated) VALUES (?, ?, ?, ?)
        ON CONFLICT DO UPDATE SET until = max(until, excluded.until), deflated = excluded.deflated RETURNING id, until`,
-      this.#tier,
+      this.#kind,
       digestOf(text),
       end + LEASE_MS,
       // A probe whose series come and go, as the top processes do, would otherwise take more for names than for readings.
@@ -58,8 +57,8 @@ export class Names<Named> {
   /** Drops some names that only chunks which ended before `time` used, and says how many. Call it inside a write. */
   prune(time: number, most: number): number {
     const sql =
-      "DELETE FROM history_names WHERE id IN (SELECT id FROM history_names WHERE tier = ? AND until < ? LIMIT ?)";
-    const { changes } = this.#database.run(sql, this.#tier, time, most);
+      "DELETE FROM history_names WHERE id IN (SELECT id FROM history_names WHERE kind = ? AND until < ? LIMIT ?)";
+    const { changes } = this.#database.run(sql, this.#kind, time, most);
     if (changes > 0) this.#leases.clear();
     return changes;
   }

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { formatDuration } from "../../../shared/duration.ts";
 import type { Core } from "../../core.ts";
 import type { HistoryConfig } from "../config.ts";
-import { FRESH, RAW, SHELVES, TIERS, type Tier } from "../tiers.ts";
+import { FRESH, HOURS, MINUTES, RAW, SHELVES, TIERS, type Tier } from "../tiers.ts";
 import { sizeLimit, trustClock, type TrustedClock } from "./limits.ts";
 import type { ChunkRow, Shelves } from "./shelves.ts";
 
@@ -111,12 +111,17 @@ export class Retention {
   }
 
   #pruneNames(): void {
-    const pruned = TIERS.map(({ name }) => {
-      const ends = SHELVES.filter((each) => each.name === name).map(
-        ({ shelf }) => this.#shelves.select("WHERE shelf = ? ORDER BY end LIMIT 1", shelf)[0]?.end ?? Infinity,
+    const { layouts, series } = this.#shelves.names;
+    const earliestEnd = (tiers: readonly Tier[]): number =>
+      Math.min(
+        ...tiers.map(
+          ({ shelf }) => this.#shelves.select("WHERE shelf = ? ORDER BY end LIMIT 1", shelf)[0]?.end ?? Infinity,
+        ),
       );
-      return this.#shelves.names[name].prune(Math.min(...ends), ROWS_PER_STEP);
-    });
+    const pruned = [
+      layouts.prune(earliestEnd([FRESH, RAW]), ROWS_PER_STEP),
+      series.prune(earliestEnd([MINUTES, HOURS]), ROWS_PER_STEP),
+    ];
     this.#mayHaveSpareNames = pruned.includes(ROWS_PER_STEP);
   }
 

@@ -1,7 +1,3 @@
-import { LANES } from "../codec/envelope.ts";
-
-const LANE_ENDS = Array.from({ length: LANES }, (_, lane) => `end${lane} INTEGER NOT NULL`).join();
-
 export const HISTORY_SCHEMA = [
   `-- A chunk that is still to be merged has a due time, and its level says how often it has been.
    CREATE TABLE history_chunks (
@@ -14,18 +10,15 @@ export const HISTORY_SCHEMA = [
 
    -- The bytes of chunks that come and go lie apart from the final ones, so that they leave no holes between those.
    CREATE TABLE history_passing (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
-   -- bytes is a chunk's first section. Its lanes follow each other in its pages and then in its tail.
-   CREATE TABLE history_final (
-     id INTEGER PRIMARY KEY AUTOINCREMENT, ${LANE_ENDS}, bytes BLOB NOT NULL, tail BLOB NOT NULL
-   ) STRICT;
-   CREATE TABLE history_pages (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
+   -- Each shelf's final chunks follow each other in its pages. used counts the bytes of those that still exist.
+   CREATE TABLE history_pages (id INTEGER PRIMARY KEY, used INTEGER NOT NULL, bytes BLOB NOT NULL) STRICT;
 
    -- The layouts and facts that chunks refer to. No chunk that ends after until needs the name.
    CREATE TABLE history_names (
-     id INTEGER PRIMARY KEY AUTOINCREMENT, tier TEXT NOT NULL, digest BLOB NOT NULL, until INTEGER NOT NULL,
-     deflated BLOB NOT NULL, UNIQUE (tier, digest)
+     id INTEGER PRIMARY KEY AUTOINCREMENT, kind INTEGER NOT NULL, digest BLOB NOT NULL, until INTEGER NOT NULL,
+     deflated BLOB NOT NULL, UNIQUE (kind, digest)
    ) STRICT;
-   CREATE INDEX history_names_by_lease ON history_names (tier, until);
+   CREATE INDEX history_names_by_lease ON history_names (kind, until);
 
    -- The frames that have been stored, as unbroken runs. offsetMs is that of the run's last segment.
    CREATE TABLE history_runs (
@@ -38,9 +31,10 @@ export const HISTORY_SCHEMA = [
    CREATE TABLE history_forgotten (node INTEGER PRIMARY KEY) STRICT;
 
    -- earliest is the first time that was ever put on a shelf, and from keptFrom on nothing has expired.
+   -- written is the id of its next final chunk.
    CREATE TABLE history_shelves (
      shelf INTEGER PRIMARY KEY, size INTEGER NOT NULL DEFAULT 0, longestMs INTEGER NOT NULL DEFAULT 0,
-     earliest INTEGER, keptFrom INTEGER
+     earliest INTEGER, keptFrom INTEGER, written INTEGER NOT NULL DEFAULT 1
    ) STRICT;
    INSERT INTO history_shelves (shelf) VALUES (0), (1), (2), (3);
 

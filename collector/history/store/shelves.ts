@@ -2,16 +2,16 @@ import type { Labels, NodeId } from "../../../shared/node.ts";
 import type { Layout } from "../../../shared/series.ts";
 import { layoutFromText } from "../../../shared/wire/layouts.ts";
 import type { Database, SqlValue } from "../../storage/database.ts";
-import { enclose, type Draft } from "../codec/envelope.ts";
+import { enclose, type Draft, type Stored } from "../codec/envelope.ts";
 import { FRESH, type Tier } from "../tiers.ts";
-import { deleteFinal, insertFinal, readFinal } from "./finals.ts";
+import { deleteFinal, insertFinal, openFinal } from "./finals.ts";
 import { Names } from "./names.ts";
 import { HISTORY_SCHEMA } from "./schema.ts";
 
 export interface ChunkRow {
   node: NodeId;
   shelf: number;
-  /** That of its bytes in `history_final`, or the negative of that in `history_passing`. */
+  /** Where its bytes begin in its shelf's pages, or the negative of their id in `history_passing`. */
   id: number;
   start: number;
   end: number;
@@ -22,7 +22,7 @@ export interface ChunkRow {
 }
 
 /** A chunk to read. One that may be merged away comes with its bytes, and a final one can be fetched at any later time. */
-export interface Listed extends Pick<ChunkRow, "shelf" | "id" | "start" | "end"> {
+export interface Listed extends Pick<ChunkRow, "shelf" | "id" | "start" | "end" | "size"> {
   bytes: Uint8Array | null;
 }
 
@@ -38,7 +38,7 @@ export type SeriesName = [fact: string, params: Labels, periodMs: number];
 const BY_KEY = "node = ? AND shelf = ? AND end = ? AND id = ?";
 const GOLDEN_RATIO = 0.618_033_988_75;
 const LIST = `
-  SELECT shelf, chunk.id, start, end, bytes FROM history_shelves CROSS JOIN history_chunks AS chunk USING (shelf)
+  SELECT shelf, chunk.id, start, end, chunk.size, bytes FROM history_shelves CROSS JOIN history_chunks AS chunk USING (shelf)
   LEFT JOIN history_passing AS passing ON passing.id = -chunk.id
   WHERE shelf IN (${FRESH.shelf}, ?2) AND node = ?1 AND end BETWEEN ?3 AND ?4 + longestMs AND start <= ?4
     AND ?1 NOT IN history_forgotten`;
@@ -51,18 +51,14 @@ function nextDue(node: NodeId, periodMs: number, now: number): number {
 
 /** The chunks of every tier. */
 export class Shelves {
-  readonly names: { raw: Names<Layout>; minutes: Names<SeriesName>; hours: Names<SeriesName> };
+  readonly names: { layouts: Names<Layout>; series: Names<SeriesName> };
   readonly #database: Database;
 
   constructor(database: Database) {
     database.migrate("history", HISTORY_SCHEMA);
     this.#database = database;
     const parse = (text: string): SeriesName => JSON.parse(text) as SeriesName;
-    this.names = {
-      raw: new Names(database, "raw", layoutFromText),
-      minutes: new Names(database, "minutes", parse),
-      hours: new Names(database, "hours", parse),
-    };
+    this.names = { layouts: new Names(database, 0, layoutFromText), series: new Names(database, 1, parse) };
   }
 
   /** Calls `write`, which adds chunks and says whether that was committed. */
@@ -77,14 +73,15 @@ export class Shelves {
 
   /** Call it inside `adding`. */
   add(node: NodeId, tier: Tier, level: number, draft: Draft, now: number): void {
-    const idOf = (name: string): number => this.names[tier.name].idOf(name, draft.end);
-    this.put({ ...draft, node, level }, tier, enclose(draft, idOf, level === tier.mergeEveryMs.length), now);
+    const names = tier.name === "raw" ? this.names.layouts : this.names.series;
+    const bytes = enclose(draft, (name) => names.idOf(name, draft.end));
+    this.put({ ...draft, node, level }, tier, bytes, now);
   }
 
   put(
     chunk: Pick<ChunkRow, "node" | "start" | "end" | "weight" | "level">,
     tier: Tier,
-    sections: readonly (Uint8Array | null)[],
+    bytes: Uint8Array,
     now: number,
   ): void {
     const { node, start, end, weight, level } = chunk;
@@ -92,9 +89,9 @@ export class Shelves {
     const due = periodMs === undefined ? null : nextDue(node, periodMs, now);
     const id =
       due === null
-        ? insertFinal(this.#database, sections)
-        : -this.#database.run("INSERT INTO history_passing VALUES (NULL, ?)", ...sections).id;
-    const size = sections.reduce((sum, bytes) => sum + (bytes?.length ?? 0), 0);
+        ? insertFinal(this.#database, tier.shelf, bytes)
+        : -this.#database.run("INSERT INTO history_passing VALUES (NULL, ?)", bytes).id;
+    const size = bytes.length;
     const row = [node, tier.shelf, end, id, start, size, weight, level, due];
     this.#database.run("INSERT INTO history_chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", ...row);
     this.#database.run(
@@ -110,7 +107,7 @@ export class Shelves {
   /** Call it inside a write. */
   remove({ node, shelf, end, id, size }: ChunkRow): void {
     this.#database.run(`DELETE FROM history_chunks WHERE ${BY_KEY}`, node, shelf, end, id);
-    if (id > 0) deleteFinal(this.#database, id);
+    if (id > 0) deleteFinal(this.#database, { shelf, id, size });
     else this.#database.run("DELETE FROM history_passing WHERE id = ?", -id);
     this.#database.run("UPDATE history_shelves SET size = size - ? WHERE shelf = ?", size, shelf);
   }
@@ -128,10 +125,31 @@ export class Shelves {
     return this.#database.all<Listed>(LIST, node, tier.shelf, from, to).sort((a, b) => a.start - b.start);
   }
 
-  /** With a topic, other parts may be left out. `undefined` if the chunk has expired since it was listed. */
-  bytesOf({ id }: { id: number }, topic?: string): Uint8Array | undefined {
-    if (id > 0) return readFinal(this.#database, id, topic);
-    return this.#database.get<{ bytes: Uint8Array }>("SELECT bytes FROM history_passing WHERE id = ?", -id)?.bytes;
+  /** Of a chunk that is still to be merged. */
+  bytesOf({ id }: ChunkRow): Uint8Array {
+    const row = this.#database.get<Stored>("SELECT bytes FROM history_passing WHERE id = ?", -id);
+    return row?.bytes ?? new Uint8Array(0);
+  }
+
+  /** It is valid until the next is opened. */
+  open(chunk: Listed): Stored {
+    return chunk.bytes ? { bytes: chunk.bytes } : openFinal(this.#database, chunk);
+  }
+
+  /** Whether a final chunk has been deleted since it was listed. */
+  hasExpired({ shelf, end, id }: Listed): boolean {
+    const sql = "SELECT 1 FROM history_chunks INDEXED BY history_by_age WHERE shelf = ? AND end = ? AND id = ?";
+    return id > 0 && this.#database.get(sql, shelf, end, id) === undefined;
+  }
+
+  /** Runs statements that only read under one lock, which costs SQLite more than most of them do. It does not nest. */
+  reading<Result>(read: () => Result): Result {
+    this.#database.run("SAVEPOINT reading");
+    try {
+      return read();
+    } finally {
+      this.#database.run("RELEASE reading");
+    }
   }
 
   /** By shelf. */
