@@ -96,7 +96,11 @@ export async function runAgent(
     }
     const given = { name: options.name ?? identity.given.name, domain: options.domain ?? identity.given.domain };
     const updated = { ...identity, given, cards: cards.length > 0 ? cards : identity.cards };
-    if (JSON.stringify(updated) !== JSON.stringify(identity)) saveIdentity(dataDir, (identity = updated));
+    try {
+      if (JSON.stringify(updated) !== JSON.stringify(identity)) saveIdentity(dataDir, (identity = updated));
+    } catch (error) {
+      log.warn(`cannot store this node's name, domain and cards (${messageOf(error)}); they hold until it stops`);
+    }
 
     const ousted = new AbortController();
     const duties = new Duties(options, fullLog);

@@ -87,7 +87,7 @@ export class Membership {
     });
     let reportedDrops = 0;
     const self = selfProbe(() => {
-      if (outbox.droppedFrames > reportedDrops) log.warn("the spool is full, so the oldest readings are being dropped");
+      if (outbox.droppedFrames > reportedDrops) log.warn("readings are lost, since the spool is full or damaged");
       reportedDrops = outbox.droppedFrames;
       const skewMs = Math.round(Date.now() - clock.now() - this.uplink.offsetMs);
       return {

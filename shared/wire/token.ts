@@ -21,9 +21,13 @@ export function formatToken({ hosts, port, fingerprint, secret }: JoinToken): st
 }
 
 export function parseToken(text: string): JoinToken {
+  const version = Number(/^wh(\d{1,4})\./.exec(text.trim())?.[1]);
+  if (version > 1)
+    throw new Refusal(`this join token is in format ${version}, which needs a newer Wakeherd; upgrade it`);
   const [, place = "", fingerprint, secret] = /^wh1\.([\w-]+)\.([\w-]{43})\.([\w-]{32})$/.exec(text.trim()) ?? [];
   const [port = "", ...hosts] = Buffer.from(place, "base64url").toString().split(" ");
-  if (!fingerprint || !secret || !/^\d{1,5}$/.test(port) || hosts.length === 0) {
+  const isPort = /^[1-9]\d{0,4}$/.test(port) && Number(port) < 65_536;
+  if (!fingerprint || !secret || !isPort || hosts.length === 0 || !hosts.every((host) => /^[!-~]+$/.test(host))) {
     throw new Refusal(
       "this is not a join token, or a part of it is missing; copy all that `wakeherd token create` prints",
     );
