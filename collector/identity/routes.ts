@@ -3,6 +3,7 @@ import { duration } from "../../shared/config/fields.ts";
 import { formatToken, parseToken, type JoinToken } from "../../shared/wire/token.ts";
 import { route, type Route } from "../api/routes.ts";
 import type { EventLog } from "../events.ts";
+import { joinCommand } from "../joining/command.ts";
 import type { JoinTokens } from "./join-tokens.ts";
 
 const tokenJson = z.object({
@@ -30,11 +31,15 @@ export function tokenRoutes(tokens: JoinTokens, events: EventLog, place: () => O
       scope: "fleet",
       summary: "Create a join token",
       body: z.strictObject({ expires: duration.prefault("1d") }),
-      answer: tokenJson.extend({ token: z.string().describe("Shown only this once") }),
+      answer: tokenJson.extend({
+        token: z.string().describe("Shown only this once"),
+        command: z.string().describe("The shell line that installs the agent on a machine and joins with this token"),
+      }),
       handle({ body, actor }) {
         const { secret, ...created } = tokens.create(body.expires);
         events.record({ kind: "access", actor, message: `${actor} created join token ${created.id}` });
-        return { token: formatToken({ ...place(), secret }), ...created };
+        const token = { ...place(), secret };
+        return { token: formatToken(token), command: joinCommand(token), ...created };
       },
     }),
     route({
