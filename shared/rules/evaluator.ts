@@ -18,7 +18,9 @@ import type { Binder, LoadedRule } from "./wiring.ts";
 /** In these states a node's last samples, however recent, no longer speak for it. */
 export const UNHEARD: ReadonlySet<NodeState> = new Set(["silent", "down", "unknown", "off"]);
 
-const LOT = 20;
+/** How many verdicts, and how many subjects' alerts, a reload works on before it lets the event loop turn. */
+const VERDICTS_PER_LOT = 1000;
+const SUBJECTS_PER_LOT = 100;
 const NOBODY: Waker = { wake() {} };
 
 export interface EvaluatorOptions {
@@ -71,13 +73,14 @@ export class Evaluator {
   setRules(rules: readonly Rule[], now: number): void {
     const next = (this.#rules = new RuleSet(rules, this.#options.selects, this.#options.bind, this.#rules));
     this.#groups.setRules(next.loaded);
-    this.#backlog.run(() => this.#ledger.handOver((name) => next.named(name)));
+    this.#backlog.run(() => this.#handOver([...this.#ledger.subjects], next));
     const added = Array.from(this.#nodes.values(), (subject) => ({ subject, before: this.#assign(subject) }));
     this.#backlog.run(() => this.#groups.count(now));
     // In lots, so that no more than one lot's questions wait for the engine at a time.
+    const lot = Math.ceil(VERDICTS_PER_LOT / Math.max(1, rules.length));
     const judgeLot = (): Promise<void> | undefined => {
       const present = Math.max(now, this.#latest);
-      for (const { subject, before } of added.splice(-LOT)) this.#judgeNew(subject, before, present);
+      for (const { subject, before } of added.splice(-lot)) this.#judgeNew(subject, before, present);
       this.#backlog.run(added.length > 0 ? judgeLot : () => this.#judgeGroups(Math.max(now, this.#latest)));
       return added.length > 0 ? this.#options.breathe?.() : undefined;
     };
@@ -152,6 +155,16 @@ export class Evaluator {
 
   holds(now: number): Record<string, number> {
     return this.#ledger.holds(now);
+  }
+
+  /** One job, so that no verdict meets an alert that still has its old rule. */
+  #handOver(subjects: Subject[], rules: RuleSet): Promise<void> | undefined {
+    while (subjects.length > 0) {
+      this.#ledger.handOver(subjects.splice(0, SUBJECTS_PER_LOT), (name) => rules.named(name));
+      const breath = subjects.length > 0 ? this.#options.breathe?.() : undefined;
+      if (breath) return breath.then(() => this.#handOver(subjects, rules));
+    }
+    return undefined;
   }
 
   #subjectOf(node: RuleNode): NodeSubject {

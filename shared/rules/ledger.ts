@@ -101,10 +101,10 @@ export class Ledger {
     return holds;
   }
 
-  /** Hands each alert to the new version of its rule, or withdraws it if there is none that speaks of the same things. */
-  handOver(successorOf: (name: string) => LoadedRule | undefined): void {
+  /** Hands each alert of these subjects to the new version of its rule, or withdraws it if there is none that speaks of the same things. */
+  handOver(subjects: readonly Subject[], successorOf: (name: string) => LoadedRule | undefined): void {
     const scope = ({ rule }: LoadedRule): string => fingerprint([rule.param, rule.grouping]);
-    for (const subject of this.subjects) {
+    for (const subject of subjects) {
       for (const open of subject.open.values()) {
         const successor = successorOf(open.loaded.rule.name);
         if (successor === open.loaded) continue;

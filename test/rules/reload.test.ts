@@ -121,3 +121,16 @@ test("a reload reaches every node of a fleet that takes several lots, while samp
   expect(firing("listed")).toMatchObject([{ node: 2 }]);
   expect(rig.rules.inForce()[0]).toBe(kept);
 });
+
+test("many alerts are withdrawn over several turns of the event loop, and all of them", async () => {
+  const nodes = Array.from({ length: 350 }, () => ({}));
+  const rig = await startRig({ "r.json": above(90) }, nodes);
+  await rig.send(...nodes.map(() => cpu(95)));
+  await rig.hold(1);
+  expect(rig.alerts()).toHaveLength(350);
+  let leftAfterOneTurn;
+  rig.core.alerts.once("end", () => queueMicrotask(() => (leftAfterOneTurn = rig.alerts().length)));
+  rmSync(join(rig.folder, "r.json"));
+  await rig.hold(5);
+  expect([leftAfterOneTurn, rig.alerts().length]).toEqual([250, 0]);
+});
