@@ -8,12 +8,12 @@ const LONGEST_MS = 36_500 * unitMs.d;
 
 /** Milliseconds in a duration such as `1h30m`. */
 export function parseDuration(text: string): number {
-  if (!DURATION_PATTERN.test(text)) throw new Refusal(`"${text}" is not a duration: ${DURATION_HINT}`);
+  if (!DURATION_PATTERN.test(text)) throw new Refusal(`"${text.slice(0, 60)}" is not a duration: ${DURATION_HINT}`);
   let total = 0;
   for (const [, amount, unit] of text.matchAll(/([\d.]+)([a-z]+)/g)) {
     total += Number(amount) * unitMs[unit as keyof typeof unitMs];
   }
-  if (total > LONGEST_MS) throw new Refusal(`"${text}" is longer than the limit of 100 years`);
+  if (total > LONGEST_MS) throw new Refusal(`"${text.slice(0, 60)}" is longer than the limit of 100 years`);
   return Math.round(total);
 }
 

@@ -21,7 +21,8 @@ interface KnownLine {
   first: number;
 }
 
-const FIRST_WORD = /^\s*\S*\s?/;
+/** What another line is known by. A number could begin a device's line too, so there it is the whole line. */
+const FIRST_WORD = /^\s*(?:\d[^\n]*\n|\S*\s?)/;
 
 /**
  * Reads a file with a line of counters for each device. Names are parsed only when the file's lines change; until then

@@ -38,6 +38,9 @@ const MINOR_TYPES = new RegExp(
 const MINOR_PATHS =
   /^\/(proc|sys|dev(?!\/shm$)|run\/(lock|user|credentials|systemd|host|netns|docker|containerd|k3s|snapd)|var\/lib\/(docker|containers\/storage|kubelet\/pods)\/.+)(\/|$)/s;
 
+/** Any user can mount FUSE deeper than this, where no system call can name it. */
+const PATH_MAX = 4096;
+
 /** These answer `statfs` from memory. */
 const PROMPT_TYPES = /^(ext[234]|xfs|btrfs|f2fs|tmpfs|devtmpfs|ramfs|rootfs|vfat|exfat|jfs|overlay|squashfs|erofs)$/;
 
@@ -67,6 +70,7 @@ export function parseMounts(text: string): Map<string, Mount> {
     const separator = fields.indexOf("-", 6);
     if (separator < 0) continue;
     const [id = "", parentId = "", device = "", root = "", path = "", options = ""] = fields.map(unescape);
+    if (path.length >= PATH_MAX) continue;
     const [type = "", source = "", sharedOptions = ""] = fields.slice(separator + 1).map(unescape);
     const mountedReadOnly = options.split(",").includes("ro");
     const readOnly = sharedOptions.split(",").some((option) => option === "ro" || option === "emergency_ro");

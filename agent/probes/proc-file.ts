@@ -137,7 +137,8 @@ export class ProcFile {
     let value = 0;
     for (; byte >= ZERO && byte <= ZERO + 9; byte = bytes[++at]!) value = value * 10 + (byte - ZERO);
     this.at = at;
-    if (at === start) return NaN;
+    // Of a word such as 0x1f or 12,5, the first digits are not the value.
+    if (at === start || (byte > SPACE && byte !== DOT)) return NaN;
     return value <= Number.MAX_SAFE_INTEGER ? value : this.#largeNumber(start);
   }
 
@@ -155,6 +156,7 @@ export class ProcFile {
     const whole = this.number() * 100;
     if (this.bytes[this.at] !== DOT) return whole;
     const start = ++this.at;
+    if (this.bytes[start]! <= SPACE) return NaN;
     const fraction = this.number();
     return whole + Math.round((fraction * 100) / 10 ** (this.at - start));
   }

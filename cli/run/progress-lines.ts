@@ -1,4 +1,4 @@
-const NUMBER = /(?<![\w.])[-+]?(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|(?<=[a-z_])\d+/gi;
+const NUMBER = /(?<![\w.])[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[ed][-+]?\d+)?|(?<=[a-z_])\d+/gi;
 /** These match the text just before a number. */
 const COUNTER = /\b(it|iters?|iterations?|(time_?)?steps?|cycles?|sweeps?|epochs?|generations?)[\s:=#.[(]*$/i;
 const RESIDUAL = /(?<![a-z])(res|resid[a-z]*|err|error|norm|delta|diff)[\s:=]*$/i;

@@ -86,7 +86,7 @@ export function readHours(from: string, to: string): [start: number, end: number
   if (end.ms > start.ms) return [start.ms, end.ms];
   const length = end.ms + DAY - start.ms;
   const couldBeAfternoon = !end.half && !end.is24 && length > 12 * HOUR;
-  if (end.ms !== 0 && (couldBeAfternoon || length > 20 * HOUR)) {
+  if (length === 0 || (end.ms !== 0 && (couldBeAfternoon || length > 20 * HOUR))) {
     throw new Refusal(
       `the end, ${quoted(to)}, is not after the start, ${quoted(from)}; use the 24-hour clock, or am and pm`,
     );

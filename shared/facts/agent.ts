@@ -34,7 +34,7 @@ export const agentFacts: readonly Fact[] = [
   agentFact("dropped_frames", 1, {
     name: "agent.droppedFrames",
     unit: "",
-    description: "Frames that a full spool has dropped since the agent started",
+    description: "Frames that a full or damaged spool has lost since the agent started",
   }),
   agentFact("series", 1, { name: "agent.series", unit: "", description: "Series that the node's probes send" }),
   agentFact("dropped_series", 1, {

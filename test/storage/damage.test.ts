@@ -93,21 +93,25 @@ test.each([
   ["id TEXT PRIMARY KEY, part INTEGER, text TEXT) WITHOUT ROWID", (row) => [String(1e4 + row), 0], [900]],
 ])("a salvage loses only the rows on damaged pages of (%s", (shape, keyOf, hit) => {
   const path = join(scratch(), "wakeherd.db");
-  const texts = Array.from({ length: 2000 }, (_, row) => `<${row}>${"x".repeat(50)}`);
+  const texts = Array.from({ length: 2000 }, (_, row) => `<${1e4 + row}>${"x".repeat(50)}`);
   const database = new DatabaseSync(path);
   database.exec(`PRAGMA secure_delete = ON; CREATE TABLE notes (${shape}; BEGIN`);
   const insert = database.prepare("INSERT INTO notes VALUES (?, ?, ?)");
   texts.forEach((text, row) => insert.run(...keyOf(row), text));
   database.exec(`COMMIT; VACUUM INTO '${path}.tidy'`);
   database.close();
-  const left = spoil(`${path}.tidy`, ...hit.map((row) => texts[row]));
+  const left = new Set(
+    spoil(`${path}.tidy`, ...hit.map((row) => texts[row]))
+      .toString("latin1")
+      .match(/<\d+>x{50}/g),
+  );
 
   const { target, lossIn } = salvaged(`${path}.tidy`);
   const copy = new DatabaseSync(target);
-  const kept = copy.prepare("SELECT text FROM notes").all();
+  const kept = copy.prepare("SELECT text FROM notes ORDER BY text").all();
   copy.close();
   expect(lossIn).toEqual(["notes"]);
-  expect(kept.map(({ text }) => text).sort()).toEqual(texts.filter((text) => left.includes(text)).sort());
+  expect(kept.map(({ text }) => text)).toEqual(texts.filter((text) => left.has(text)));
 });
 
 test("a salvaged history lacks only the damaged chunks, and gives their place to no other node's", async () => {

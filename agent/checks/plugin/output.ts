@@ -30,8 +30,9 @@ function metricsIn(line: string): Metric[] {
     const name = match[1]?.replaceAll("''", "'") ?? match[2]!.trim();
     // A `U`, like anything else that is no number, is a missing reading.
     const [, digits, unit = ""] = VALUE.exec(match[3]!.split(";")[0]!) ?? [];
-    const value = Number(digits?.replace(",", "."));
-    if (name) metrics.push({ name, labels: {}, ...inBaseUnit(Number.isFinite(value) ? value : NaN, unit) });
+    const reading = inBaseUnit(Number(digits?.replace(",", ".")), unit);
+    if (!Number.isFinite(reading.value)) reading.value = NaN;
+    if (name) metrics.push({ name, labels: {}, ...reading });
   }
   return metrics;
 }

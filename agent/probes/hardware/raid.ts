@@ -16,15 +16,15 @@ function parseArray(text: string): Record<(typeof COUNTS)[number], number> & { s
   const [head = ""] = text.split("\n", 1);
   const count = (pattern: RegExp): number => head.match(pattern)?.length ?? 0;
   const [members, failed, spare] = [count(/\[\d+\]/g), count(/\(F\)/g), count(/\(S\)/g)];
-  const blocks = Number(/(\d+) blocks/.exec(text)?.[1]);
+  const blocks = Number(/\s(\d{1,20}) blocks/.exec(text)?.[1]);
   const isRunning = !/^\S+ : inactive/.test(head);
   // Levels without redundancy state no numbers, and neither does an array that is not assembled.
-  const stated = /\[(\d+)\/(\d+)\] \[/.exec(text);
+  const stated = /\[(\d{1,9})\/(\d{1,9})\] \[/.exec(text);
   const required = stated ? Number(stated[1]) : isRunning ? members : 0;
   const active = stated ? Number(stated[2]) : isRunning ? members - failed : 0;
   // Progress is counted in the blocks of one member, which only a mirror has as many of as the array.
   const [, work = "", done = 0, size = blocks] =
-    /\b(recovery|resync|check|reshape) *=(?:.*\((\d+)\/(\d+)\))?/.exec(text) ?? [];
+    /\b(recovery|resync|check|reshape) *=(?:.*\((\d{1,20})\/(\d{1,20})\))?/.exec(text) ?? [];
   const state = STATE_DURING[work] ?? (isRunning ? "is_active" : "is_inactive");
   const isBroken = /^\S+ : broken/.test(head);
   const degraded = isRunning ? Number(isBroken || active < required) : NaN;

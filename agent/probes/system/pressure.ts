@@ -4,7 +4,7 @@ import { NOTHING } from "../probe.ts";
 import { ProcFile } from "../proc-file.ts";
 import { plainReading, type ProbeSetting, type Reader } from "../readings.ts";
 
-const LINES = { some: /^some .*total=(\d+)/m, full: /^full .*total=(\d+)/m };
+const LINES = { some: /^some .* total=(\d{1,20})(?!\S)/m, full: /^full .* total=(\d{1,20})(?!\S)/m };
 
 /** For a whole machine, the CPU's `full` line is always zero. Only some kernels count interrupts. */
 const RESOURCES: Record<string, (keyof typeof LINES)[]> = {

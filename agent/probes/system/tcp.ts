@@ -15,7 +15,7 @@ function columnsOf(file: ProcFile, protocol: string): (names: readonly string[])
     if (titles !== heading) places = names.map((name) => titles.split(" ").indexOf(name));
     heading = titles;
     const values = numbers.split(" ", Math.max(...places) + 1);
-    return places.map((place) => Number(values[place] || NaN));
+    return places.map((place) => Number(/^\d{1,20}$/.exec(values[place] ?? "")?.[0]));
   };
 }
 

@@ -26,7 +26,7 @@ const EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, "": 0, k: 3, M:
 /** The number in a quantity such as `250m`, `1.5Gi` or `12e6`. */
 export function amountOf(quantity: string): number {
   const [, digits, binary, exponent, suffix = ""] =
-    /^([+-]?(?:\d+\.?\d*|\.\d+))(?:([KMGTPE])i|[eE]([+-]?\d+)|([numkMGTPE]))?$/.exec(quantity) ?? [];
+    /^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE])i|[eE]([+-]?\d+)|([numkMGTPE]))?$/.exec(quantity) ?? [];
   if (digits === undefined) throw new Refusal(`"${quantity.slice(0, 40)}" is not a Kubernetes quantity`);
   return binary
     ? Number(digits) * 1024 ** ("KMGTPE".indexOf(binary) + 1)
