@@ -4,6 +4,7 @@ import type { NodeId } from "../shared/node.ts";
 import type { Database, SqlValue } from "./storage/database.ts";
 
 const MOST_KEPT = 200_000;
+const MOST_OLDER_OF_PEOPLE = 20_000;
 /** Events wait in memory while the disk is full; past this many, the oldest give way. */
 const MOST_WAITING = 20_000;
 const WITH_UNSTORED = `(
@@ -64,7 +65,7 @@ export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
     this.#database.writeSoon(`event ${event.id % MOST_WAITING}`, () => {
       const { id, time, kind, node = null } = event;
       this.#database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", id, time, kind, node, JSON.stringify(event));
-      if (id % 1000 === 0) this.#database.run("DELETE FROM events WHERE id <= ?", id - MOST_KEPT);
+      if (id % 1000 === 0) this.#prune(id - MOST_KEPT);
     });
     this.emit("event", event);
   }
@@ -87,6 +88,13 @@ export class EventLog extends EventEmitter<{ event: [FleetEvent] }> {
     );
     if (after === undefined) rows.reverse();
     return rows.map((row) => ({ ...(JSON.parse(row.event) as FleetEvent), node: row.node ?? undefined }));
+  }
+
+  /** What people did is kept longer, since a node can cause events at will and must not push that out. */
+  #prune(upTo: number): void {
+    this.#database.run("DELETE FROM events WHERE id <= ? AND event ->> 'actor' IS NULL", upTo);
+    const oldest = "SELECT id FROM events WHERE id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?";
+    this.#database.run(`DELETE FROM events WHERE id <= (${oldest})`, upTo, MOST_OLDER_OF_PEOPLE);
   }
 
   /** Hands one node's events to the node that replaces it. Call it inside a write. */
