@@ -19,14 +19,18 @@ export function logIn(plant: Plant, node: FleetNode, signal: AbortSignal): Promi
 }
 
 /** Clones share their host keys and addresses move, so a key alone does not prove which machine has answered. */
-function checkIdentity({ core }: Plant, node: FleetNode, boot: string | undefined): void {
+function checkIdentity({ core, book }: Plant, node: FleetNode, boot: string | undefined): void {
   if (!boot || boot === node.machineBoot) return;
   const other = [...core.fleet.all()].find((each) => each.machineBoot === boot);
   const name = other?.name ?? (boot === machineBoot() ? "the collector's own machine" : undefined);
   if (name) throw new Refusal(`its address leads to ${name}`);
   // The address and the host key are the agent's own word, and may be those of a machine that has no agent.
-  if (node.state === "up" && node.machineBoot)
-    throw new Refusal("its address leads to another machine than its agent's");
+  if (!node.machineBoot) return;
+  if (node.state === "up") throw new Refusal("its address leads to another machine than its agent's");
+  if (book.underway(node.id)?.terms.automatic)
+    throw new Refusal(
+      "its agent has not reported from the machine at its address, so only a person may switch that off",
+    );
 }
 
 /** Gives nothing for a host that has no status command. */

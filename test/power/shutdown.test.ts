@@ -103,6 +103,17 @@ describe("the host's identity", () => {
 });
 
 describe("an automatic shutdown", () => {
+  test("leaves on a machine from which the silent agent never reported, which a person may switch off", async () => {
+    const { rig, sshd, ends } = await oneNode();
+    sshd.status = `${IDLE}boot=another-boot\n`;
+    rig.setState("pc", "silent");
+    rig.fire("pc", shutdown);
+    await ends({ outcome: "refused", reason: expect.stringContaining("only a person may switch that off") });
+    expect(sshd.orders).toEqual([]);
+    await rig.ask("pc", "shutdown", { force: true });
+    await expect.poll(() => sshd.orders).toEqual(["wakeherd-power poweroff"]);
+  });
+
   test("waits in one log entry for each sign of use, from the agent or over SSH", async () => {
     const { rig, sshd, ends } = await oneNode();
     rig.report("pc", 2, 1);
