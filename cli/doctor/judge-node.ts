@@ -98,17 +98,21 @@ function judgeSsh({ ssh: sight }: MachineSight): Finding {
   return ssh.fault("sshd is not running, so the node cannot be shut down", { remedy: "start it", command });
 }
 
+function judgeGroup({ joined, collector, multicast: heard }: MachineSight): Finding {
+  const multicast = findingsOf("multicast");
+  if (!collector) return multicast.unchecked("it needs an address, and a token or an identity");
+  if (!heard) return multicast.unchecked("no agent runs, so its cards are not known", { remedy: "give --address" });
+  if (heard !== "nobody" || joined) return judgeMulticast(heard);
+  return multicast.unchecked("no aggregator answers, but this may be the first node of its domain");
+}
+
 export function judgeNode(sight: MachineSight): Finding[] {
-  const { collector, multicast, effector, disk } = sight;
-  const noGroup =
-    collector === undefined
-      ? findingsOf("multicast").unchecked("it needs an address, and a token or an identity")
-      : findingsOf("multicast").unchecked("no agent runs, so its cards are not known", { remedy: "give --address" });
+  const { collector, effector, disk } = sight;
   return [
     judgeRunning(sight),
     ...judgeMembership(sight),
     ...judgePorts(sight),
-    multicast ? judgeMulticast(multicast) : noGroup,
+    judgeGroup(sight),
     judgeClock(collector?.state === "found" ? collector.skewMs : undefined, "the collector's"),
     judgeCards(sight),
     judgeSsh(sight),

@@ -64,13 +64,16 @@ function judgeWayIn({ tcp, udp }: Exclude<NodeSight["ports"], string | undefined
   });
 }
 
-function judgeCheckup({ collector, aggregator, multicast, effector, disk }: Checkup, port: number): Finding[] {
+function judgeCheckup(checkup: Checkup, port: number, lacksAggregator = false): Finding[] {
+  const { collector, aggregator, multicast, effector, disk } = checkup;
   return [
     collector === "open"
       ? findingsOf("ports").ok(`it reaches the collector on ${port}/tcp`)
       : collectorOutOfReach(port, KNOCK_TEXT[collector]),
     ...(aggregator ? [judgeWayToAggregator(aggregator)] : []),
-    judgeMulticast(multicast),
+    lacksAggregator
+      ? findingsOf("multicast").unchecked("its domain has no aggregator to answer")
+      : judgeMulticast(multicast),
     judgeEffector(effector),
     judgeDisk(disk, "agent"),
   ];
@@ -85,7 +88,7 @@ function judgeNode(node: NodeSight, port: number, commonMs: number): Finding[] {
   if (commonMs === 0 || skewMs === undefined) findings.push(judgeClock(skewMs, "the collector's"));
   else findings.push(judgeClock(skewMs - commonMs, "most nodes'"));
   if (checkup === "late") return [...findings, ...BY_AGENT.map(late)];
-  if (checkup !== "unanswered") return [...findings, ...judgeCheckup(checkup, port)];
+  if (checkup !== "unanswered") return [...findings, ...judgeCheckup(checkup, port, node.lacksAggregator)];
   const remedy = "run wakeherd doctor on the node";
   return [...findings, ...BY_AGENT.map((check) => findingsOf(check).unchecked("its agent did not answer", { remedy }))];
 }

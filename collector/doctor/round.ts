@@ -76,6 +76,7 @@ export async function makeRound(
       return { tcp, udp };
     };
     look("ports", lookAtPorts, (found) => (sight.ports = found));
+    sight.lacksAggregator = !aggregators.has(record.cell);
     const aggregator = node.role === "aggregator" ? [] : (aggregators.get(record.cell)?.addresses ?? []);
     const ask = (): Promise<NodeSight["checkup"]> => checkups.ask(id, { domain, aggregator });
     look("checkup", ask, (found) => (sight.checkup = found));

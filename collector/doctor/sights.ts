@@ -36,6 +36,8 @@ export interface NodeSight {
   /** Who would switch it off: a pool, only people and rules, or nobody. */
   switchedBy: "pool" | "request" | "nobody";
   skewMs: number | undefined;
+  /** No node of its cell serves as aggregator. */
+  lacksAggregator?: boolean;
   ports?: { tcp: Knock; udp: Answer } | Late | undefined;
   checkup?: Checkup | "unanswered" | Late | undefined;
   wake?: WakeSight | undefined;

@@ -3,12 +3,7 @@ import { describe, expect, test } from "vitest";
 import { commands } from "../../cli/command-list.ts";
 import { commandTree } from "../../cli/command-tree.ts";
 import { complete } from "../../cli/completion/complete.ts";
-import { shellWords } from "../../cli/completion/words.ts";
-
-const runnable = (command, path = []) =>
-  command.commands.length > 0 && command.registeredArguments.length === 0
-    ? command.commands.flatMap((inner) => runnable(inner, [...path, inner.name()]))
-    : [{ command, path }, ...command.commands.flatMap((inner) => runnable(inner, [...path, inner.name()]))];
+import { argumentsIn, reachedBy, runnable } from "./parse-only.ts";
 
 function helpOf(command) {
   let text = "";
@@ -18,24 +13,6 @@ function helpOf(command) {
 
 const examplesOf = (command) =>
   (helpOf(command).split("\nExamples:\n")[1] ?? "").split("\n").filter((line) => /^ +[^# ]/.test(line));
-
-/** The arguments that a line gives to `wakeherd`, which may stand in a pipeline. */
-function argumentsIn(line) {
-  const words = shellWords(line);
-  const own = words.slice(words.indexOf("wakeherd") + 1);
-  const end = own.findIndex((word) => /^(\||>>?|<|&&)$/.test(word));
-  return end < 0 ? own : own.slice(0, end);
-}
-
-/** The command that the arguments lead to, with every parser run and no action. */
-async function reachedBy(args) {
-  const program = await commandTree((name) => name === args[0]);
-  let reached;
-  for (const { command, path } of runnable(program))
-    command.configureOutput({ writeErr() {} }).action(() => void (reached = path));
-  await program.parseAsync(args, { from: "user" });
-  return reached;
-}
 
 const program = await commandTree(() => true);
 

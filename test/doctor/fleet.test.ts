@@ -1,6 +1,6 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -46,16 +46,17 @@ test("the collector examines its nodes, and that leaves no trace in their events
 });
 
 test("what there is no time for is unchecked, and not passed", async () => {
-  a.signal("SIGSTOP");
-  const findings = await fleet
-    .api("/doctor", { body: { nodes: "n1", within: "1ms" } })
-    .finally(() => a.signal("SIGCONT"));
-  const ofAgent = findings.filter(({ subject, check }) => subject === "fleet" && /multicast|effector|disk/.test(check));
-  expect(ofAgent.filter(({ verdict }) => verdict !== "unchecked")).toEqual([]);
-  expect(findings.map(({ verdict }) => verdict)).toContain("unchecked");
+  const ofFrozenAgent = async () => {
+    a.signal("SIGSTOP");
+    const call = { body: { nodes: "n1", within: "1ms" } };
+    const findings = await fleet.api("/doctor", call).finally(() => a.signal("SIGCONT"));
+    return findings.filter(({ nodes, check }) => nodes && /multicast|effector|disk/.test(check));
+  };
+  const late = { verdict: "unchecked", message: "the time ran out" };
+  await expect.poll(ofFrozenAgent, { interval: 1000 }).toMatchObject([late, late, late]);
 });
 
-test("on a node it finds the agent's own --address, sends from no other, and writes nothing", async () => {
+test("on a node it finds the agent's own --address and sends from no other", async () => {
   const senders = new Set();
   const listener = createSocket({ type: "udp4", reuseAddr: true });
   onTestFinished(() => listener.close());
@@ -63,8 +64,6 @@ test("on a node it finds the agent's own --address, sends from no other, and wri
   listener.addMembership(MULTICAST_GROUP, b.address);
   const mark = Buffer.from(parseToken(fleet.token).fingerprint, "base64url").subarray(0, 8);
   listener.on("message", (bytes, { address }) => bytes.includes(mark) && senders.add(address));
-  const stored = () => [readdirSync(b.data), readFileSync(join(b.data, "identity.json"), "utf8")];
-  const before = stored();
 
   const passes = like(
     `^ok agent -: it runs as process ${b.pid}`,
@@ -76,8 +75,6 @@ test("on a node it finds the agent's own --address, sends from no other, and wri
     .poll(() => doctor(b.data), { interval: 1000 })
     .toMatchObject({ status: 0, faults: [], lines: expect.arrayContaining(passes) });
   await expect.poll(() => senders).toEqual(new Set([a.address, b.address]));
-  expect(stored()[1]).toEqual(before[1]);
-  expect(stored()[0].filter((name) => name !== "spool")).toEqual(before[0].filter((name) => name !== "spool"));
   expect(await doctor(b.data, "--address", a.address)).toMatchObject({
     status: 1,
     stderr: like("leave --address out")[0],

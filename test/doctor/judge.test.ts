@@ -62,6 +62,11 @@ test("when most nodes agree on the time, the collector's clock is blamed and the
 test.each([
   ["no reading of its clock", { skewMs: undefined }, ["unchecked clock"]],
   ["no answer", { checkup: "unanswered" }, ["unchecked multicast", "unchecked effector", "unchecked disk"]],
+  [
+    "no aggregator to hear",
+    { lacksAggregator: true, checkup: { ...checkup, multicast: "nobody" } },
+    ["unchecked multicast"],
+  ],
   ["no time", { ports: "late", login: "late" }, ["unchecked ports", "unchecked ssh"]],
   ["no power", { state: "off", ports: undefined, login: undefined }, ["unchecked agent", "unchecked ssh"]],
   ["a dead agent", { state: "silent", ports: undefined }, ["fault agent"]],

@@ -115,8 +115,8 @@ test("no multicast, a wrong clock, WOL off, no sshd, no effector socket and a fu
 
 test("closed ports, a key that is not let in, a config that anybody may write and a folder that is shut", async () => {
   const opens = await Promise.all([
-    firewall(head, `ip saddr ${pc2.address} tcp dport 7412 tcp flags syn`),
-    firewall(pc1, `ip saddr ${pc2.address} tcp dport 7413 tcp flags syn`),
+    firewall(head, `ether saddr ${pc2.cards[0].mac} tcp dport 7412 tcp flags syn`),
+    firewall(pc1, `ether saddr ${pc2.cards[0].mac} tcp dport 7413 tcp flags syn`),
     firewall(pc2, "udp dport 7413"),
   ]);
   await pc2.exec(
@@ -171,5 +171,6 @@ test("a host key that the agent cannot read, and then a stopped agent and collec
   await carryOut(pc2, stopped, "agent");
   await fleet.untilUp([pc1, pc2]);
   await allWell();
-  expect(await fleet.cli("actions")).toEqual([]);
+  // The pool may have tried to wake the node whose agent was stopped.
+  expect((await fleet.cli("actions")).filter(({ action }) => action !== "wake")).toEqual([]);
 });
