@@ -21,6 +21,17 @@ const oneSharedChunk: Plugin = {
   },
 };
 
+/** uPlot hangs every kind of chart on its constructor, which keeps them all in a bundle. The page draws only lines. */
+const onlyLines: Plugin = {
+  name: "only-lines",
+  setup(builder) {
+    const unused = /^\t\(?(?:paths\.(?:stepped|bars|spline)|uPlot\.tzDate) += .*$/gm;
+    builder.onLoad({ filter: /uPlot\.esm\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replaceAll(unused, ""),
+    }));
+  },
+};
+
 /** Builds the live view. Its addresses are relative, so that it also works under a proxy's path prefix. */
 export async function buildWeb(): Promise<{ metafile: Metafile }> {
   const { metafile } = await build({
@@ -31,7 +42,7 @@ export async function buildWeb(): Promise<{ metafile: Metafile }> {
     outdir,
     bundle: true,
     splitting: true,
-    plugins: [oneSharedChunk],
+    plugins: [oneSharedChunk, onlyLines],
     minify: true,
     format: "esm",
     target: ["chrome113", "firefox115", "safari17"],
