@@ -38,7 +38,8 @@ class ModuleSource implements Source {
     const answer = await run.ask();
     over.removeEventListener("abort", hung);
     // Buffers lie outside the heap, so at the limit the module only gets an error, and keeps what it has taken.
-    if (answer && "error" in answer && /allocation failed/i.test(answer.error)) run.end("ran out of memory");
+    if (answer && "error" in answer && /allocation failed|failed to allocate/i.test(answer.error))
+      run.end("ran out of memory");
     if (!answer || run.ending !== undefined) throw new Error(this.#broke(run));
     if ("error" in answer) throw new Error(`the module threw ${answer.error.slice(0, 300)}`);
     const list = new MetricList(this.#target);
