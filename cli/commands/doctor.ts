@@ -38,16 +38,14 @@ async function examineFleet(options: DoctorOptions, nodes: string | undefined): 
       patienceMs: parseDuration(within) + 30_000,
     });
   } catch (error) {
-    if (!(error instanceof Refusal) || error instanceof CollectorRefusal) throw error;
-    const isUnit = !url && data === USUAL_DATA;
+    if (url || !(error instanceof Refusal) || error instanceof CollectorRefusal) throw error;
+    const isUnit = data === USUAL_DATA;
     const away = findingsOf("collector").fault("it does not answer, so no node was checked from there", {
       detail: error.message,
-      remedy: url
-        ? "run wakeherd doctor on its host"
-        : `start it; if it ends, ${isUnit ? "journalctl -u wakeherd-collector" : "its output"} says why`,
-      ...(isUnit && { command: "systemctl restart wakeherd-collector" }),
+      remedy: `start it; if it ends, ${isUnit ? "journalctl -u wakeherd-collector" : "its output"} says why`,
+      ...(isUnit && { command: "systemctl start wakeherd-collector" }),
     });
-    const disk = url ? [] : [judgeDisk(lookAtDisk(data, 0), "collector")].filter(({ verdict }) => verdict === "fault");
+    const disk = [judgeDisk(lookAtDisk(data, 0), "collector")].filter(({ verdict }) => verdict === "fault");
     return summarise("collector", [{ findings: [away, ...disk] }]);
   }
 }

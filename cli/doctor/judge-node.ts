@@ -113,7 +113,9 @@ export function judgeNode(sight: MachineSight): Finding[] {
     ...judgeMembership(sight),
     ...judgePorts(sight),
     judgeGroup(sight),
-    judgeClock(collector?.state === "found" ? collector.skewMs : undefined, "the collector's"),
+    collector?.state === "found"
+      ? judgeClock(collector.skewMs, "the collector's")
+      : findingsOf("clock").unchecked("without the collector there is no time to compare it with"),
     judgeCards(sight),
     judgeSsh(sight),
     effector ? judgeEffector(effector) : findingsOf("effector").unchecked("no agent runs, so its socket is not known"),

@@ -85,8 +85,8 @@ function judgeNode(node: NodeSight, port: number, commonMs: number): Finding[] {
   if (!ports || !checkup) return findings;
   findings.push(ports === "late" ? late("ports") : judgeWayIn(ports));
   // Nodes that share the common skew are right. The others are judged by the time that most keep.
-  if (commonMs === 0 || skewMs === undefined) findings.push(judgeClock(skewMs, "the collector's"));
-  else findings.push(judgeClock(skewMs - commonMs, "most nodes'"));
+  if (skewMs === undefined) findings.push(findingsOf("clock").unchecked("its agent has not reported its clock lately"));
+  else findings.push(judgeClock(skewMs - commonMs, commonMs === 0 ? "the collector's" : "most nodes'"));
   if (checkup === "late") return [...findings, ...BY_AGENT.map(late)];
   if (checkup !== "unanswered") return [...findings, ...judgeCheckup(checkup, port, node.lacksAggregator)];
   const remedy = "run wakeherd doctor on the node";

@@ -87,6 +87,7 @@ export async function makeRound(
     const wake = (sight.wake = lookAtCards(plant, node));
     const askBmc = (): ReturnType<typeof lookAtBmc> => lookAtBmc(bmc!, signal);
     if (bmc) look("bmc", askBmc, (found) => (wake.bmc = found));
+    if (!settings.login(node.name).key) sight.login = { state: "no-key" };
     if (node.state !== "up" && node.state !== "silent") return;
     // A setting or host key that was mended a moment ago must count, so the agent reports anew.
     const renewed = slots.get("report")!.run(async () => {

@@ -17,9 +17,8 @@ export function skewText(skewMs: number): string {
 }
 
 /** `skewMs` is how far a node's clock is ahead of `whose`. */
-export function judgeClock(skewMs: number | undefined, whose: string): Finding {
+export function judgeClock(skewMs: number, whose: string): Finding {
   const clock = findingsOf("clock");
-  if (skewMs === undefined || !Number.isFinite(skewMs)) return clock.unchecked("there is no time to compare it with");
   const size = Math.abs(skewMs);
   if (size <= NOTABLE_SKEW_MS) return clock.ok(`it is within ${formatDuration(NOTABLE_SKEW_MS)} of ${whose}`);
   const rest = { detail: skewText(skewMs), ...SET_CLOCK };

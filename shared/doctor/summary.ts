@@ -1,4 +1,4 @@
-import { foldHostRange } from "../host-range-fold.ts";
+import { foldHostRange } from "../fold-host-range.ts";
 import { CHECKS, VERDICTS, type Check, type Finding, type Verdict } from "./finding.ts";
 
 /** `node` is the machine that the command runs on. */
@@ -17,6 +17,9 @@ export interface FindingJson {
   remedy: string | null;
   command: string | null;
 }
+
+/** Among names that differ only in their number, which are the ones that fold, this is the order of the numbers. */
+const byNumber = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : 1);
 
 /** One entry for each thing that was found, however many nodes have it. They go by check, and then the worst first. */
 export function summarise(
@@ -39,7 +42,7 @@ export function summarise(
       subject,
       check,
       verdict,
-      nodes: foldHostRange(names.filter((name) => name !== undefined)) || null,
+      nodes: foldHostRange(names.filter((name) => name !== undefined).sort(byNumber)) || null,
       count: names.length,
       message,
       detail: detail ? (names.length > 1 ? `${names[0]}: ${detail}` : detail) : null,

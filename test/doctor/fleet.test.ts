@@ -109,6 +109,22 @@ test("a revoked node is told so, and with no agent and no --address nothing is m
   expect(lines).toContainEqual(like("^unchecked multicast")[0]);
 });
 
+test("a pool with no SSH key is at fault also while its nodes are off, and so is a view whose port is taken", async () => {
+  const squatter = createServer().listen(0, "127.0.0.1");
+  onTestFinished(() => squatter.close());
+  await once(squatter, "listening");
+  const config = {
+    view: { listen: `127.0.0.1:${squatter.address().port}` },
+    power: { ssh: { port: AGENT_PORT } },
+    nodes: { pc: { address: `${fleet.network}.97/24` } },
+    pools: { lab: { nodes: "pc" } },
+  };
+  const other = await LoopbackFleet.start({ config, rules: {} });
+  onTestFinished(() => other.end());
+  const faults = like("ports -: the live view has no port", "wol pc: no MAC", "ssh pc: .* the config has no key");
+  expect(await doctor(other.data)).toMatchObject({ status: 1, faults });
+});
+
 test("a folder that does not exist is refused", async () => {
   expect(await doctor(join(fleet.folder, "typo"))).toMatchObject({ status: 1, stderr: like("does not exist")[0] });
 });

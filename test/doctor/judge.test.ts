@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { judgeFleet } from "../../collector/doctor/judge.ts";
-import { foldHostRange } from "../../shared/host-range-fold.ts";
+import { foldHostRange } from "../../shared/fold-host-range.ts";
 import { expandHostRange } from "../../shared/host-range.ts";
 
 const disk = { freeBytes: 9e9, wantedBytes: 1e9 };
@@ -99,9 +99,8 @@ test("a node's own words never get into a remedy or a command", () => {
 });
 
 test("names fold into a range that expands to them again", () => {
-  expect(foldHostRange(["lab10", "lab08", "lab09", "lab12", "head", "r1n1x", "r1n2x", "n9", "n10"])).toBe(
-    "head,lab[08-10,12],n[9-10],r1n[1-2]x",
-  );
+  const joined = ["lab10", "lab08", "lab12", "n10", "lab09", "n9"].map((name) => node(name, { approved: false }));
+  expect(troubles(joined)).toEqual(["warning agent n[9-10],lab[08-10,12]"]);
   const names = fc.uniqueArray(fc.stringMatching(/^[ab]?[019]{0,3}(x|~1|0000000001)?$/).filter(Boolean), {
     minLength: 1,
     maxLength: 40,
