@@ -22,9 +22,16 @@ function readRows(source: DatabaseSyncInstance, sql: string, values: number[], t
   }
 }
 
+/** Places strictly between two keys: close to either, where damage most likely ends, and close to 0, where ids begin. */
+function* placesBetween(low: number, high: number): Generator<number> {
+  for (let leap = 1; leap < high - low; leap *= 2) {
+    yield* [low + leap, high - leap, leap, -leap].filter((place) => place > low && place < high);
+  }
+}
+
 /**
- * Says whether all of the table was read. Damage ends a scan, so this leaps ever further past it until a scan works
- * again, and reads backwards from there. A table that is ordered by text is only read from its two ends.
+ * Says whether all of the table was read. Damage ends a scan, so a range is read from both its ends, and what lies
+ * between is split at any row that can still be reached. A table that is ordered by text is never split.
  */
 function copyTable(source: DatabaseSyncInstance, copy: DatabaseSyncInstance, table: string): boolean {
   const columns = source.prepare("SELECT name, type, pk FROM pragma_table_info(?)").all(table) as Column[];
@@ -46,22 +53,24 @@ function copyTable(source: DatabaseSyncInstance, copy: DatabaseSyncInstance, tab
       isWhole = false;
     }
   };
-  let reached = 0;
-  const advance = (row: Row): void => {
-    store(row);
-    reached = Math.max(reached, Number(row[key]));
-  };
-
-  if (readRows(source, select, [], advance)) return isWhole;
-  for (let leap = 1; order[0]!.type === "INTEGER" && reached + leap < Number.MAX_SAFE_INTEGER; leap *= 2) {
-    const [before, from] = [reached, reached + leap];
-    const isAtEnd = readRows(source, `${select} WHERE "${key}" >= ?`, [from], advance);
-    if (!isAtEnd && reached === before) continue;
-    readRows(source, `${select} WHERE "${key}" >= ? AND "${key}" < ? ${backwards}`, [before, from], store);
-    if (isAtEnd) return false;
-    leap = 0.5;
-  }
+  if (readRows(source, select, [], store)) return isWhole;
   readRows(source, `${select} ${backwards}`, [], store);
+
+  const within = `${select} WHERE "${key}" BETWEEN ? AND ?`;
+  const ranges: [low: number, high: number][] = [[-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER]];
+  for (let range; order[0]!.type === "INTEGER" && (range = ranges.pop());) {
+    let [low, high] = range;
+    const storeAndTell = (row: Row): number => (store(row), Number(row[key]));
+    if (readRows(source, within, range, (row) => (low = Math.max(low, storeAndTell(row))))) continue;
+    readRows(source, `${within} ${backwards}`, range, (row) => (high = Math.min(high, storeAndTell(row))));
+    for (const place of placesBetween(low, high)) {
+      let found = NaN;
+      readRows(source, `${within} LIMIT 1`, [place, high - 1], (row) => (found = Number(row[key])));
+      if (!(found > low && found < high)) continue;
+      ranges.push([low, found], [found, high]);
+      break;
+    }
+  }
   return false;
 }
 
@@ -88,6 +97,7 @@ export function salvage(source: DatabaseSyncInstance, target: string): string[] 
     // These ids are given again, and a chunk that kept its own would then show another's readings.
     if (lossIn.includes("history_passing")) {
       copy.exec("DELETE FROM history_chunks WHERE id < 0 AND -id NOT IN (SELECT id FROM history_passing)");
+      if (!lossIn.includes("history_chunks")) lossIn.push("history_chunks");
     }
     copy.exec("COMMIT");
     return lossIn;

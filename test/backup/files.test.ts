@@ -38,6 +38,16 @@ async function backedUp() {
   return { data, file };
 }
 
+test("a backup from a later Wakeherd is refused before anything is replaced", async () => {
+  const { data, file } = await backedUp();
+  const { files, ...manifest } = await checkBackup(file);
+  const archive = await open(file, "a+");
+  await archive.truncate(files.reduce((sum, { bytes }) => sum + bytes, 0));
+  await appendManifest(archive, { ...manifest, files, version: "999.0.0" }).finally(() => archive.close());
+  await expect(restore(file, data, true)).rejects.toThrow("made by Wakeherd 999.0.0");
+  expect(namesIn(data)).toEqual(["kept", "later"]);
+});
+
 function namesIn(data) {
   const collector = openFolder(data);
   collector.close();

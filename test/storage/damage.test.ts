@@ -88,10 +88,15 @@ test("a file that is no database is refused by name, and left as it is", () => {
 
 test.each([
   ["id INTEGER PRIMARY KEY, part INTEGER, text TEXT)", (row) => [row * 1e6, 0], [0, 700, 1400, 1999]],
+  [
+    "id INTEGER PRIMARY KEY, part INTEGER, text TEXT)",
+    (row) => [row - (row >> 9) * 2 ** 40, 0],
+    [100, 500, 600, 1100, 1999],
+  ],
   ["id INTEGER, part INTEGER, text TEXT)", () => [0, 0], [300, 1500]],
   ["id INTEGER, part INTEGER, text TEXT, PRIMARY KEY (id, part)) WITHOUT ROWID", (row) => [row >> 8, row], [300, 1500]],
   ["id TEXT PRIMARY KEY, part INTEGER, text TEXT) WITHOUT ROWID", (row) => [String(1e4 + row), 0], [900]],
-])("a salvage loses only the rows on damaged pages of (%s", (shape, keyOf, hit) => {
+])("a salvage loses only the rows on damaged pages of (%s, case %#", (shape, keyOf, hit) => {
   const path = join(scratch(), "wakeherd.db");
   const texts = Array.from({ length: 2000 }, (_, row) => `<${1e4 + row}>${"x".repeat(50)}`);
   const database = new DatabaseSync(path);
@@ -125,7 +130,7 @@ test("a salvaged history lacks only the damaged chunks, and gives their place to
   const { target, lossIn } = salvaged(first.path);
   const { history, read } = openHistory({ path: target });
   history.store([segment(1, 10, { node: 2 })]);
-  expect(lossIn).toEqual(["history_passing"]);
+  expect(lossIn).toEqual(["history_passing", "history_chunks"]);
   expect((await read()).map(([time]) => time)).toEqual(run(1, 400).map(([time]) => time));
   expect(await read(2)).toEqual(run(1, 10));
 });
