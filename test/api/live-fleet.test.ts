@@ -78,6 +78,30 @@ test("groups with trouble come first, and nodes without the label last", async (
   expect([names(viewer), viewer.all("fleet").at(-1).groups[0].name]).toEqual([["n4"], null]);
 });
 
+test("viewers whose windows overlap each get their own columns, and go on when another moves or leaves", async () => {
+  const server = await startFleet([{}, {}, {}]);
+  const WEB = `${FACT}:w"eb`;
+  const values = (viewer) => viewer.list("fleet")?.map(({ facts }) => Object.values(facts).map(({ value }) => value));
+  const viewers = [];
+  for (const facts of [[FACT], [FACT], [WEB, FACT]]) viewers.push(await watch(server, { fleet: { facts, limit: 2 } }));
+  const [mover, stayer, other] = viewers;
+  server.report(2, { 'w"eb': 1, db: 5 });
+  // oxfmt-ignore
+  await expect.poll(() => viewers.map(values)).toEqual([[[], [5]], [[], [5]], [[], [1, 5]]]);
+  expect(other.list("fleet")[1].facts[WEB]).toEqual({ params: { name: 'w"eb' }, value: 1 });
+
+  mover.subscribe({ fleet: { facts: [FACT], offset: 2 } });
+  await expect.poll(() => names(mover)).toEqual(["n3"]);
+  other.socket.close();
+  await other.closed;
+  for (const id of [2, 3]) server.report(id, { db: id });
+  await expect.poll(() => [values(mover), values(stayer)]).toEqual([[[3]], [[], [2]]]);
+  server.alerts.raise({ key: "k", rule: "r", node: 2, level: "alarm", message: "hot" });
+  await expect.poll(() => stayer.list("fleet")).toMatchObject([{ name: "n2", note: "hot" }, { name: "n1" }]);
+  server.alerts.raise({ key: "k", rule: "r", node: 2, level: "alarm", message: "hotter" });
+  await expect.poll(() => stayer.list("fleet")[0].note).toBe("hotter");
+});
+
 test("the heat map sends only what changes, and a late viewer sees the same as an early one", async () => {
   const server = await startFleet([{}, {}, {}]);
   const { fleet } = server;

@@ -8,15 +8,14 @@ import type { FleetNode } from "../../fleet/fleet.ts";
 import { causesFeed } from "./causes-feed.ts";
 import { noChanges, type Changes, type Feed, type Send } from "./feed.ts";
 import { FleetOrder } from "./fleet-order.ts";
+import { FleetTables } from "./fleet-tables.ts";
 import { HeatMaps } from "./heat-maps.ts";
-import { actionsFeed, alertsFeed, eventsFeed, fleetFeed } from "./list-feeds.ts";
+import { actionsFeed, alertsFeed, eventsFeed } from "./list-feeds.ts";
 import { nodeFeed, type Followers } from "./node-feed.ts";
 import { overviewFeed } from "./overview-feed.ts";
-import type { Summary, Topic, Wish } from "./protocol.ts";
+import type { Topic, Wish } from "./protocol.ts";
 import { Scene, type ActionSource } from "./scene.ts";
 
-/** Changes are gathered, so that a burst costs one message. Each round costs every viewer a write, so a crowd gets fewer. */
-const gatherMs = (viewers: number): number => Math.min(100, 16 + viewers / 2);
 const TICK_MS = 1000;
 /** In a storm, updates of the alerts are spaced out, so that they take at most about a tenth of the collector's time. */
 const REST_PER_WORK = 9;
@@ -25,9 +24,10 @@ const REST_PER_WORK = 9;
 export class Broadcast {
   readonly #scene: Scene;
   readonly #order: FleetOrder;
+  readonly #tables: FleetTables;
   readonly #maps: HeatMaps;
   readonly #followers: Followers = new Map();
-  readonly #onUpdate: (changes: Changes, summary: Summary | undefined) => void;
+  readonly #onUpdate: (changes: Changes, summary: string | undefined) => void;
   readonly #ticker: NodeJS.Timeout;
   #changes = noChanges();
   #timer: NodeJS.Timeout | undefined;
@@ -37,8 +37,8 @@ export class Broadcast {
   #restUntil = 0;
   viewers = 0;
 
-  readonly #feeds: { [Name in Topic]: (wish: Wish<Name>, send: Send) => Feed } = {
-    fleet: (wish, send) => fleetFeed(wish, this.#scene, this.#order, send),
+  readonly #feeds: { [Name in Topic]: (wish: Wish<Name>, send: Send, wake: () => void) => Feed } = {
+    fleet: (wish, send, wake) => this.#tables.feed(wish, send, wake),
     map: (wish, send) => this.#maps.feed(wish, send),
     overview: (_, send) => overviewFeed(this.#scene, send),
     causes: (wish, send) => causesFeed(wish, this.#scene, send),
@@ -49,21 +49,28 @@ export class Broadcast {
     events: (wish, send) => eventsFeed(wish, this.#scene, send),
   };
 
-  constructor(core: Core, actions: ActionSource, onUpdate: (changes: Changes, summary: Summary | undefined) => void) {
+  constructor(core: Core, actions: ActionSource, onUpdate: (changes: Changes, summary: string | undefined) => void) {
     this.#scene = new Scene(core, actions);
     this.#order = new FleetOrder(this.#scene);
+    this.#tables = new FleetTables(this.#scene, this.#order);
     this.#maps = new HeatMaps(this.#scene, this.#order);
     this.#onUpdate = onUpdate;
     this.#listen("on");
     this.#ticker = setInterval(() => (this.#pending().tick = true), TICK_MS);
   }
 
-  feed<Name extends Topic>(topic: Name, wish: Wish<Name>, send: Send): Feed {
-    return this.#feeds[topic](wish, send);
+  /** Changes are gathered, so that a burst costs one message. Each costs a write, so a crowd gets fewer. */
+  get gatherMs(): number {
+    return Math.min(100, 16 + this.viewers / 2);
   }
 
-  summary(): Summary {
-    return this.#scene.summary();
+  feed<Name extends Topic>(topic: Name, wish: Wish<Name>, send: Send, wake: () => void): Feed {
+    return this.#feeds[topic](wish, send, wake);
+  }
+
+  /** The message, as JSON. */
+  summary(): string {
+    return JSON.stringify({ topic: "summary", ...this.#scene.summary() });
   }
 
   noteAction(action: ActionJson): void {
@@ -86,11 +93,15 @@ export class Broadcast {
   }
 
   readonly #onSamples = (node: FleetNode, samples: readonly Sample[], time: number): void => {
-    this.#pending().sampled.add(node.id);
+    const now = performance.now();
+    this.#tables.sampled(node, now);
+    this.#maps.sampled(node, now);
+    this.#pending();
     const listeners = this.#followers.get(node.name);
     if (listeners) for (const listener of listeners) listener(samples, time);
   };
   readonly #onNode = (node: FleetNode): void => {
+    this.#scene.outdateStates();
     this.#pending().nodes = true;
     this.#changes.touched.add(node.id);
   };
@@ -106,7 +117,7 @@ export class Broadcast {
   };
 
   #pending(): Changes {
-    this.#timer ??= setTimeout(() => this.#update(), gatherMs(this.viewers));
+    this.#timer ??= setTimeout(() => this.#update(), this.gatherMs);
     return this.#changes;
   }
 
@@ -126,6 +137,7 @@ export class Broadcast {
     }
     if (changes.alerts || changes.nodes) this.#order.outdate(changes.nodes);
     const counted = changes.tick || changes.nodes || changes.alerts || changes.actedOn.size + changes.events.length > 0;
+    this.#tables.update(changes, started);
     this.#maps.update(changes);
     this.#scene.round(() => this.#onUpdate(changes, counted ? this.summary() : undefined));
     this.#order.forgetBefore(started);

@@ -46,7 +46,7 @@ function byRule({ node, rule, search }: Wish<"causes">, scene: Scene): [rule: st
   return [...groups];
 }
 
-function rowsOf(wish: Wish<"causes">, scene: Scene): { total: number; items: CauseRow[] } {
+export function causeRows(wish: Wish<"causes">, scene: Scene): { total: number; items: CauseRow[] } {
   const groups = byRule(wish, scene);
   const isOpen = ({ alert }: Cause): boolean => alert.firedAt !== undefined && !scene.actions.ackOf?.(alert);
   const items = groups.slice(0, wish.limit).map(([rule, causes]) => ({
@@ -66,7 +66,7 @@ export function causesFeed(wish: Wish<"causes">, scene: Scene, send: Send): Feed
     update({ tick, alerts }) {
       if (!tick && !alerts) return;
       window.show(
-        scene.once(key, () => rowsOf(wish, scene)),
+        scene.once(key, () => causeRows(wish, scene)),
         (row) => row.rule,
         (row) => row,
       );

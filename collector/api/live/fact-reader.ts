@@ -1,6 +1,6 @@
 import { instancesOf, probeFacts } from "../../../shared/facts/catalogue.ts";
-import type { Fact, FactValue } from "../../../shared/facts/fact.ts";
-import { freshForMs } from "../../../shared/series.ts";
+import type { Fact, FactInstance, FactValue } from "../../../shared/facts/fact.ts";
+import { freshForMs, type Layout } from "../../../shared/series.ts";
 import type { FleetNode } from "../../fleet/fleet.ts";
 import { isLowWorse, magnitudeOf, splitFactSpec } from "./fact-spec.ts";
 import type { Reading } from "./protocol.ts";
@@ -17,6 +17,9 @@ export class FactReader {
   readonly fact: Fact;
   readonly #instance: string | undefined;
   readonly #sign: number;
+  /** Like machines share a layout, so the last one is often the next. */
+  #layout: Layout | undefined;
+  #instances: readonly FactInstance[] = [];
 
   constructor(spec: string) {
     this.spec = spec;
@@ -27,12 +30,14 @@ export class FactReader {
 
   /** The worst of the instances that pass `test`, unless the sample is stale. */
   read(node: FleetNode, now: number, test?: (value: FactValue) => boolean): Reading | undefined {
-    const { fact } = this;
-    const latest = node.latest.get(fact.probe);
-    if (!latest || now - latest.arrivedAt > freshForMs(latest.sample.layout)) return undefined;
+    const latest = node.latest.get(this.fact.probe);
+    if (!latest) return undefined;
+    const { layout } = latest.sample;
+    if (now - latest.arrivedAt > freshForMs(layout)) return undefined;
+    if (layout !== this.#layout) this.#instances = instancesOf(this.fact, (this.#layout = layout));
     let worst: Reading | undefined;
-    for (const instance of instancesOf(fact, latest.sample.layout)) {
-      if (this.#instance !== undefined && instance.params[fact.param!] !== this.#instance) continue;
+    for (const instance of this.#instances) {
+      if (this.#instance !== undefined && instance.params[this.fact.param!] !== this.#instance) continue;
       const value = instance.read(latest.sample);
       if (value === undefined || test?.(value) === false) continue;
       if (!worst || this.#badness(value) > this.#badness(worst.value!)) worst = { params: instance.params, value };

@@ -6,8 +6,6 @@ import type { Group, ListChange, ListRows, LiveMessage } from "./protocol.ts";
 export interface Changes {
   /** Set once a second, for what time alone changes, and at a feed's first update. */
   tick: boolean;
-  /** Nodes with new readings. */
-  sampled: Set<NodeId>;
   /** Nodes that have changed, or whose alerts have. */
   touched: Set<NodeId | undefined>;
   /** Whether a node came, went or changed. */
@@ -21,7 +19,6 @@ export interface Changes {
 export function noChanges(): Changes {
   return {
     tick: false,
-    sampled: new Set(),
     touched: new Set(),
     nodes: false,
     alerts: false,
@@ -30,12 +27,26 @@ export function noChanges(): Changes {
   };
 }
 
-export type Send = (message: LiveMessage) => void;
+/** A node that has sent nothing for this long is read again at each tick, since its readings go stale. */
+export const QUIET_MS = 1500;
+
+/** Takes a message, or its JSON. */
+export type Send = (message: LiveMessage | string) => void;
 
 /** One topic of one viewer. */
 export interface Feed {
   update(changes: Changes): void;
+  /** Sends what it has asked to send between two updates. */
+  catchUp?(): void;
   stop?(): void;
+}
+
+/** The part of a list that a viewer is to have. Pass the same `items` while they stand. */
+interface Stretch<Item> {
+  total: number;
+  offset?: number;
+  items: readonly Item[];
+  groups?: Group[];
 }
 
 /** Remembers what a viewer has of a list, and sends only the difference. */
@@ -43,25 +54,44 @@ export class ListWindow<Name extends keyof ListRows> {
   readonly #topic: Name;
   readonly #send: Send;
   #total: number | undefined;
-  #groups = "";
+  #groups: Group[] | undefined;
   #items: readonly unknown[] | undefined;
   #keys: string[] = [];
   /** What the viewer has of each row. */
-  #rows = new Map<string, string | undefined>();
+  #rows = new Map<string, string>();
 
   constructor(topic: Name, send: Send) {
     this.#topic = topic;
     this.#send = send;
   }
 
-  /** Pass the same `items` while they stand. `mayDiffer` saves building a row that the viewer has and that cannot have changed. */
+  /** Unless rows `mayDiffer`, one that the viewer has is not built again. */
   show<Item>(
-    { total, offset = 0, items, groups }: { total: number; offset?: number; items: readonly Item[]; groups?: Group[] },
+    stretch: Stretch<Item>,
     keyOf: (item: Item) => string,
     rowOf: (item: Item) => ListRows[Name],
-    mayDiffer: (item: Item) => boolean = () => true,
+    mayDiffer = true,
   ): void {
-    const change: ListChange<Name> = { topic: this.#topic, total, offset, rows: {} };
+    const before = this.#rows;
+    const members: string[] = [];
+    this.#rows = new Map();
+    for (const item of stretch.items) {
+      const key = keyOf(item);
+      const had = before.get(key);
+      const text = had && !mayDiffer ? had : textOf(rowOf(item));
+      this.#rows.set(key, text);
+      if (text !== had) members.push(`${JSON.stringify(key)}:${text}`);
+    }
+    this.tell(stretch, keyOf, members);
+  }
+
+  /** For a caller who knows which rows are new or differ. `members` are those, each as `"key":{…}`. */
+  tell<Item>(
+    { total, offset = 0, items, groups }: Stretch<Item>,
+    keyOf: (item: Item) => string,
+    members: string[],
+  ): void {
+    const change: Omit<ListChange<Name>, "rows"> = { topic: this.#topic, total, offset };
     const keys = this.#keys;
     const hasMoved = items !== this.#items && items.some((item, at) => keyOf(item) !== keys[at]);
     this.#items = items;
@@ -69,24 +99,11 @@ export class ListWindow<Name extends keyof ListRows> {
       if (this.#total === undefined) change.first = true;
       this.#total = total;
       this.#keys = change.keys = items.map(keyOf);
-      this.#rows = new Map(this.#keys.map((key) => [key, this.#rows.get(key)]));
     }
-    if (groups && textOf(groups) !== this.#groups) {
-      this.#groups = textOf(groups);
-      change.groups = groups;
-    }
-    let isNews = change.keys !== undefined || change.groups !== undefined;
-    for (let at = 0; at < items.length; at++) {
-      const [item, key] = [items[at]!, this.#keys[at]!];
-      if (!mayDiffer(item) && (!change.keys || this.#rows.get(key))) continue;
-      const row = rowOf(item);
-      const text = textOf(row);
-      if (text === this.#rows.get(key)) continue;
-      this.#rows.set(key, text);
-      change.rows[key] = row;
-      isNews = true;
-    }
-    if (isNews) this.#send(change);
+    if (groups && groups !== this.#groups && textOf(groups) !== textOf(this.#groups ?? {})) change.groups = groups;
+    this.#groups = groups;
+    if (members.length === 0 && !change.keys && !change.groups) return;
+    this.#send(`${JSON.stringify(change).slice(0, -1)},"rows":{${members.join(",")}}}`);
   }
 }
 
@@ -99,11 +116,4 @@ function textOf(row: object): string {
   let text = texts.get(row);
   if (text === undefined) texts.set(row, (text = JSON.stringify(row)));
   return text;
-}
-
-export function encode(message: LiveMessage): string {
-  if (!("rows" in message)) return message.topic === "map" ? textOf(message) : JSON.stringify(message);
-  const { rows, ...head } = message;
-  const pairs = Object.entries(rows).map(([key, row]) => `${JSON.stringify(key)}:${textOf(row)}`);
-  return `${JSON.stringify(head).slice(0, -1)},"rows":{${pairs.join(",")}}}`;
 }

@@ -30,12 +30,8 @@ export function needsAttention(node: FleetNode, scene: Scene): boolean {
   return concernOf(node, scene).rank < stateRank.waking;
 }
 
-export function fleetRow(node: FleetNode, scene: Scene, readers: readonly FactReader[], now: number): FleetRow {
-  const facts: FleetRow["facts"] = {};
-  for (const reader of readers) {
-    const reading = reader.read(node, now);
-    if (reading) facts[reader.spec] = reading;
-  }
+/** The part of a row that readings do not change. */
+export function rowHead(node: FleetNode, scene: Scene): Omit<FleetRow, "facts"> {
   const { name, domain, role, state } = node;
   const alerts = scene.alertsByNode.get(node.id) ?? [];
   return {
@@ -48,6 +44,14 @@ export function fleetRow(node: FleetNode, scene: Scene, readers: readonly FactRe
     note: concernOf(node, scene).note,
     alerts: alerts.length,
     level: alerts[0]?.level ?? null,
-    facts,
   };
+}
+
+export function rowFacts(node: FleetNode, readers: readonly FactReader[], now: number): FleetRow["facts"] {
+  const facts: FleetRow["facts"] = {};
+  for (const reader of readers) {
+    const reading = reader.read(node, now);
+    if (reading) facts[reader.spec] = reading;
+  }
+  return facts;
 }

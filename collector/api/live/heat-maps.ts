@@ -1,7 +1,7 @@
 import type { NodeId } from "../../../shared/node.ts";
 import type { FleetNode } from "../../fleet/fleet.ts";
 import { FactReader } from "./fact-reader.ts";
-import { noChanges, type Changes, type Feed, type Send } from "./feed.ts";
+import { noChanges, QUIET_MS, type Changes, type Feed, type Send } from "./feed.ts";
 import type { FleetOrder, Order } from "./fleet-order.ts";
 import { needsAttention } from "./fleet-row.ts";
 import type { MapChange, Mark, Wish } from "./protocol.ts";
@@ -27,9 +27,12 @@ class HeatMap {
   readonly #reader: FactReader;
   #order: Order | undefined;
   #names: string[] = [];
-  #cells = new Map<NodeId, number>();
+  #cells = new Map<NodeId | undefined, number>();
   #values: (number | null)[] = [];
+  #readAt = new Float64Array();
   #marks: Mark[] = [];
+  /** The values that have changed since the last round. */
+  #unsent: MapChange["values"] = [];
 
   constructor(wish: Wish<"map">, scene: Scene, orders: FleetOrder) {
     this.#wish = wish;
@@ -50,28 +53,39 @@ class HeatMap {
     };
   }
 
+  sampled(node: FleetNode, now: number): void {
+    const cell = this.#cells.get(node.id);
+    if (cell !== undefined) this.#read(node, cell, now);
+  }
+
   /** Catches up with the fleet, and gives what has changed, if anything has. */
-  advance({ tick, nodes: nodesChanged, alerts, sampled }: Changes): MapChange | undefined {
+  advance({ tick, touched }: Changes): MapChange | undefined {
     const now = performance.now();
     const change: MapChange = { topic: "map", fact: this.#wish.fact, values: [], marks: [] };
     const order = this.#orders.of({ ...this.#wish, sort: "name", descending: false }, now);
     if (order !== this.#order) this.#adopt(order, change);
     const { nodes } = order;
-    const read = (cell: number | undefined): void => {
-      if (cell === undefined) return;
-      const exact = this.#reader.magnitude(nodes[cell]!, now);
-      const value = exact === undefined ? null : rounded(exact, this.#reader.fact.unit);
-      if (value !== this.#values[cell]) change.values.push([cell, (this.#values[cell] = value)]);
-    };
-    if (tick || change.names) for (let cell = 0; cell < nodes.length; cell++) read(cell);
-    else for (const id of sampled) read(this.#cells.get(id));
-    if (nodesChanged || alerts || change.names) {
-      nodes.forEach((node, cell) => {
-        const mark = markOf(node, this.#scene);
-        if (mark !== this.#marks[cell]) change.marks.push([cell, (this.#marks[cell] = mark)]);
-      });
+    if (tick || change.names) {
+      for (let cell = 0; cell < nodes.length; cell++) {
+        if (now - this.#readAt[cell]! >= QUIET_MS) this.#read(nodes[cell]!, cell, now);
+      }
+    }
+    change.values = this.#unsent;
+    this.#unsent = [];
+    for (const id of change.names ? this.#cells.keys() : touched) {
+      const cell = this.#cells.get(id);
+      if (cell === undefined) continue;
+      const mark = markOf(nodes[cell]!, this.#scene);
+      if (mark !== this.#marks[cell]) change.marks.push([cell, (this.#marks[cell] = mark)]);
     }
     return change.groups || change.values.length + change.marks.length > 0 ? change : undefined;
+  }
+
+  #read(node: FleetNode, cell: number, now: number): void {
+    const exact = this.#reader.magnitude(node, now);
+    const value = exact === undefined ? null : rounded(exact, this.#reader.fact.unit);
+    if (value !== this.#values[cell]) this.#unsent.push([cell, (this.#values[cell] = value)]);
+    this.#readAt[cell] = now;
   }
 
   #adopt(order: Order, change: MapChange): void {
@@ -86,6 +100,8 @@ class HeatMap {
     change.names = this.#names = nodes.map(({ name }) => name);
     this.#cells = new Map(nodes.map(({ id }, cell) => [id, cell]));
     this.#values = nodes.map(() => null);
+    this.#readAt = new Float64Array(nodes.length).fill(-Infinity);
+    this.#unsent = [];
     this.#marks = nodes.map(() => "up");
   }
 }
@@ -95,7 +111,7 @@ export class HeatMaps {
   readonly #maps = new Map<string, HeatMap>();
   readonly #scene: Scene;
   readonly #orders: FleetOrder;
-  readonly #news = new Map<HeatMap, MapChange | undefined>();
+  readonly #news = new Map<HeatMap, string | undefined>();
 
   constructor(scene: Scene, orders: FleetOrder) {
     this.#scene = scene;
@@ -119,9 +135,16 @@ export class HeatMaps {
     };
   }
 
+  sampled(node: FleetNode, now: number): void {
+    for (const map of this.#maps.values()) map.sampled(node, now);
+  }
+
   /** Call it before each round of the feeds' updates. */
   update(changes: Changes): void {
     this.#news.clear();
-    for (const map of this.#maps.values()) this.#news.set(map, map.advance(changes));
+    for (const map of this.#maps.values()) {
+      const change = map.advance(changes);
+      this.#news.set(map, change && JSON.stringify(change));
+    }
   }
 }

@@ -1,41 +1,9 @@
 import { alertJson } from "../../alerts/alert-json.ts";
 import type { FleetEvent } from "../../events.ts";
 import { eventJson } from "../../fleet/event-json.ts";
-import type { FleetNode } from "../../fleet/fleet.ts";
-import { FactReader } from "./fact-reader.ts";
 import { ListWindow, type Feed, type Send } from "./feed.ts";
-import type { FleetOrder } from "./fleet-order.ts";
-import { fleetRow } from "./fleet-row.ts";
 import type { Wish } from "./protocol.ts";
 import type { Scene } from "./scene.ts";
-
-const QUIET_MS = 1500;
-
-/** Only time can change such a node's row. Any other's was made anew just now, for a sample. */
-function isQuiet({ latest }: FleetNode, now: number): boolean {
-  for (const { arrivedAt } of latest.values()) if (now - arrivedAt < QUIET_MS) return false;
-  return true;
-}
-
-export function fleetFeed(wish: Wish<"fleet">, scene: Scene, order: FleetOrder, send: Send): Feed {
-  const window = new ListWindow("fleet", send);
-  const facts = JSON.stringify(wish.facts);
-  const readers = wish.facts.map((spec) => new FactReader(spec));
-  let shown: { from: readonly FleetNode[]; items: FleetNode[] } | undefined;
-  return {
-    update({ tick, sampled, touched }) {
-      const now = performance.now();
-      const { nodes: all, groups } = order.of(wish, now);
-      if (shown?.from !== all) shown = { from: all, items: all.slice(wish.offset, wish.offset + wish.limit) };
-      window.show(
-        { total: all.length, offset: wish.offset, items: shown.items, groups: wish.group ? groups : undefined },
-        (node) => String(node.id),
-        (node) => scene.once(`row ${node.id} ${facts}`, () => fleetRow(node, scene, readers, now)),
-        (node) => sampled.has(node.id) || touched.has(node.id) || (tick && isQuiet(node, now)),
-      );
-    },
-  };
-}
 
 export function alertsFeed({ node, limit }: Wish<"alerts">, scene: Scene, send: Send): Feed {
   const window = new ListWindow("alerts", send);
@@ -92,7 +60,7 @@ export function eventsFeed({ node, kind, limit }: Wish<"events">, scene: Scene, 
         { total: items.length, items },
         (event) => String(event.id),
         (event) => eventJson(event, fleet),
-        () => false,
+        false,
       );
     },
   };

@@ -26,7 +26,7 @@ export class LiveServer {
   readonly #log: Log;
   readonly #actions: ActionSource;
   readonly #sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_FRAME_BYTES });
-  readonly #viewers = new Map<Viewer, Duplex>();
+  readonly #viewers = new Set<Viewer>();
   #broadcast: Broadcast | undefined;
 
   constructor(core: Core, actions: ActionSource) {
@@ -62,15 +62,10 @@ export class LiveServer {
 
   #welcome(socket: WebSocket, stream: Duplex, isAllowed: () => boolean): void {
     this.#broadcast ??= new Broadcast(this.#core, this.#actions, (changes, summary) => {
-      for (const [viewer, each] of this.#viewers) {
-        // One write for all of a round's messages.
-        each.cork();
-        viewer.update(changes, summary);
-        each.uncork();
-      }
+      for (const viewer of this.#viewers) viewer.update(changes, summary);
     });
-    const viewer = new Viewer(socket, this.#broadcast, isAllowed, this.#log);
-    this.#broadcast.viewers = this.#viewers.set(viewer, stream).size;
+    const viewer = new Viewer(socket, stream, this.#broadcast, isAllowed, this.#log);
+    this.#broadcast.viewers = this.#viewers.add(viewer).size;
     socket.on("close", () => {
       this.#viewers.delete(viewer);
       if (this.#broadcast) this.#broadcast.viewers = this.#viewers.size;

@@ -2,8 +2,8 @@ import { instancesOf, probeFacts } from "../../../shared/facts/catalogue.ts";
 import { freshForMs, type Sample } from "../../../shared/series.ts";
 import type { Fleet, FleetNode } from "../../fleet/fleet.ts";
 import { nodeDetailJson } from "../../fleet/node-json.ts";
-import type { Feed, Send } from "./feed.ts";
-import type { Readings, Wish } from "./protocol.ts";
+import type { Feed } from "./feed.ts";
+import type { LiveMessage, Readings, Wish } from "./protocol.ts";
 
 export type SampleListener = (samples: readonly Sample[], time: number) => void;
 
@@ -11,7 +11,12 @@ export type SampleListener = (samples: readonly Sample[], time: number) => void;
 export type Followers = Map<string, Set<SampleListener>>;
 
 /** One node's details when they change, and each of its samples as it arrives. */
-export function nodeFeed({ name, facts }: Wish<"node">, fleet: Fleet, followers: Followers, send: Send): Feed {
+export function nodeFeed(
+  { name, facts }: Wish<"node">,
+  fleet: Fleet,
+  followers: Followers,
+  send: (message: LiveMessage) => void,
+): Feed {
   const wanted = facts.map((fact) => probeFacts.get(fact)!);
   const sendSample = (sample: Sample, time: number): void => {
     const ofProbe = wanted.filter((fact) => fact.probe === sample.layout.probe);

@@ -9,29 +9,27 @@ const BINS = 20;
 const MOST_LABELS = 50;
 const readers = [USUAL_FACTS.cpu, USUAL_FACTS.memory, USUAL_FACTS.disk].map((spec) => new FactReader(spec));
 
-function usageOf(reader: FactReader, { core }: Scene): Overview["usage"][string] {
-  const now = performance.now();
-  const bins = Array<number>(BINS).fill(0);
-  let [sum, count] = [0, 0];
-  for (const node of core.fleet.all()) {
-    const percent = reader.magnitude(node, now);
-    if (percent === undefined) continue;
-    bins[Math.max(0, Math.min(BINS - 1, Math.floor((percent * BINS) / 100)))]!++;
-    sum += percent;
-    count++;
-  }
-  return { mean: count > 0 ? sum / count : null, bins };
-}
-
+/** One pass, since reaching a node's samples in memory costs more than reading them. */
 function overviewOf(scene: Scene): Overview {
+  const now = performance.now();
+  const tallies = readers.map((reader) => ({ reader, bins: Array<number>(BINS).fill(0), sum: 0, count: 0 }));
   const uses = new Map<string, number>();
   let attention = 0;
   for (const node of scene.core.fleet.all()) {
     if (needsAttention(node, scene)) attention++;
     for (const label in node.labels) uses.set(label, (uses.get(label) ?? 0) + 1);
+    for (const tally of tallies) {
+      const percent = tally.reader.magnitude(node, now);
+      if (percent === undefined) continue;
+      tally.bins[Math.max(0, Math.min(BINS - 1, Math.floor((percent * BINS) / 100)))]!++;
+      tally.sum += percent;
+      tally.count++;
+    }
   }
   const commonest = [...uses].sort((a, b) => b[1] - a[1]).slice(0, MOST_LABELS);
-  const usage = Object.fromEntries(readers.map((reader) => [reader.spec, usageOf(reader, scene)]));
+  const usage = Object.fromEntries(
+    tallies.map(({ reader, bins, sum, count }) => [reader.spec, { mean: count > 0 ? sum / count : null, bins }]),
+  );
   return { attention, labels: commonest.map(([label]) => label).sort(), usage };
 }
 
@@ -39,7 +37,7 @@ function overviewOf(scene: Scene): Overview {
 export function overviewFeed(scene: Scene, send: Send): Feed {
   return {
     update({ tick }) {
-      if (tick) send({ topic: "overview", ...scene.once("overview", () => overviewOf(scene)) });
+      if (tick) send(scene.once("overview", () => JSON.stringify({ topic: "overview", ...overviewOf(scene) })));
     },
   };
 }

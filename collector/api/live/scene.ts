@@ -42,6 +42,7 @@ export class Scene {
   readonly actions: ActionSource;
   eventMark = 0;
   #causes: Cause[] | undefined;
+  #states: Summary["nodes"] | undefined;
   #shared: Map<string, unknown> | undefined;
 
   constructor(core: Core, actions: ActionSource) {
@@ -91,12 +92,22 @@ export class Scene {
     }
   }
 
+  /** Call it when a node has changed. */
+  outdateStates(): void {
+    this.#states = undefined;
+  }
+
   summary(): Summary {
-    const nodes: Summary["nodes"] = {};
-    for (const { state } of this.core.fleet.all()) nodes[state] = (nodes[state] ?? 0) + 1;
+    const nodes = (this.#states ??= this.#countStates());
     let alerts = 0;
     for (const { length } of this.alertsByNode.values()) alerts += length;
     const paused = this.actions.holds?.().pause !== undefined;
     return { time: Date.now(), nodes, alerts, proposals: this.proposals.size, paused, eventMark: this.eventMark };
+  }
+
+  #countStates(): Summary["nodes"] {
+    const nodes: Summary["nodes"] = {};
+    for (const { state } of this.core.fleet.all()) nodes[state] = (nodes[state] ?? 0) + 1;
+    return nodes;
   }
 }

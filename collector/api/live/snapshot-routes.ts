@@ -5,16 +5,16 @@ import { suggest } from "../../../shared/suggest.ts";
 import type { Core } from "../../core.ts";
 import { nodeJson, type NodeJson } from "../../fleet/node-json.ts";
 import { route, type Route } from "../routes.ts";
-import { causesFeed } from "./causes-feed.ts";
+import { causeRows } from "./causes-feed.ts";
 import { factIn, FactReader } from "./fact-reader.ts";
 import { noChanges } from "./feed.ts";
 import { FleetOrder } from "./fleet-order.ts";
-import { fleetRow, needsAttention } from "./fleet-row.ts";
+import { needsAttention, rowFacts, rowHead } from "./fleet-row.ts";
 import { nodeFeed } from "./node-feed.ts";
-import { FIXED_SORTS, nodeFilter, subscription, type CauseRow, type FleetRow, type Readings } from "./protocol.ts";
+import { FIXED_SORTS, nodeFilter, subscription, type FleetRow, type Readings } from "./protocol.ts";
 import { Scene, type ActionSource } from "./scene.ts";
 
-export type TableRow = NodeJson & FleetRow & { attention: boolean; group?: string | null };
+export type TableRow = Readonly<NodeJson & FleetRow & { attention: boolean; group?: string | null }>;
 
 const MOST_FACTS = 16;
 const word = z.string().max(256);
@@ -54,10 +54,14 @@ export function snapshotRoutes(core: Core, actions: ActionSource): Route[] {
         const [scene, now] = [new Scene(core, actions), performance.now()];
         const { nodes, groups } = new FleetOrder(scene).of(query, now);
         const groupNames = groups.flatMap(({ name, size }) => Array<string | null>(size).fill(name));
-        return nodes.flatMap((node, at) => {
+        return nodes.flatMap((node, at): TableRow | [] => {
           if (named && !named.has(node)) return [];
-          const more = { attention: needsAttention(node, scene), group: groupNames[at] };
-          return { ...nodeJson(node), ...fleetRow(node, scene, readers, now), ...more } satisfies TableRow;
+          const more = {
+            facts: rowFacts(node, readers, now),
+            attention: needsAttention(node, scene),
+            group: groupNames[at],
+          };
+          return Object.assign(nodeJson(node), rowHead(node, scene), more);
         });
       },
     }),
@@ -70,13 +74,7 @@ export function snapshotRoutes(core: Core, actions: ActionSource): Route[] {
       answer: z.array(
         z.object({ rule: z.string(), count: z.int(), unacknowledged: z.int(), alerts: z.array(z.unknown()) }),
       ),
-      handle({ query }) {
-        const rows: CauseRow[] = [];
-        causesFeed({ ...query, each: Infinity, limit: Infinity }, new Scene(core, actions), (message) => {
-          if ("rows" in message) rows.push(...message.keys!.map((key) => message.rows[key] as CauseRow));
-        }).update({ ...noChanges(), tick: true });
-        return rows;
-      },
+      handle: ({ query }) => causeRows({ ...query, each: Infinity, limit: Infinity }, new Scene(core, actions)).items,
     }),
     route({
       method: "GET",

@@ -1,10 +1,11 @@
+import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import * as z from "zod";
 import type { Log } from "../../../shared/log.ts";
 import { messageOf } from "../../../shared/refusal.ts";
 import type { Broadcast } from "./broadcast.ts";
-import { encode, noChanges, type Changes, type Feed } from "./feed.ts";
-import { subscription, type LiveMessage, type Summary, type Topic } from "./protocol.ts";
+import { noChanges, type Changes, type Feed } from "./feed.ts";
+import { subscription, type LiveMessage, type Topic } from "./protocol.ts";
 
 /** A viewer that falls this far behind is dropped. The page reconnects and is sent the present. */
 export const MOST_WAITING_BYTES = 4 * 1024 * 1024;
@@ -19,6 +20,7 @@ const topics = subscription.keyof().options;
 /** One WebSocket and what it has subscribed to. */
 export class Viewer {
   readonly #socket: WebSocket;
+  readonly #stream: Duplex;
   readonly #broadcast: Broadcast;
   readonly #isAllowed: () => boolean;
   readonly #log: Log;
@@ -26,10 +28,13 @@ export class Viewer {
   #longest = 0;
   #messages = 0;
   #answered = true;
+  #waking: NodeJS.Timeout | undefined;
+  #caughtUpAt = -Infinity;
 
-  constructor(socket: WebSocket, broadcast: Broadcast, isAllowed: () => boolean, log: Log) {
+  constructor(socket: WebSocket, stream: Duplex, broadcast: Broadcast, isAllowed: () => boolean, log: Log) {
     this.#log = log;
     this.#socket = socket;
+    this.#stream = stream;
     this.#broadcast = broadcast;
     this.#isAllowed = isAllowed;
     const pinger = setInterval(() => {
@@ -43,14 +48,15 @@ export class Viewer {
     socket.on("error", () => {});
     socket.on("close", () => {
       clearInterval(pinger);
+      clearTimeout(this.#waking);
       for (const { feed } of this.#feeds.values()) feed.stop?.();
     });
-    this.#send({ topic: "summary", ...broadcast.summary() });
+    this.#send(broadcast.summary());
   }
 
-  update(changes: Changes, summary: Summary | undefined): void {
+  update(changes: Changes, summary: string | undefined): void {
     if (changes.tick) this.#messages = 0;
-    if (summary) this.#send({ topic: "summary", ...summary });
+    if (summary) this.#send(summary);
     this.#guarded(() => this.#feeds.forEach(({ feed }) => feed.update(changes)));
   }
 
@@ -64,13 +70,30 @@ export class Viewer {
     }
   }
 
-  readonly #send = (message: LiveMessage): void => {
+  /** News after a lull goes out at once. Only what follows it closely is gathered. */
+  readonly #wake = (): void => {
+    this.#waking ??= setTimeout(
+      () => {
+        this.#waking = undefined;
+        this.#caughtUpAt = performance.now();
+        this.#guarded(() => this.#feeds.forEach(({ feed }) => feed.catchUp?.()));
+      },
+      Math.max(1, Math.round(this.#caughtUpAt + this.#broadcast.gatherMs - performance.now())),
+    );
+  };
+
+  readonly #send = (message: LiveMessage | string): void => {
     if (this.#socket.readyState !== this.#socket.OPEN) return;
     if (!this.#isAllowed()) return this.#socket.close(LOGGED_OUT, "the session or token has ended");
     // One long list on a slow line is not falling behind, and would be sent again after a reconnect.
     if (this.#socket.bufferedAmount > MOST_WAITING_BYTES + this.#longest) return this.#socket.terminate();
-    const text = encode(message);
+    const text = typeof message === "string" ? message : JSON.stringify(message);
     this.#longest = Math.max(this.#longest, Buffer.byteLength(text));
+    // One write for all that is sent in one go, such as a round's messages or a frame's samples.
+    if (this.#stream.writableCorked === 0) {
+      this.#stream.cork();
+      process.nextTick(() => this.#stream.uncork());
+    }
     this.#socket.send(text);
   };
 
@@ -93,7 +116,7 @@ export class Viewer {
       running?.feed.stop?.();
       this.#feeds.delete(topic);
       if (!wish) continue;
-      const feed = this.#broadcast.feed(topic, wish, this.#send);
+      const feed = this.#broadcast.feed(topic, wish, this.#send, this.#wake);
       this.#feeds.set(topic, { wish: JSON.stringify(wish), feed });
       feed.update({ ...noChanges(), tick: true });
     }
