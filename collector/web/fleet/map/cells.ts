@@ -13,26 +13,32 @@ export interface Cells {
 
 export const cells = signal<Cells | undefined>(undefined);
 
-const painters = new Set<(changed: ReadonlySet<number>) => void>();
-const changed = new Set<number>();
+const painters = new Set<() => void>();
+/** The painters that have not seen the latest change, those that have waited longest first. */
+const behind = new Set<() => void>();
 
-/** Calls back once a frame with the cells that have changed. Returns its end. */
-export function onCells(painter: (changed: ReadonlySet<number>) => void): () => void {
+/** Calls back in a frame after cells have changed. Returns its end. */
+export function onCells(painter: () => void): () => void {
   painters.add(painter);
-  return () => painters.delete(painter);
+  return () => {
+    painters.delete(painter);
+    behind.delete(painter);
+  };
 }
 
-/** While the map scrolls, frames are needed for that, and new readings are painted at most this often. */
-const WHILE_SCROLLING_MS = 200;
-let [scrolledAt, paintedAt] = [0, 0];
+/** Each canvas that is touched is copied whole. While the map scrolls they take turns, one in a frame. */
+const SCROLL_ENDS_MS = 100;
+let scrolledAt = -Infinity;
+let frame = 0;
 addEventListener("scroll", () => (scrolledAt = performance.now()), { passive: true });
 
 function paint(): void {
-  const time = performance.now();
-  if (time - Math.min(scrolledAt, paintedAt) < WHILE_SCROLLING_MS) return void requestAnimationFrame(paint);
-  paintedAt = time;
-  for (const painter of painters) painter(changed);
-  changed.clear();
+  for (const painter of behind) {
+    behind.delete(painter);
+    painter();
+    if (performance.now() - scrolledAt < SCROLL_ENDS_MS) break;
+  }
+  frame = behind.size > 0 ? requestAnimationFrame(paint) : 0;
 }
 
 onMessage((message) => {
@@ -49,10 +55,9 @@ onMessage((message) => {
     : groups
       ? { ...cells.value!, groups }
       : cells.value!;
-  const wasIdle = changed.size === 0;
   for (const [cell, value] of message.values) current.values[cell] = value ?? NaN;
   for (const [cell, mark] of message.marks) current.marks[cell] = mark;
-  if (!names) for (const [cell] of [...message.values, ...message.marks]) changed.add(cell);
-  if (wasIdle && changed.size > 0) requestAnimationFrame(paint);
+  for (const painter of painters) behind.add(painter);
+  frame ||= requestAnimationFrame(paint);
   cells.value = current;
 });

@@ -50,6 +50,16 @@ function fitted(text: string, letters: number): string {
   return `${text.slice(0, letters - tail - 1)}…${text.slice(-tail)}`;
 }
 
+/** Cells lower than this have no room for a value. */
+const LEAST_FOR_TEXT = 22;
+
+/** Differs whenever a new reading or mark changes what a cell shows. */
+export function lookOf({ cells: { values, marks }, layout, scale }: Picture, cell: number): number | string {
+  const value = values[cell]!;
+  const isPlain = layout.height < LEAST_FOR_TEXT + GAP && marks[cell] === "up" && !Number.isNaN(value);
+  return isPlain ? scale.shadeOf(value) : `${marks[cell]} ${value}`;
+}
+
 export function paintCell(pen: CanvasRenderingContext2D, picture: Picture, band: Band, cell: number): void {
   const { cells, layout, scale, palette, selected } = picture;
   const [name, value, mark] = [cells.names[cell]!, cells.values[cell]!, cells.marks[cell]!];
@@ -80,7 +90,10 @@ export function paintCell(pen: CanvasRenderingContext2D, picture: Picture, band:
     pen.fillText(text, atX, atY, width - (isLarge ? 16 : 2));
   };
 
-  if (isLarge) pen.clearRect(x, y, width, height);
+  if (isLarge) {
+    pen.fillStyle = palette.of.card;
+    pen.fillRect(x, y, width, height);
+  }
   box(fill, x, y, width, height);
   // A hollow cell is not taken for a low reading.
   if (isBlank) box(palette.of.card, x + 2, y + 2, width - 4, height - 4);
@@ -107,7 +120,7 @@ export function paintCell(pen: CanvasRenderingContext2D, picture: Picture, band:
       x + width / 2,
       y + height / 2 + 1,
     );
-  } else if (height > 20) {
+  } else if (height >= LEAST_FOR_TEXT) {
     const text = scale.textOf(value).replace("%", "");
     if (text.length <= 4) write(text, "11px", "center", x + width / 2, y + height / 2 + 1);
   }

@@ -61,7 +61,7 @@ export function Pointer({ picture, pointed }: { picture: Picture; pointed: Signa
   const frame = useRef<HTMLDivElement>(null);
   const cell = cells.names.indexOf(pointed.value?.name ?? "");
   const changes = useSignal(0);
-  useEffect(() => onCells((changed) => changed.has(cell) && changes.value++), [cell]);
+  useEffect(() => (cell < 0 ? undefined : onCells(() => changes.value++)), [cell]);
   useLayoutEffect(() => {
     if (pointed.value?.byKey) frame.current?.scrollIntoView({ block: "nearest" });
   }, [pointed.value]);
