@@ -24,11 +24,18 @@ function current(): Route {
 /** The view lives in the URL's fragment, so the page needs no knowledge of a proxy's path prefix. */
 export const route = signal(current());
 
-addEventListener("hashchange", () => {
+let followed = location.hash;
+
+function follow(): void {
+  if (location.hash === followed) return;
+  followed = location.hash;
   const next = current();
   if (next.path.join("/") !== route.value.path.join("/")) scrollTo(0, 0);
   route.value = next;
-});
+}
+
+// `hashchange` waits its turn, and a second change made meanwhile would build on the old route. `popstate` does not wait.
+for (const event of ["popstate", "hashchange"]) addEventListener(event, follow);
 
 /** A parameter of this view, cut to the length that the collector takes. An empty one is absent. */
 export function param(name: string): string | undefined {
@@ -53,10 +60,11 @@ export function hrefWith(changes: Params): string {
 
 export function go(url: string): void {
   location.hash = url;
+  follow();
 }
 
 /** Goes there without adding to the browser's history, as while typing. */
 export function replaceUrl(url: string): void {
   history.replaceState(null, "", url);
-  route.value = current();
+  follow();
 }

@@ -3,9 +3,9 @@ import { randomInt } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startDemo } from "../demo/running-demo.ts";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 import { openView } from "./browser.ts";
+import { locatorsOn } from "./locators.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 const isDown = (name) => ({ all: [{ fact: "service.up", params: { name }, operator: "equal", value: false }] });
@@ -37,12 +37,7 @@ afterAll(async () => {
 });
 
 const newLink = async () => (await fleet.api("/login-links", { method: "POST" })).url;
-const shown = (selector) => page.locator(selector).first().waitFor();
-const gone = (selector) => page.locator(selector).waitFor({ state: "detached" });
-const button = (name, within = page) => within.getByRole("button", { name, exact: true });
-const anchor = (name) => page.getByRole("link", { name, exact: true });
-const region = (name) => page.getByRole("region", { name, exact: true });
-const dialog = () => page.getByRole("dialog");
+const { shown, gone, button, anchor, region, dialog, submit } = locatorsOn(() => page);
 const rows = () =>
   page
     .locator(".fleet [role=rowgroup] > *")
@@ -54,11 +49,6 @@ const service = (name, more) => ({
   restart: ["/bin/sh", "-c", 'echo $$ >"$0"; exec sleep 600', pidFile(name)],
   ...more,
 });
-
-async function submit(name) {
-  await button(name, dialog()).click();
-  await gone("dialog");
-}
 
 /** Live readings alone never make up for `undrawn` ones: only loading history does. */
 function cpuChart(nodes) {
@@ -81,8 +71,6 @@ test("an empty fleet shows the command that adds a node, and nodes appear as the
 
 test("the table searches, labels a selection, groups, and takes any fact, all of which its address keeps", async () => {
   await anchor("Node").click();
-  // A link takes effect a moment after its click, and a script types sooner than that.
-  await shown('[aria-sort="ascending"]:has-text("Node")');
   await page.keyboard.press("/");
   await page.keyboard.type("domain=lab memory>0");
   await expect.poll(rows).toEqual(["a", "b"]);
@@ -107,6 +95,19 @@ test("the table searches, labels a selection, groups, and takes any fact, all of
   await page.reload();
   await shown('[data-node="c"] .other:has-text("iB")');
   await expect.poll(rows).toEqual(["annex:", "c", "lab:", "a", "b"]);
+});
+
+test("changes to the address that follow each other at once all hold", async () => {
+  await view.show("/");
+  await shown('[aria-sort]:has-text("State")');
+  await page.evaluate(`{
+    const enter = (selector, value, type) =>
+      Object.assign(document.querySelector(selector), { value }).dispatchEvent(new Event(type));
+    document.querySelector(".headings .name a").click();
+    enter('[aria-label="Group by"]', "role", "change");
+    enter("[type=search]", "lab", "input");
+  }`);
+  expect(await page.evaluate("location.hash")).toBe("#/?sort=name&group=role&search=lab");
 });
 
 test("the heat map works by keyboard, and an action on its selection shows what the gate will say", async () => {
@@ -310,42 +311,4 @@ test("the page says when it is behind, recovers by itself, and asks for a login 
   await button("Log out").click();
   await page.getByRole("heading", { name: "Log in" }).waitFor();
   expect(await page.context().cookies()).toEqual([]);
-});
-
-test("a node's page shuts it down, wakes it and drains it, which the fleet's page shows too", async () => {
-  await page.goto((await startDemo("--json", "--no-story", "--nodes", "3").ready()).url);
-  view.errors.length = 0;
-  await anchor("pc1").click();
-  await button("Reboot").click();
-  await dialog().getByText("somebody is logged in on pc1").waitFor();
-  await page.keyboard.press("Escape");
-  await expect.poll(() => page.locator(":focus").textContent()).toBe("Reboot");
-  await view.show("/nodes/db1");
-  await page.getByRole("heading", { name: "db1" }).waitFor();
-  for (const [verb, state] of [
-    ["Shut down", "off"],
-    ["Wake", "up"],
-  ]) {
-    await button(verb).click();
-    await shown('[data-fate="goes ahead"]');
-    await submit(verb);
-    await shown(`.node-title[data-state="${state}"]`);
-  }
-  await shown('[data-action="wake"][data-outcome="succeeded"]');
-
-  const choose = async (verb) => {
-    await button("More").click();
-    await button(`${verb}…`).click();
-    await submit(verb);
-  };
-  await choose("Drain");
-  await shown('[data-cordon="drained"]');
-  expect(await view.faults()).toEqual([]);
-  await view.show("/");
-  await region("Taking no work").getByRole("link", { name: "db1" }).click();
-  await page.getByRole("heading", { name: "db1" }).waitFor();
-  await shown("[data-cordon]");
-  await choose("Uncordon");
-  await gone("[data-cordon]");
-  expect(view.errors).toEqual([]);
 });

@@ -11,6 +11,10 @@ interface Part {
   verdict: string;
   wellIf?: boolean;
   unwell: string;
+  /** Goes before a name that is only a number. */
+  prefix?: string;
+  /** With no verdict and this fact at 0, it is only an empty socket. */
+  emptyBy?: string;
   /** Further facts, with the words that follow their values. */
   figures: Record<string, string>;
 }
@@ -30,27 +34,32 @@ const parts: Part[] = [
   },
   {
     kind: "memory",
+    prefix: "controller ",
     verdict: "ecc.uncorrectedErrors",
     unwell: "errors",
-    figures: { "ecc.correctedErrors": "corrected" },
+    figures: { "ecc.uncorrectedErrors": "uncorrected", "ecc.correctedErrors": "corrected" },
   },
   { kind: "GPU", verdict: "gpu.lost", unwell: "lost", figures: { "gpu.celsius": "", "gpu.watts": "" } },
   { kind: "InfiniBand", verdict: "infiniband.up", wellIf: true, unwell: "down", figures: {} },
-  { kind: "fan", verdict: "fan.failing", unwell: "failing", figures: { "fan.rpm": "" } },
+  { kind: "fan", verdict: "fan.failing", unwell: "failing", figures: { "fan.rpm": "" }, emptyBy: "fan.rpm" },
 ];
 
-export const hardwareFacts = parts.flatMap(({ verdict, figures }) => [verdict, ...Object.keys(figures)]);
+export const hardwareFacts = [...new Set(parts.flatMap(({ verdict, figures }) => [verdict, ...Object.keys(figures)]))];
 
 export function Hardware({ data }: { data: NodeData }): JSX.Element | null {
-  const rows = parts.flatMap(({ kind, verdict, wellIf = false, unwell, figures }) =>
-    [...data.current(verdict)].map(([name, value]) => {
+  const rows = parts.flatMap(({ kind, prefix, verdict, wellIf = false, unwell, figures, emptyBy }) =>
+    [...data.current(verdict)].flatMap(([name, value]) => {
+      if (value === null && emptyBy && data.current(emptyBy).get(name) === 0) return [];
       const about = Object.entries(figures).flatMap(([fact, words]) => {
         const figure = data.current(fact).get(name);
         return typeof figure === "number" ? `${formatValue(figure, describeFact(fact)?.unit)} ${words}`.trim() : [];
       });
       return (
         <li key={`${kind} ${name}`}>
-          <span>{name}</span>
+          <span>
+            {prefix}
+            {name}
+          </span>
           <small>{[kind, ...about].join(", ")}</small>
           {value === null ? (
             <Badge word="no verdict" />
