@@ -46,6 +46,7 @@ export class Turn {
   readonly wall: number;
   readonly effects: Effects;
   readonly newId: () => string;
+  #time: string | undefined;
 
   constructor({ now, wall }: { now: number; wall: number }, effects: Effects, newId: () => string) {
     this.now = now;
@@ -56,7 +57,7 @@ export class Turn {
 
   /** A log entry for one of a job's steps. It is not in the log until it is noted. */
   newEntry({ cause, person, schedule, nodeName }: Job, step: Step): ActionJson {
-    const time = new Date(this.wall).toISOString();
+    const time = this.#timeText();
     return {
       id: this.newId(),
       time,
@@ -75,7 +76,7 @@ export class Turn {
   }
 
   note(job: Job, entry: ActionJson, note: Note): void {
-    this.effects.entries.add(Object.assign(entry, note, { updated: new Date(this.wall).toISOString() }));
+    this.effects.entries.add(Object.assign(entry, note, { updated: this.#timeText() }));
     this.save(job);
   }
 
@@ -89,6 +90,11 @@ export class Turn {
     const message = `${nodeName} needs a person: ${why}. ${cause.rule}: ${cause.message}`;
     const key = `${ALARM_RULE} ${cause.key}`;
     this.effects.alarms.push({ raise: { key, rule: ALARM_RULE, level: "alarm", node, message } });
+  }
+
+  /** Writing a time costs more than the rest of an entry, and a turn can make thousands. */
+  #timeText(): string {
+    return (this.#time ??= new Date(this.wall).toISOString());
   }
 }
 

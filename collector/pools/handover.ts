@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Core } from "../core.ts";
 import { unitsIn, type Standing, type Survey, type WorkloadManager } from "../workloads/workload.ts";
@@ -12,6 +13,8 @@ const CALL_WITHIN_MS = 30_000;
 /** After a start, a built-in manager cannot answer until agents have found the collector again. */
 const WARM_UP_MS = 120_000;
 const CALLS_AT_ONCE = 8;
+/** A built-in manager answers at once and each cordon is a commit, so thousands in a row would hold up heartbeats. */
+const CALLS_PER_TURN = 4;
 
 export interface HandoverParts {
   core: Core;
@@ -139,10 +142,12 @@ export class Handover implements Sight {
     if (await this.#look()) {
       const queue = this.survey.nodes.keys();
       const work = async (): Promise<void> => {
+        let calls = 0;
         for (const node of queue) {
           const move = this.#stop.aborted ? undefined : this.#move(node);
           if (move) await this.#tell(node, move);
           else this.#refusals.delete(node);
+          if (move && ++calls % CALLS_PER_TURN === 0) await nextTurn();
         }
       };
       await Promise.all(Array.from({ length: CALLS_AT_ONCE }, work));

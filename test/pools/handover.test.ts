@@ -45,6 +45,19 @@ test("disables a node, waits until it is empty, and enables it after its next wa
   expect(manager.nodes.n1.state).toBe("enabled");
 });
 
+test("lets other work in while it disables hundreds of nodes in a manager that answers at once", async () => {
+  const manager = scheduler(Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`n${at + 1}`, ["enabled", 1]])));
+  const { cordon } = manager;
+  let toldAtNextTurn;
+  manager.cordon = (node) => {
+    toldAtNextTurn ??= new Promise((resolve) => setImmediate(() => resolve(manager.calls.length)));
+    return cordon(node);
+  };
+  await new Rig({ nodes: "n[1-300]", state: "up", manager }).until("08:10");
+  expect(await toldAtNextTurn).toBeLessThan(100);
+  expect(manager.calls.filter((call) => call.startsWith("cordon"))).toHaveLength(300);
+});
+
 test("enables a draining node again when a class needs it after all", async () => {
   const manager = scheduler({ n1: ["enabled", 1] });
   const rig = new Rig({ nodes: "n1", state: "up", manager, sessions: [lesson("09:00", "10:00", 5)] });
