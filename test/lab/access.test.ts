@@ -148,7 +148,7 @@ test("a join token from the page lets a node join, and a receiver is tested", as
   await view.show("/settings/join-tokens");
   await open("Create a join token");
   await button("Create").click();
-  const [, token] = /WAKEHERD_JOIN=(\S+)/.exec(await dialog().locator("pre").textContent());
+  const [, token] = /t=([^;]+)/.exec(await dialog().locator("pre").textContent());
   await fleet.join(["a"], { token, config: { probes: ["load"] } });
   await button("Close").click();
   await open("Revoke join token 2");

@@ -60,7 +60,7 @@ function cpuChart(nodes) {
 
 test("an empty fleet shows the command that adds a node, and nodes appear as they join", async () => {
   await button("Create a join token").click();
-  const token = /=(\S+)/.exec(await page.getByText(/WAKEHERD_JOIN=(?!TOKEN)/).textContent())[1];
+  const token = /t=([^;]+)/.exec(await page.getByText(/--pinnedpubkey/).textContent())[1];
   const services = { sleeper: service("sleeper"), dreamer: service("dreamer", { dependsOn: ["sleeper"] }) };
   [a] = await fleet.join(["a", "b"], (name) => ({ domain: "lab", token, config: name === "b" && { services } }));
   await fleet.join(["c"], { domain: "annex" });

@@ -6,15 +6,19 @@ import { Command } from "../parts/command.tsx";
 import { may } from "../session.ts";
 
 export function EmptyFleet(): JSX.Element {
-  const token = useSignal<string | undefined>(undefined);
+  const command = useSignal("");
   const create = async (): Promise<string> =>
-    (token.value = (await api<{ token: string }>("/tokens", { body: {} })).token);
+    (command.value = (await api<{ command: string }>("/tokens", { body: {} })).command);
   return (
     <section class="notice card">
       <h1>Add your first node</h1>
-      <p>Start an agent on each machine with a join token. It appears here as it joins.</p>
-      <Command>{`WAKEHERD_JOIN=${token.value ?? "TOKEN"} wakeherd agent --data ~/.wakeherd-agent`}</Command>
-      {!token.value && may("fleet") && (
+      <p>
+        {command.value
+          ? "Paste this on each machine. It installs the agent, and the node appears here."
+          : "Run this on the collector's host, and paste the command that it prints on each machine."}
+      </p>
+      <Command>{command.value || "sudo wakeherd token create"}</Command>
+      {!command.value && may("fleet") && (
         <p>
           <Button kind="primary" onClick={create}>
             Create a join token
@@ -22,8 +26,7 @@ export function EmptyFleet(): JSX.Element {
         </p>
       )}
       <p class="muted">
-        <code>wakeherd token create</code> makes a token on the collector's host. To install the agent as a service, run{" "}
-        <code>sudo systemd/install.sh agent</code>, which asks for the token.
+        For many machines, <code>wakeherd rollout 'lab[01-30]'</code> does the same over SSH.
       </p>
     </section>
   );

@@ -20,12 +20,8 @@ const MOST_ENDED = 50;
 function CreateToken({ close, done }: { close: () => void; done: () => Promise<void> }): JSX.Element {
   const life = useSignal<keyof typeof LIVES>("1d");
   const create = async (): Promise<void> => {
-    const { id, token } = await api<TokenJson & { token: string }>("/tokens", { body: { expires: life.value } });
-    showSecret(
-      `Join token ${id}`,
-      "Run this on each new machine.",
-      `WAKEHERD_JOIN=${token} wakeherd agent --data ~/.wakeherd-agent`,
-    );
+    const { id, command } = await api<TokenJson & { command: string }>("/tokens", { body: { expires: life.value } });
+    showSecret(`Join token ${id}`, "Paste this on each machine, to install the agent and join.", command);
     await done();
   };
   return (

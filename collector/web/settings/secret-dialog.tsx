@@ -16,7 +16,7 @@ function Secret({ text, close }: { text: string; close: () => void }): JSX.Eleme
     );
   return (
     <>
-      <pre class="command settings-secret">{text}</pre>
+      <pre class="command">{text}</pre>
       <div class="buttons">
         <Button onClick={copy}>Copy</Button>
         <span class="muted" role="status">
