@@ -1,4 +1,4 @@
-// Usage: npm run deb [-- --out FOLDER --revision N --compression xz|zstd|none]
+// Usage: npm run deb [-- --out FOLDER --revision N --compression xz|gzip|none]
 // Builds the Debian packages for this machine's architecture, around the Node that runs it. It needs no network or root.
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
@@ -39,6 +39,7 @@ function addProgram(root: string): void {
   chmodSync(join(root, TREE, "runtime/bin/node"), 0o755);
   put(join(root, TREE, "runtime/LICENSE"), readFileSync(nodeLicenceFile()));
   shell(`cp ${TREE}/systemd/*.service ${TREE}/systemd/*.socket usr/lib/systemd/system; mkdir usr/bin`, root);
+  shell(`find ${TREE}/node_modules -name '*.musl.node' -delete`, root);
   symlinkSync("../lib/wakeherd/bin/wakeherd.js", join(root, "usr/bin/wakeherd"));
 }
 

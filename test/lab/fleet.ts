@@ -23,6 +23,11 @@ export class Fleet {
 
   private constructor(readonly host: Host) {}
 
+  /** For a collector that the test has installed by itself. */
+  static on(host: Host): Fleet {
+    return new Fleet(host);
+  }
+
   static async start(host: Host, { rules, ...setup }: CollectorSetup = {}): Promise<Fleet> {
     if (rules) await host.exec(["mkdir", "-p", RULES]);
     for (const [file, content] of Object.entries(rules ?? {})) await host.write(`${RULES}/${file}`, content);

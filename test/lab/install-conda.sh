@@ -1,6 +1,6 @@
 #!/bin/sh
-# Usage: install-conda.sh DIR PACKAGE...
-# Installs programs that need no other package from conda-forge. DIR appears only once it is complete.
+# Usage: install-conda.sh DIR [--no-deps] PACKAGE...
+# Installs programs from conda-forge. DIR appears only once it is complete.
 set -eu
 folder=$1
 shift
@@ -8,5 +8,5 @@ shift
 
 command -v micromamba >/dev/null || { echo "the lab needs micromamba on the PATH, to install $* from conda-forge" >&2; exit 1; }
 rm -rf "$folder.partial"
-micromamba create --yes --quiet --no-deps --prefix "$folder.partial" --override-channels --channel conda-forge "$@" >&2
+micromamba create --yes --quiet --prefix "$folder.partial" --override-channels --channel conda-forge "$@" >&2
 mv "$folder.partial" "$folder"

@@ -22,6 +22,10 @@ test("wrong usage and a missing or malformed token change nothing", async () => 
   expect(await host.run([INSTALL, "agent"])).toMatchObject(refusal("needs a token"));
   expect(await host.run([INSTALL, "agent", "--join-file", "/absent"])).toMatchObject(refusal("cannot read"));
   expect(await host.run([INSTALL, "agent", "--join-file", "-"], "one\ntwo")).toMatchObject(refusal("one line"));
+  expect(await host.run("wakeherd install collector --join-file token")).toMatchObject({ status: 2 });
+  await host.write("/opt/old/node", "#!/bin/sh\necho v18.19.0\n");
+  const withOldNode = `chmod +x /opt/old/node; PATH=/opt/old:$PATH ${INSTALL} collector`;
+  expect(await host.run(withOldNode)).toMatchObject(refusal("20.19 or later is needed, and this is v18.19.0"));
   expect(await host.run(["runuser", "-u", "nobody", INSTALL, "collector"])).toMatchObject(refusal("as root"));
   expect(await host.exec("find /etc /usr/lib -maxdepth 1 -name 'wakeherd*'")).toBe("");
 });
@@ -32,6 +36,7 @@ test("a token file saved on Windows joins, and only root can see the token", asy
   await host.write("/root/token.txt", `\uFEFF${token} \r\n\r\n`);
   await host.exec(`umask 077; ${INSTALL} agent --join-file /root/token.txt`);
   await fleet.untilUp([host]);
+  expect(await host.exec("readlink /usr/lib/wakeherd/runtime/bin/node")).toBe("/usr/bin/node");
 
   expect(await host.exec("ps -eww -o args; systemctl show wakeherd-agent; journalctl")).not.toContain(token);
   expect(await host.exec("stat -c '%U:%G %a' /etc/wakeherd/join.env /etc/wakeherd/agent.jsonc")).toBe(
@@ -91,4 +96,32 @@ test("an upgrade needs no token, keeps config and identity, and restarts both da
   expect(await fleet.node(head)).toMatchObject({ id, labels: { kept: "yes" } });
   expect((await pids()).filter((pid) => pid === 0 || before.includes(pid))).toEqual([]);
   expect(await head.exec("ls /usr/lib/wakeherd/dist")).not.toContain("old.js");
+});
+
+test("a Node in a home folder is copied, and the power key is set up with the agent and purged with it", async () => {
+  const host = await lab.addHost("home");
+  await host.exec(`cp /usr/bin/node /root/node; umount /usr/bin/node; ssh-keygen -q -t ed25519 -N "" -f /root/key`);
+  const flags = "--join-file - --power-key /root/key.pub --power-from 10.1.0.11";
+  await host.exec(`/root/node ${CHECKOUT}/bin/wakeherd.js install agent ${flags}; rm /root/node`, await fleet.token());
+  await fleet.untilUp([host]);
+  expect(await host.exec("cat /var/lib/wakeherd-power/.ssh/authorized_keys")).toMatch(/^restrict,from="10.1.0.11",/);
+
+  expect(JSON.parse(await host.exec("wakeherd uninstall agent --purge --json"))).toEqual({
+    daemon: "agent",
+    purged: true,
+  });
+  expect(await host.exec("find /etc /usr/bin /usr/lib /var/lib /run/wakeherd* -name 'wakeherd*' || true")).toBe("");
+});
+
+test("uninstalling keeps the data, and the program for as long as a daemon uses it", async () => {
+  const { id } = await fleet.node(head);
+  const collector = await head.collector.pid();
+  await head.exec("wakeherd uninstall agent");
+  expect([await head.agent.pid(), await head.collector.pid()]).toEqual([0, collector]);
+  await head.exec("wakeherd uninstall collector");
+  expect(await head.exec("find /usr/bin /usr/lib /etc/systemd -name 'wakeherd*'")).toBe("");
+
+  await head.exec(`${INSTALL} collector; wakeherd install agent`);
+  await fleet.untilUp([head]);
+  expect(await fleet.node(head)).toMatchObject({ id, labels: { kept: "yes" } });
 });

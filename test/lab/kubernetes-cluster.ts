@@ -42,7 +42,7 @@ export class KubernetesCluster {
 
   static async start(lab: Lab, head: Host): Promise<KubernetesCluster> {
     mkdirSync(CACHE, { recursive: true });
-    const install = [`${CACHE}/conda-lock`, labFile("install-conda.sh"), PROGRAMS, ...PACKAGES];
+    const install = [`${CACHE}/conda-lock`, labFile("install-conda.sh"), PROGRAMS, "--no-deps", ...PACKAGES];
     outputOf(await resultOf(spawn("flock", install)), install);
     const { holder } = lab;
     const run = (name: string, flags: string) =>
