@@ -76,6 +76,10 @@ test("groups with trouble come first, and nodes without the label last", async (
     .poll(() => viewer.all("overview")[0])
     .toMatchObject({ attention: 1, labels: ["room"], usage: { "cpu.busyPercent": { mean: null } } });
   expect([names(viewer), viewer.all("fleet").at(-1).groups[0].name]).toEqual([["n4"], null]);
+  server.alerts.raise({ key: "k", rule: "r", node: 1, level: "alarm", message: "" });
+  await expect.poll(() => viewer.all("overview").at(-1).attention).toBe(2);
+  server.fleet.update(server.fleet.get(1), { labels: { rack: "r1" } });
+  await expect.poll(() => viewer.all("overview").at(-1).labels).toEqual(["rack", "room"]);
 });
 
 test("viewers whose windows overlap each get their own columns, and go on when another moves or leaves", async () => {

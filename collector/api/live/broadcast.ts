@@ -12,7 +12,7 @@ import { FleetTables } from "./fleet-tables.ts";
 import { HeatMaps } from "./heat-maps.ts";
 import { actionsFeed, alertsFeed, eventsFeed } from "./list-feeds.ts";
 import { nodeFeed, type Followers } from "./node-feed.ts";
-import { overviewFeed } from "./overview-feed.ts";
+import { Overviews } from "./overview-feed.ts";
 import type { Topic, Wish } from "./protocol.ts";
 import { Scene, type ActionSource } from "./scene.ts";
 
@@ -26,6 +26,7 @@ export class Broadcast {
   readonly #order: FleetOrder;
   readonly #tables: FleetTables;
   readonly #maps: HeatMaps;
+  readonly #overviews: Overviews;
   readonly #followers: Followers = new Map();
   readonly #onUpdate: (changes: Changes, summary: string | undefined) => void;
   readonly #ticker: NodeJS.Timeout;
@@ -40,7 +41,7 @@ export class Broadcast {
   readonly #feeds: { [Name in Topic]: (wish: Wish<Name>, send: Send, wake: () => void) => Feed } = {
     fleet: (wish, send, wake) => this.#tables.feed(wish, send, wake),
     map: (wish, send) => this.#maps.feed(wish, send),
-    overview: (_, send) => overviewFeed(this.#scene, send),
+    overview: (_, send) => this.#overviews.feed(send),
     causes: (wish, send) => causesFeed(wish, this.#scene, send),
     node: (wish, send) => nodeFeed(wish, this.#scene.core.fleet, this.#followers, send),
     alerts: (wish, send) => alertsFeed(wish, this.#scene, send),
@@ -54,6 +55,7 @@ export class Broadcast {
     this.#order = new FleetOrder(this.#scene);
     this.#tables = new FleetTables(this.#scene, this.#order);
     this.#maps = new HeatMaps(this.#scene, this.#order);
+    this.#overviews = new Overviews(this.#scene);
     this.#onUpdate = onUpdate;
     this.#listen("on");
     this.#ticker = setInterval(() => (this.#pending().tick = true), TICK_MS);
@@ -139,6 +141,7 @@ export class Broadcast {
     const counted = changes.tick || changes.nodes || changes.alerts || changes.actedOn.size + changes.events.length > 0;
     this.#tables.update(changes, started);
     this.#maps.update(changes);
+    this.#overviews.update(changes);
     this.#scene.round(() => this.#onUpdate(changes, counted ? this.summary() : undefined));
     this.#order.forgetBefore(started);
     if (changes.alerts) this.#restUntil = started + Math.min(TICK_MS, (performance.now() - started) * REST_PER_WORK);

@@ -70,7 +70,7 @@ export class Viewer {
     }
   }
 
-  /** News after a lull goes out at once. Only what follows it closely is gathered. */
+  /** News after a lull goes out at once. Only what follows it closely is gathered, for half a round. */
   readonly #wake = (): void => {
     this.#waking ??= setTimeout(
       () => {
@@ -78,7 +78,7 @@ export class Viewer {
         this.#caughtUpAt = performance.now();
         this.#guarded(() => this.#feeds.forEach(({ feed }) => feed.catchUp?.()));
       },
-      Math.max(1, Math.round(this.#caughtUpAt + this.#broadcast.gatherMs - performance.now())),
+      Math.max(1, Math.round(this.#caughtUpAt + this.#broadcast.gatherMs / 2 - performance.now())),
     );
   };
 
