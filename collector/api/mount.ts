@@ -1,3 +1,5 @@
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
 import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
@@ -13,6 +15,9 @@ const MOST_BODY_KIB = 1024;
 const MOST_VALUES = 200_000;
 /** A fault can quote what was sent. */
 const LONGEST_FAULT = 500;
+
+/** A list of a large fleet is megabytes of like entries, which would keep a page on a slow line waiting. */
+const LEAST_TO_ZIP = 256 * 1024;
 
 function stranger(): HTTPException {
   const message = "log in, or send an API token; one that is wrong, expired or revoked counts as none";
@@ -59,7 +64,11 @@ async function answer(route: Route, caller: Caller, context: Context): Promise<R
   demand(caller, route.scope);
   const result = await route.handle({ ...caller, params, query, body, request: context.req.raw });
   if (result instanceof Response) return context.newResponse(result.body, result);
-  return context.json(result);
+  const json = JSON.stringify(result);
+  context.header("content-type", "application/json");
+  if (json.length < LEAST_TO_ZIP || !context.req.header("accept-encoding")?.includes("gzip")) return context.body(json);
+  context.header("content-encoding", "gzip");
+  return context.body(await promisify(gzip)(json, { level: 1 }));
 }
 
 /** The only way to a handler. Nothing that is added to `app` afterwards can answer under /api. */
