@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { duration } from "../../shared/config/fields.ts";
+import { labelsSchema } from "../../shared/config/labels.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import type { Labels } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
@@ -56,7 +57,7 @@ const silenceBody = z
   .strictObject({
     nodes: z.string().optional(),
     domain: z.string().min(1).optional(),
-    labels: z.record(z.string(), z.string()).optional(),
+    labels: labelsSchema.optional(),
     rule: z.string().min(1).max(500).optional(),
     all: z.boolean().default(false),
     for: length.prefault("1h"),

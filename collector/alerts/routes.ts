@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import * as z from "zod";
 import { LEVELS } from "../../shared/alert.ts";
 import { duration } from "../../shared/config/fields.ts";
+import { countingRangesOf } from "../../shared/config/file-ranges.ts";
 import { FileRefusal, JsonFile } from "../../shared/config/json-file.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { compileRules, nameClashes } from "../../shared/rules/compile.ts";
@@ -50,10 +51,12 @@ export function ruleNamed(folder: RuleFolder, name: string): Rule {
   );
 }
 
+/** Together they have the limits of one file. */
 function rulesIn(files: readonly { name: string; text: string }[]): Rule[] {
   const owners = new Map<string, string>();
+  const tally = { conditions: 0 };
   return files.flatMap(({ name, text }) => {
-    const rules = compileRules(new JsonFile(name, text), name);
+    const rules = compileRules(new JsonFile(name, text), name, tally);
     const clashes = nameClashes(rules, name, owners);
     if (clashes.length > 0) throw new FileRefusal(clashes);
     return rules.map(({ rule }) => rule);
@@ -159,7 +162,7 @@ export function ruleRoutes(core: Core, folder: RuleFolder, evaluator: Evaluator,
         replays++;
         try {
           await nextTurn();
-          const rules = rule === undefined ? rulesIn(files) : [ruleNamed(folder, rule)];
+          const rules = rule === undefined ? countingRangesOf(files, () => rulesIn(files)) : [ruleNamed(folder, rule)];
           const chosen = nodes === undefined ? [...fleet.all()] : fleet.inRange(nodes);
           const [from, to] = [Date.now() - since, Date.now() - until];
           return await replayHistory(core, history, { rules, nodes: chosen, from, to, signal });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parsedBy } from "../../shared/config/fields.ts";
-import { labelKey, labelsSchema } from "../../shared/config/labels.ts";
+import { labelKey, labelsSchema, MOST_LABELS } from "../../shared/config/labels.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { checkedNodeName } from "../../shared/wire/description.ts";
@@ -15,7 +15,10 @@ import type { Roster } from "./roster.ts";
 
 const selection = z.strictObject({ nodes: nodesShape });
 const renaming = selection.extend({ name: z.string().transform(parsedBy(checkedNodeName)) });
-const labelling = selection.extend({ set: labelsSchema.default({}), remove: z.array(labelKey).default([]) });
+const labelling = selection.extend({
+  set: labelsSchema.default({}),
+  remove: z.array(labelKey).max(MOST_LABELS).default([]),
+});
 
 function change<Body>(
   verb: string,

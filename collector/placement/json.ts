@@ -1,12 +1,13 @@
 import * as z from "zod";
+import { labelsSchema } from "../../shared/config/labels.ts";
 import { MOST_CANDIDATES, MOST_HOSTS, USUAL_SEARCH_MS } from "../../shared/placement/notes.ts";
-import { labelsShape, nodesShape, timeShape } from "../api/shapes.ts";
+import { nodesShape, timeShape } from "../api/shapes.ts";
 
 export const wishJson = z.strictObject({
   hosts: z.int().min(1).max(MOST_HOSTS),
   nodes: nodesShape.max(10_000).optional(),
   domain: z.string().optional(),
-  labels: labelsShape.optional(),
+  labels: labelsSchema.optional(),
   candidates: z.int().min(1).max(MOST_CANDIDATES).default(1).describe("How many sets to give at most"),
   limitMs: z.int().min(1).max(10_000).default(USUAL_SEARCH_MS).describe("For the search for each set"),
 });

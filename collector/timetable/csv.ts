@@ -10,6 +10,7 @@ import { heldIn, namesFirstWeek } from "./weeks.ts";
 import { hasCancelledTitle, isCancelledStatus, isNo, isYes, plain, weekdayReader } from "./words.ts";
 import { DAY, fixedZone, remembered, weekdayOf, type WallTime, type Zone } from "./zone.ts";
 
+const MOST_CANCEL_STEPS = 5_000_000;
 const ORDERS = ["day-first", "month-first"] as const;
 
 type Weekdays = ReturnType<typeof weekdayReader>;
@@ -200,7 +201,10 @@ export function readCsvListing(
     }
   });
   const weekly = entries.filter(({ repeats }) => repeats);
-  if (weekly.length * cancellations.reduce((days, { from, to }) => days + 1 + (to - from) / DAY, 0) > 5e6) {
+  if (
+    weekly.length * cancellations.reduce((days, { from, to }) => days + 1 + (to - from) / DAY, 0) >
+    MOST_CANCEL_STEPS
+  ) {
     throw new Refusal(`${file}: weekly rows times cancelled days are over the limit of 5 million; export less`);
   }
   for (const each of cancellations) cancel(weekly, each);

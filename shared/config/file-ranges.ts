@@ -13,10 +13,10 @@ const byFile = new WeakMap<object, Ranges>();
 /** A schema's transforms are told nothing of the file. They run at once, so only one file is ever being checked. */
 let current: Ranges | undefined;
 
-/** Runs `check`, and counts each range that it reads against the file's limit. */
+/** Runs `check`, and counts each range that it reads against the file's limit. Files checked within it share that. */
 export function countingRangesOf<Result>(file: object, check: () => Result): Result {
   const outer = current;
-  current = byFile.get(file) ?? { sets: new Map(), names: 0 };
+  current ??= byFile.get(file) ?? { sets: new Map(), names: 0 };
   byFile.set(file, current);
   try {
     return check();

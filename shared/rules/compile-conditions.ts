@@ -10,10 +10,17 @@ const KINDS = ["all", "any", "not", "condition", "fact"] as const;
 const COMPARISON_KEYS = ["operator", "value", "params", "path"] as const;
 /** Counted with named conditions written out, which could otherwise double at each level. */
 const MOST_CONDITIONS = 500;
+/** Or 5,000 short rules could each use one long named condition. */
+const MOST_CONDITIONS_IN_ALL = 100_000;
 /** Stands in for a faulty condition, so that the rest of the file is still checked. */
 const FAULTY: Condition = { all: [] };
 
 export type Definitions = ReadonlyMap<string, { spec: ConditionSpec; at: JsonPath }>;
+
+/** The conditions compiled so far, of a file or of several that come together. */
+export interface Tally {
+  conditions: number;
+}
 
 function isFactSpec(value: unknown): value is FactSpec {
   return typeof value === "object" && value !== null && "fact" in value;
@@ -25,9 +32,11 @@ export class ConditionCompiler implements InputContext {
   readonly fault: InputContext["fault"];
   readonly #definitions: Definitions;
   readonly #expanding = new Set<string>();
+  readonly #tally: Tally;
   #count = 0;
 
-  constructor(definitions: Definitions, select: Selector, fault: InputContext["fault"]) {
+  constructor(definitions: Definitions, select: Selector, fault: InputContext["fault"], tally: Tally) {
+    this.#tally = tally;
     this.#definitions = definitions;
     this.select = select;
     this.fault = fault;
@@ -51,6 +60,11 @@ export class ConditionCompiler implements InputContext {
     if (++this.#count > MOST_CONDITIONS) {
       if (this.#count > MOST_CONDITIONS + 1) return FAULTY;
       return this.#refuse(at, `the rule is over the limit of ${MOST_CONDITIONS} conditions; split it`);
+    }
+    if (++this.#tally.conditions > MOST_CONDITIONS_IN_ALL) {
+      if (this.#tally.conditions > MOST_CONDITIONS_IN_ALL + 1) return FAULTY;
+      const limit = MOST_CONDITIONS_IN_ALL.toLocaleString("en");
+      return this.#refuse(at, `the rules are over the limit of ${limit} conditions in all; split them up`);
     }
     const [kind, second] = KINDS.filter((key) => spec[key] !== undefined);
     if (!kind) return this.#refuse(at, 'a condition needs "all", "any", "not", "condition" or "fact"');

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { FileRefusal, type Fault, type JsonFile, type JsonPath } from "../config/json-file.ts";
 import { validate } from "../config/validate.ts";
 import { suggest } from "../suggest.ts";
-import { ConditionCompiler, type Definitions } from "./compile-conditions.ts";
+import { ConditionCompiler, type Definitions, type Tally } from "./compile-conditions.ts";
 import type { InputContext } from "./compile-input.ts";
 import { compilePlan, eventParams } from "./compile-plan.ts";
 import { isPlaceholder, placeholdersIn, placeholdersOf } from "./message.ts";
@@ -44,9 +44,16 @@ function groupingOf(inputs: readonly Input[], at: JsonPath, fault: Report): Grou
   return first;
 }
 
-function compileRule(spec: RuleSpec, at: JsonPath, name: string, definitions: Definitions, fault: Report): Rule {
+function compileRule(
+  spec: RuleSpec,
+  at: JsonPath,
+  name: string,
+  definitions: Definitions,
+  fault: Report,
+  tally: Tally,
+): Rule {
   const conditionsAt = [...at, "conditions"];
-  const test = new ConditionCompiler(definitions, spec.select, fault).compileTest(
+  const test = new ConditionCompiler(definitions, spec.select, fault, tally).compileTest(
     spec.conditions,
     conditionsAt,
     spec.clear,
@@ -85,7 +92,7 @@ function onlyDefines(entry: unknown): boolean {
 }
 
 /** The rules in a file, or a `FileRefusal` that places every fault. A rule with no name is named after `stem`. */
-export function compileRules(source: JsonFile, stem: string): PlacedRule[] {
+export function compileRules(source: JsonFile, stem: string, tally: Tally = { conditions: 0 }): PlacedRule[] {
   const faults = new Map<string, Fault>();
   const fault: Report = (at, cause, part) => {
     // A named condition's faults would otherwise be listed once for each use.
@@ -121,7 +128,7 @@ export function compileRules(source: JsonFile, stem: string): PlacedRule[] {
 
   const rules = (definitionsAreWhole ? specs : []).map(({ spec, at }, index): PlacedRule => {
     const name = String(spec.name ?? (index === 0 ? stem : `${stem}#${index + 1}`));
-    const rule = compileRule(spec, at, name, definitions, fault);
+    const rule = compileRule(spec, at, name, definitions, fault, tally);
     return { rule, fault: (cause) => source.fault([...at, "name"], cause) };
   });
   if (faults.size === 0) return rules;
