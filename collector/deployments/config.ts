@@ -12,7 +12,7 @@ export const MOST_REPLICAS = 100_000;
 const MIB = 1024 ** 2;
 
 /** Every unit counts in 1024s, as in systemd's own files. */
-function parseBytes(written: string | number): number {
+export function parseBytes(written: string | number): number {
   const [, figure, unit = ""] = /^(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?$/i.exec(String(written).trim()) ?? [];
   const bytes = Math.round(Number(figure) * 1024 ** (unit ? "KMGT".indexOf(unit.toUpperCase()) + 1 : 0));
   if (bytes >= MIB && bytes <= 2 ** 50) return bytes;

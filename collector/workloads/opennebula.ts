@@ -4,7 +4,7 @@ import { secret, type Secret } from "../../shared/config/secret.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { anyUrl } from "../notify/http.ts";
 import { byNodeName } from "./node-names.ts";
-import { workOfUnknownSize, type Standing, type Survey, type WorkloadManager } from "./workload.ts";
+import { workOfUnknownSize, type RunningWork, type Standing, type Survey, type WorkloadManager } from "./workload.ts";
 import { callXmlRpc, readXml } from "./xml-rpc.ts";
 
 const STATUS = { enabled: 0, disabled: 1 };
@@ -46,11 +46,19 @@ const host = z.object({
   STATE: whole,
   HOST_SHARE: z.object({ RUNNING_VMS: whole }),
   VMS: z.object({ ID: z.array(whole) }).or(childless),
+  TEMPLATE: z.string(),
 });
 const hostPool = z.object({ HOST_POOL: z.object({ HOST: z.array(host) }).or(childless) });
 const vmPool = z.object({ VM_POOL: z.object({ VM: z.array(z.unknown()) }).or(childless) });
 
 type Host = z.output<typeof host>;
+
+/** Machines that OpenNebula finds on a host and did not start are in neither its RUNNING_VMS nor its VMS. */
+function wildsOn({ TEMPLATE }: Host): RunningWork[] {
+  const count = Number(/<TOTAL_WILDS>(?:<!\[CDATA\[)?(\d+)/.exec(TEMPLATE)?.[1] ?? 0);
+  const pin = { code: "unmanaged", reason: "a virtual machine that OpenNebula does not manage runs on it" } as const;
+  return workOfUnknownSize("a wild virtual machine", count).map((work) => ({ ...work, pin }));
+}
 
 export function openNebula({ url, auth, migrate }: Settings): WorkloadManager {
   let hosts = new Map<string, Host | undefined>();
@@ -91,7 +99,7 @@ export function openNebula({ url, auth, migrate }: Settings): WorkloadManager {
         const running = Math.max(found.HOST_SHARE.RUNNING_VMS, found.VMS?.ID.length ?? 0);
         nodes.set(name, {
           state: STATES[found.STATE] ?? "enabled",
-          work: workOfUnknownSize("a virtual machine", running),
+          work: [...workOfUnknownSize("a virtual machine", running), ...wildsOn(found)],
         });
       }
       const waiting = readXml(parser, pending, vmPool).VM_POOL?.VM.length ?? 0;
@@ -101,7 +109,12 @@ export function openNebula({ url, auth, migrate }: Settings): WorkloadManager {
     uncordon: setStatus(STATUS.enabled),
     async drain(node, signal) {
       if (!migrate) return;
-      for (const id of (await hostOf(node, signal)).VMS?.ID ?? []) await call("one.vm.action", ["resched", id], signal);
+      const faults: unknown[] = [];
+      // It refuses a machine that is suspended or between two states, which must not hold up the others.
+      for (const id of (await hostOf(node, signal)).VMS?.ID ?? []) {
+        await call("one.vm.action", ["resched", id], signal).catch((error: unknown) => faults.push(error));
+      }
+      if (faults.length > 0) throw faults[0];
     },
   };
 }
