@@ -1,9 +1,9 @@
 import { X509Certificate } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
 import { createSecureContext } from "node:tls";
 import { expiryOf } from "../../shared/net/peer.ts";
+import { readSmall } from "../../shared/read-bounded.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { Database } from "../storage/database.ts";
 import { listensEverywhere, viewUrl, type ViewConfig } from "./config.ts";
@@ -24,7 +24,7 @@ export function certifies(certificate: X509Certificate, host: string): boolean {
 
 function ownPair(certificate: string, key: string): KeyPair {
   try {
-    const pair = { cert: readFileSync(certificate, "utf8"), key: readFileSync(key, "utf8") };
+    const pair = { cert: readSmall(certificate).toString(), key: readSmall(key).toString() };
     createSecureContext(pair);
     // An empty file passes for "no certificate" above.
     if (!pair.cert || !pair.key) throw new Error("a file is empty");

@@ -12,6 +12,7 @@ import { SCOPES, type Scope } from "./roles.ts";
 import { fullPath, type Caller, type Route } from "./routes.ts";
 
 const MOST_BODY_KIB = 1024;
+const MOST_DISCARDED_BYTES = 64 * 1024 * 1024;
 const MOST_VALUES = 200_000;
 /** A fault can quote what was sent. */
 const LONGEST_FAULT = 500;
@@ -82,7 +83,10 @@ export function mount(app: App, routes: readonly Route[], callerOf: (context: Co
     const message = `the request's body is over the limit of ${mostBodyKiB} KiB`;
     const limit = bodyLimit({
       maxSize: mostBodyKiB * 1024,
-      onError() {
+      async onError({ req }) {
+        // A client that is cut off while it sends gets a broken pipe, and never reads the refusal.
+        if (Number(req.header("content-length")) <= MOST_DISCARDED_BYTES)
+          await req.raw.body?.pipeTo(new WritableStream());
         throw new HTTPException(413, { message });
       },
     });

@@ -1,6 +1,6 @@
 // One awkward text, put wherever a user or a node can put text, and followed through real daemons to where it is shown.
-// The page, mail and commands have such tests beside their subjects.
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+// Mail, commands and the page in a browser have such tests beside their subjects.
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,6 +9,7 @@ import { parse } from "csv-parse/sync";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { endpoint } from "../../cli/client.ts";
 import { BLANK } from "../../collector/timetable/editing/blank-class.ts";
+import { installPath } from "../../shared/install.ts";
 import { JOB_USER } from "../queue/account.ts";
 import { LoopbackFleet, removeFolder, until, wakeherd } from "../support/daemons.ts";
 
@@ -109,4 +110,12 @@ test("Prometheus reads each label back as it was given, and no line that a label
   const notes = lines.flatMap((line) => /note="((?:[^"\\]|\\.)*)"/.exec(line)?.[1] ?? []);
   const unescaped = notes.map((note) => note.replaceAll(/\\(.)/g, (_, mark) => (mark === "n" ? "\n" : mark)));
   expect(unescaped).toEqual([ODD, ODD]);
+});
+
+test("the page has no way to turn text into markup", () => {
+  const web = installPath("collector/web");
+  const sources = readdirSync(web, { recursive: true, encoding: "utf8" }).filter((file) => /\.tsx?$/.test(file));
+  const sink = /(inner|outer|Adjacent)HTML|srcdoc|document\.write|DOMParser|ContextualFragment/i;
+  expect(sources).toContain("main.tsx");
+  expect(sources.filter((file) => sink.test(readFileSync(join(web, file), "utf8")))).toEqual([]);
 });
