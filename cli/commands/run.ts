@@ -61,6 +61,7 @@ export function define(command: Command): void {
     .option("--iterations <count>", "how many there will be, if the program does not say", countUpTo(1e15))
     .addOption(testFor.argParser(testTime).default(2000, "2s"))
     .addOption(testLimit.argParser(testTime).default(120_000, "2m"))
+    .option("--test-anyway", "test-runs a program that names a full path which it could write to")
     .option("--build <command>", "builds the program on the hosts first")
     .option("--exclude <glob>", "files that copies leave out; can be repeated", append)
     .option("--mpirun <command>", "Open MPI's launcher, with any options of your own", "mpirun")

@@ -2,6 +2,7 @@ import type { PlacementJson, TrialJson } from "../../collector/placement/json.ts
 import { formatDuration } from "../../shared/duration.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { withProgress } from "../terminal/progress.ts";
+import { fixedPathOf } from "./fixed-paths.ts";
 import type { Lease } from "./lease.ts";
 import { LoopWatch, type LoopHints } from "./loop-watch.ts";
 import { startMpirun } from "./mpirun.ts";
@@ -16,6 +17,7 @@ export interface RunOptions extends WishOptions, WorkOptions, TrialTimes {
   mpirun: string;
   progress?: RegExp;
   iterations?: number;
+  testAnyway?: boolean;
 }
 
 interface Scene {
@@ -30,6 +32,16 @@ const namesOf = (hosts: readonly Host[]): string => hosts.map(({ name }) => name
 
 function faultAmong(hosts: readonly Host[], { faults }: Workspace): string | undefined {
   return hosts.map((host) => faults.get(host)).find(Boolean);
+}
+
+/** A test run is killed midway, and must leave nothing that the real run would take up or that somebody keeps. */
+function mayTest({ command, testAnyway }: RunOptions): boolean {
+  const fixed = testAnyway ? undefined : fixedPathOf(command, process.cwd());
+  if (!fixed) return true;
+  remark(
+    `No test runs: ${fixed.file} names ${fixed.path}, where they could write. If it only reads there, give --test-anyway.`,
+  );
+  return false;
 }
 
 /** Tries each set in turn, and gives the index of the fastest. */
@@ -109,12 +121,16 @@ export async function conduct(options: RunOptions, lease: Lease, stop: AbortSign
   const hints = { ranks: options.hosts * options.slots, pattern: options.progress, total: options.iterations };
   const scene = { options, lease, workspace, hints, stop };
   try {
+    const willTest = sets.length > 1 && mayTest(options);
     await withProgress(
       () => "preparing the hosts",
-      () => workspace.prepare(sets.length > 1),
+      () => workspace.prepare(willTest),
     );
     if (!workspace.isShared) remark("Not all hosts see this folder, so each works in a copy.");
-    const chosen = sets.length > 1 ? await compare(scene, sets, placement) : 0;
+    // A build has only now made the program.
+    const isTested = willTest && (options.build === undefined || mayTest(options));
+    const usable = sets.findIndex((set) => !faultAmong(set, workspace));
+    const chosen = isTested ? await compare(scene, sets, placement) : Math.max(0, usable);
     await workspace.narrowTo(sets[chosen]!);
     Object.assign(lease.report, { state: "running", chosen });
     remark(`Running on ${namesOf(sets[chosen]!)}${sets.length > 1 ? "" : ", the only candidate"}.`);

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isWithin } from "../../shared/path-within.ts";
 
 const NOT_FILES = /^\/(dev|proc|sys)(\/|$)/;
-
-const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, "/"));
 
 /** Splits `--out=/data/x` or `-o/data/x` before its path, if it has one that can leave the folder. */
 function pathIn(word: string, folder: string): { prefix: string; path: string } | undefined {
@@ -19,7 +18,7 @@ export function pathsToCopy(command: readonly string[], folder: string): { whole
   const named = command.slice(1).flatMap((word) => pathIn(word, folder)?.path ?? []);
   const existing = [...new Set([folder, ...named.filter((path) => existsSync(path)).map((path) => resolve(path))])];
   return {
-    whole: existing.filter((path) => !existing.some((other) => other !== path && isWithin(other, path))),
+    whole: existing.filter((path) => !existing.some((other) => other !== path && isWithin(path, other))),
     empty: named.filter((path) => !existsSync(path) && existsSync(dirname(path))).map((path) => dirname(path)),
   };
 }
@@ -29,6 +28,6 @@ export function commandIn(root: string, command: readonly string[], folder: stri
   return command.map((word, index) => {
     const { prefix, path } = pathIn(word, folder) ?? {};
     if (path === undefined) return word;
-    return prefix + (index === 0 && !isWithin(folder, path) ? path : join(root, path));
+    return prefix + (index === 0 && !isWithin(path, folder) ? path : join(root, path));
   });
 }

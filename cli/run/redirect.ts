@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { quote } from "./shell.ts";
 
 /** Larger files hold data and not settings. */
-const MOST_KIB = 1024;
+export const MOST_KIB = 1024;
 /** These mean the same to JavaScript and to GNU sed. */
 const [BEFORE, AFTER] = [String.raw`(^|[^A-Za-z0-9_./}\n-])`, "($|[^A-Za-z0-9_.-])"];
 

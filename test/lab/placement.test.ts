@@ -83,6 +83,15 @@ test("a program that fails its test runs is not started, and has touched no real
   expect(await head.exec(`ls ${SHARED_FOLDER}`)).not.toContain("made");
 });
 
+test("a program that names a path outside its copy runs only once", async () => {
+  await head.write(`${SHARED_FOLDER}/appender`, `#!/bin/sh\necho ran >>${OWN_FOLDER}/results\n`);
+  await head.exec(`chmod +x ${SHARED_FOLDER}/appender`);
+  const run = await cluster.run(SHARED_FOLDER, "--hosts 1 --nodes head,quick -- ./appender");
+  expect(run.stderr).toContain(`No test runs: ./appender names ${OWN_FOLDER}/results`);
+  const written = await Promise.all([head, quick].map((host) => host.run(`cat ${OWN_FOLDER}/results`)));
+  expect(written.map(({ stdout }) => stdout.trim()).join("")).toBe("ran");
+});
+
 test("a host is woken and held across a restart, progress shows live, and Ctrl-C leaves no rank", async () => {
   await expect.poll(async () => [spare.on, (await fleet.node(spare)).state]).toEqual([false, "off"]);
   await cluster.limit(quick, 0.1);
