@@ -7,6 +7,8 @@ import type { Labels, LabelSelector, NodeSelector, Toleration } from "./selector
 export const AUTOSCALER = "cluster-autoscaler.kubernetes.io/";
 /** Pods of a lower priority only fill spare room. */
 const LEAST_PRIORITY = -10;
+/** These replace a pod that is evicted. Another controller's may be a step of a workflow, or a virtual machine. */
+const REPLACING_KINDS = new Set(["ReplicaSet", "ReplicationController", "StatefulSet"]);
 
 interface RawTerm {
   topologyKey: string;
@@ -144,6 +146,9 @@ function pinOf({ metadata, spec }: RawPod, ownerKind: string | undefined, isFill
   if (safe === "true" || isFiller) return undefined;
   if (ownerKind === undefined) return { code: "unmanaged", reason: `${pod} has no controller to start it again` };
   if (ownerKind === "Job") return { code: "job", reason: `${pod} runs a job` };
+  if (!REPLACING_KINDS.has(ownerKind)) {
+    return { code: "unmanaged", reason: `${pod} belongs to a ${ownerKind}, which may not start it again` };
+  }
   const spared = metadata.annotations?.[`${AUTOSCALER}safe-to-evict-local-volumes`]
     ?.split(",")
     .map((name) => name.trim());
