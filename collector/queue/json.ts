@@ -64,7 +64,7 @@ const seatShape = z.object({
   seat: z.int(),
   state: z.enum(["booked", "no room", "starting", "ready", "failed"]),
   node: text.nullable(),
-  address: text.nullable(),
+  address: text.nullable().describe("It may hold a password, and so takes the scope jobs"),
   reason: text.nullable(),
 });
 
@@ -142,11 +142,17 @@ export function workersJson({ ledger, setup }: Queue): WorkersJson {
   return { types, workers };
 }
 
-function seatJson({ ledger }: Queue, { id, seat, state, reason }: JobRecord): z.infer<typeof seatShape> {
+function seatJson(
+  { ledger }: Queue,
+  { id, seat, state, reason }: JobRecord,
+  showsAddress: boolean,
+): z.infer<typeof seatShape> {
   const live = ledger.jobs.get(id);
   const ready = live && state === "running" ? ledger.workersOf(live)[0]?.record : undefined;
-  if (ready)
-    return { seat: seat!.number, state: "ready", node: ready.node, address: ready.address || null, reason: null };
+  if (ready) {
+    const address = (showsAddress && ready.address) || null;
+    return { seat: seat!.number, state: "ready", node: ready.node, address, reason: null };
+  }
   const worker = live?.job.on[0];
   const waits = seat!.from > Date.now() ? "booked" : worker && worker.after.length === 0 ? "starting" : "no room";
   return {
@@ -159,7 +165,7 @@ function seatJson({ ledger }: Queue, { id, seat, state, reason }: JobRecord): z.
 }
 
 /** The soonest class first. */
-export function desktopsJson(queue: Queue): DesktopsJson {
+export function desktopsJson(queue: Queue, showsAddresses: boolean): DesktopsJson {
   const classes = new Map<string, DesktopsJson[number]>();
   const records = [...queue.desktops.records.values()].sort(
     (a, b) => a.seat!.start - b.seat!.start || a.seat!.number - b.seat!.number,
@@ -179,7 +185,7 @@ export function desktopsJson(queue: Queue): DesktopsJson {
         seats: [],
       });
     }
-    classes.get(key)!.seats.push(seatJson(queue, record));
+    classes.get(key)!.seats.push(seatJson(queue, record, showsAddresses));
   }
   return [...classes.values()];
 }

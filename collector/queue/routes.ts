@@ -125,7 +125,7 @@ export function queueRoutes(queue: Queue): Route[] {
       scope: "read",
       summary: "List the desktops of the next two days' classes, with each seat's address",
       answer: desktopsShape,
-      handle: () => desktopsJson(queue),
+      handle: ({ may }) => desktopsJson(queue, may("jobs")),
     }),
   ];
 }
