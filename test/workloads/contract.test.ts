@@ -146,6 +146,20 @@ describe("OpenNebula", () => {
     expect(cloud.rescheduled).toEqual([]);
   });
 
+  test("moves the other machines when one cannot be moved, and says why", async () => {
+    const { manager, cloud } = await openNebula();
+    cloud.suspended = [7];
+    await expect(manager.drain("a", signal)).rejects.toThrow("SUSPENDED");
+    expect(cloud.rescheduled).toEqual([8]);
+  });
+
+  test("keeps a host on for machines that it did not start", async () => {
+    const { manager, cloud } = await openNebula();
+    cloud.hosts[1].wilds = 2;
+    const { work } = (await manager.survey(["b"], signal)).nodes.get("b");
+    expect(work).toMatchObject([{ count: 2, pin: { code: "unmanaged" } }]);
+  });
+
   test("finds a host by its short name, unless two share it", async () => {
     const { manager, cloud } = await openNebula();
     cloud.hosts = ["007.example.org", "b.one.org", "b.two.org"].map((name) => ({ name, state: STATE.error, vms: [] }));

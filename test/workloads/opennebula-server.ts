@@ -7,22 +7,23 @@ import { onTestFinished } from "vitest";
 
 export const AUTH = "oneadmin:p<a>ss&word";
 export const STATE = { init: 0, monitored: 2, error: 3, disabled: 4, offline: 8 };
-const [AUTHENTICATION, NO_EXISTS, XML_RPC_API] = [0x100, 0x400, 0x1000];
+const [AUTHENTICATION, NO_EXISTS, ACTION, XML_RPC_API] = [0x100, 0x400, 0x800, 0x1000];
 
 const parser = new XMLParser({ parseTagValue: false, isArray: (tag) => tag === "param" });
 const escaped = (xml) => xml.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const value = (item) =>
   `<value>${{ boolean: `<boolean>${Number(item)}</boolean>`, number: `<i4>${item}</i4>` }[typeof item] ?? `<string>${escaped(item)}</string>`}</value>`;
 
-const hostXml = ({ name, state, vms }, id) =>
+const hostXml = ({ name, state, vms, wilds }, id) =>
   `<HOST><ID>${id}</ID><NAME>${name}</NAME><STATE>${state}</STATE><PREV_STATE>2</PREV_STATE>` +
   `<HOST_SHARE><MEM_USAGE>0</MEM_USAGE><RUNNING_VMS>${vms.length}</RUNNING_VMS></HOST_SHARE>` +
   `<VMS>${vms.map((vm) => `<ID>${vm}</ID>`).join("")}</VMS>` +
-  `<TEMPLATE><NAME><![CDATA[<other> & name]]></NAME></TEMPLATE><MONITORING/></HOST>`;
+  `<TEMPLATE><NAME><![CDATA[<other> & name]]></NAME>` +
+  `${wilds ? `<TOTAL_WILDS><![CDATA[${wilds}]]></TOTAL_WILDS>` : ""}</TEMPLATE><MONITORING/></HOST>`;
 
 /** A host's id is its place in `hosts`. `tamper` may replace an answer's text. */
 export async function openNebulaServer(hosts) {
-  const cloud = { hosts, pending: 0, rescheduled: [], tamper: (xml) => xml };
+  const cloud = { hosts, pending: 0, rescheduled: [], suspended: [], tamper: (xml) => xml };
   const methods = {
     "one.hostpool.info()": () => [true, `<HOST_POOL>${cloud.hosts.map(hostXml).join("")}</HOST_POOL>`, 0],
     "one.vmpool.info(i4,i4,i4,i4)": (...filter) =>
@@ -35,6 +36,7 @@ export async function openNebulaServer(hosts) {
       return [true, id, 0];
     },
     "one.vm.action(string,i4)": (action, id) => {
+      if (cloud.suspended.includes(id)) return [false, "This action is not available for state SUSPENDED", ACTION];
       if (action === "resched") cloud.rescheduled.push(id);
       return [true, id, 0];
     },
