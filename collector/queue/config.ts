@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { argv } from "../../shared/config/entries.ts";
-import { duration } from "../../shared/config/fields.ts";
+import { duration, parsedBy } from "../../shared/config/fields.ts";
 import { workerName } from "../../shared/jobs/config.ts";
 import { suggest } from "../../shared/suggest.ts";
+import { parseBytes } from "../deployments/config.ts";
 
 const LONGEST_MS = 366 * 86_400_000;
 
@@ -11,6 +12,11 @@ export const span = duration.refine((ms) => ms <= LONGEST_MS, "must be at most 3
 const fields = z.strictObject({
   pool: z.string().describe("On whose nodes its workers run"),
   cores: z.number().min(0.05).max(4096).default(1).describe("What one worker takes of a node"),
+  memory: z
+    .union([z.string(), z.number()])
+    .transform(parsedBy(parseBytes))
+    .optional()
+    .describe('What one worker takes of its memory, such as "4G"'),
   startTime: span.prefault("30s").describe("How long making a worker takes at most"),
   stopTime: span.prefault("1s").describe("How long removing one takes at most"),
   keepWarm: span.prefault("10m").describe("How long an idle worker is kept"),

@@ -2,6 +2,7 @@ import type { PoolNode } from "../workloads/workload.ts";
 import {
   causeOf,
   CORE_DUST,
+  coresOn,
   finishOf,
   isOpen,
   opensAt,
@@ -41,7 +42,16 @@ export class Floor {
     this.#staggerMs = staggerMs;
     for (const name of names) {
       const times = { wakeMs: 0, bootsAt: 0, wantedBy: undefined, pausedUntil: 0, dueAt: Infinity };
-      this.hosts.set(name, { name, state: "unusable", room: 0, types: [], cordoned: false, workers: [], ...times });
+      this.hosts.set(name, {
+        name,
+        state: "unusable",
+        room: 0,
+        memory: 0,
+        types: [],
+        cordoned: false,
+        workers: [],
+        ...times,
+      });
     }
   }
 
@@ -57,14 +67,16 @@ export class Floor {
     for (const { name, state, capacity, others, bootMs, readyAt = 0 } of nodes) {
       const host = this.hosts.get(name)!;
       const [room, types] = [(capacity.cpu ?? 0) - (others.cpu ?? 0), typesOn(name)];
+      const memory = (capacity.memory ?? Infinity) - (others.memory ?? 0);
+      const isAsBefore = room === host.room && memory === host.memory && types === host.types;
       const wakes = Math.min(dark, Math.max(WAKES_AT_ONCE, state === "asleep" ? ++ahead : 0));
       host.wakeMs = Math.ceil(bootMs + 2 * POOL_LAG_MS + wakes * this.#staggerMs);
       host.bootsAt = Math.ceil(readyAt);
-      if (state === host.state && room === host.room && types === host.types) continue;
+      if (state === host.state && isAsBefore) continue;
       const isLost = state !== host.state && (state === "unusable" || host.state === "unusable" || host.state === "on");
       const isNeeded = this.isBehind || host.workers.some(({ queue }) => queue.length > 0);
-      this.touch(host, (isLost && isNeeded) || room !== host.room || types !== host.types ? "void" : "stale");
-      Object.assign(host, { state, room, types });
+      this.touch(host, (isLost && isNeeded) || !isAsBefore ? "void" : "stale");
+      Object.assign(host, { state, room, memory, types });
     }
   }
 
@@ -174,8 +186,8 @@ export class Floor {
       return Infinity;
     }
     if (now < host.pausedUntil) return host.pausedUntil;
-    const used = host.workers.reduce((sum, each) => sum + (each.state === "planned" ? 0 : each.type.cores), 0);
-    if (!isOpen(host) || used + type.cores > host.room + CORE_DUST) return Infinity;
+    const used = host.workers.reduce((sum, each) => sum + (each.state === "planned" ? 0 : coresOn(host, each.type)), 0);
+    if (!isOpen(host) || used + coresOn(host, type) > host.room + CORE_DUST) return Infinity;
     this.enter(worker, "starting", now, now + type.startTime);
     effects.push({ do: "start", worker });
     return worker.until + 1;

@@ -165,6 +165,7 @@ export class Ledger {
       WAKEHERD_WORKER: id,
       WAKEHERD_WORKER_TYPE: type.name,
       WAKEHERD_CORES: String(type.cores),
+      ...(type.memory && { WAKEHERD_MEMORY: String(type.memory) }),
       WAKEHERD_NODE: host.name,
       WAKEHERD_NODE_ADDRESS: this.#core.fleet.named(host.name)?.addresses[0]?.split("/")[0] ?? host.name,
       WAKEHERD_USER: user,

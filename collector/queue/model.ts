@@ -50,6 +50,8 @@ export interface Host {
   state: PoolNode["state"];
   /** The cores that other managers leave. */
   room: number;
+  /** The bytes that they leave. Infinity if its memory is not known. */
+  memory: number;
   /** The worker types that it allows. */
   types: readonly string[];
   cordoned: boolean;
@@ -84,6 +86,12 @@ export function newWorker(
 
 export function finishOf({ from, deadline, runMs, type }: Job, start: number): number {
   return from === undefined ? start + runMs + type.margin : deadline + POOL_LAG_MS;
+}
+
+/** A worker's larger share of the node, in cores. So workers whose cores fit also fit in its memory. */
+export function coresOn({ room, memory }: Host, type: WorkerType): number {
+  if (type.memory === undefined) return type.cores;
+  return type.memory > memory ? Infinity : Math.max(type.cores, (room * type.memory) / memory);
 }
 
 export const isOpen = (host: Host): boolean => host.state === "on" && !host.cordoned;

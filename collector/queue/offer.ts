@@ -1,4 +1,4 @@
-import { CORE_DUST, isLeaving, newWorker, opensAt, type Host, type Job, type Worker } from "./model.ts";
+import { CORE_DUST, coresOn, isLeaving, newWorker, opensAt, type Host, type Job, type Worker } from "./model.ts";
 
 /** A part of a node as it will be once all that is booked has run. */
 export interface Piece {
@@ -28,7 +28,7 @@ export function piecesOf(host: Host): Piece[] {
   for (const worker of host.workers) {
     if (worker.state === "planned") continue;
     // Another manager may have taken room from under it.
-    const cores = Math.max(0, Math.min(free, worker.type.cores));
+    const cores = Math.max(0, Math.min(free, coresOn(host, worker.type)));
     free -= cores;
     const at = worker.state === "idle" ? 0 : worker.until;
     pieces.push(
@@ -39,15 +39,16 @@ export function piecesOf(host: Host): Piece[] {
   return pieces;
 }
 
-function newRoom({ type }: Job, pieces: readonly Piece[], floor: number, now: number): Offer {
+function newRoom({ type }: Job, host: Host, pieces: readonly Piece[], floor: number, now: number): Offer {
   const clearAt = ({ at, worker }: Piece): number =>
     Math.max(floor, Math.max(now, at) + (worker && worker.state !== "gone" ? worker.type.stopTime + 0.5 : 0));
   const takes: Piece[] = [];
+  const needed = coresOn(host, type);
   let cores = 0;
   for (const piece of pieces.toSorted((a, b) => clearAt(a) - clearAt(b))) {
     takes.push(piece);
     cores += piece.cores;
-    if (cores < type.cores - CORE_DUST) continue;
+    if (cores < needed - CORE_DUST) continue;
     const rank = clearAt(piece) + type.startTime + 0.25;
     return { at: Math.floor(rank), rank, takes, warm: undefined };
   }
@@ -67,7 +68,7 @@ export function offerOf(job: Job, host: Host, pieces: readonly Piece[], now: num
   const at = Math.max(open, warm?.at ?? Infinity);
   const reuse = warm ? { at, rank: at, takes: [warm], warm: warm.worker } : NO_OFFER;
   if (at <= Math.max(open, soonest) + job.type.startTime) return reuse;
-  const made = newRoom(job, pieces, Math.max(open, host.pausedUntil), now);
+  const made = newRoom(job, host, pieces, Math.max(open, host.pausedUntil), now);
   return reuse.rank <= made.rank ? reuse : made;
 }
 
@@ -77,7 +78,7 @@ export function take(job: Job, host: Host, pieces: readonly Piece[], offer: Offe
   const rest = pieces.filter((piece) => !takes.includes(piece));
   if (warm) return [warm, rest];
   const before = ({ worker, after }: Piece): readonly Worker[] => (worker ? [worker] : after);
-  const cores = takes.reduce((sum, piece) => sum + piece.cores, -job.type.cores);
+  const cores = takes.reduce((sum, piece) => sum + piece.cores, -coresOn(host, job.type));
   if (cores > CORE_DUST) {
     const last = takes.at(-1)!;
     const at = last.worker ? offer.at - job.type.startTime : last.at;

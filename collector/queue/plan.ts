@@ -1,4 +1,4 @@
-import { finishOf, isLeaving, isReused, type Host, type Job, type Worker } from "./model.ts";
+import { coresOn, finishOf, isLeaving, isReused, type Host, type Job, type Worker } from "./model.ts";
 import { offerOf, piecesOf, take, type Offer, type Piece } from "./offer.ts";
 
 /** Nodes are ranked anew after this long, which is the most by which a choice between two can be wrong. */
@@ -98,7 +98,7 @@ export class Plan {
     const offer = host && offerOf(job, host, unused(host), now);
     if (!offer || offer.at >= this.nextDesktopAt) return undefined;
     const [worker, rest] = take(job, host, this.#pieces.get(host)!, offer);
-    this.#pieces.set(host, [...rest, { cores: job.type.cores, at: offer.at, worker, after: [] }]);
+    this.#pieces.set(host, [...rest, { cores: coresOn(host, job.type), at: offer.at, worker, after: [] }]);
     return Object.assign(worker, { spareFor: job });
   }
 
@@ -127,7 +127,10 @@ export class Plan {
       start = Math.max(start, offer.at);
     }
     const at = finishOf(job, start);
-    for (const worker of on) taken.get(worker.host)!.push({ cores: worker.type.cores, at, worker, after: [] });
+    for (const worker of on)
+      taken
+        .get(worker.host)!
+        .push({ cores: Math.min(worker.host.room, coresOn(worker.host, worker.type)), at, worker, after: [] });
     for (const [host, pieces] of taken) changed.set(host, pieces);
     return { job, on, finish: at };
   }

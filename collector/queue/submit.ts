@@ -4,7 +4,7 @@ import { formatDuration } from "../../shared/duration.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { span, type WorkerType } from "./config.ts";
-import { CORE_DUST } from "./model.ts";
+import { CORE_DUST, coresOn } from "./model.ts";
 import type { Queue } from "./queue.ts";
 import type { JobRecord } from "./records.ts";
 
@@ -35,13 +35,16 @@ function secondsText(ms: number): string {
 }
 
 function whyNoRoom({ ledger }: Queue, type: WorkerType, workers: number): string {
-  const { name, pool, cores } = type;
+  const { name, pool } = type;
   const hosts = [...ledger.schedulerOf({ type }).floor.hosts.values()].filter(({ types }) => types.includes(name));
   if (hosts.length === 0) {
     return `no node of the pool ${pool} allows ${name}; add "jobs": { "workers": ["${name}"] } to their agents' config`;
   }
   const usable = hosts.filter(({ state }) => state !== "unusable");
-  const room = usable.reduce((sum, host) => sum + Math.max(0, Math.floor(host.room / cores + CORE_DUST)), 0);
+  const room = usable.reduce(
+    (sum, host) => sum + Math.max(0, Math.floor(host.room / coresOn(host, type) + CORE_DUST)),
+    0,
+  );
   return `it needs ${workers} of ${name}, and the ${usable.length} of ${hosts.length} nodes that can be used have room for ${room}`;
 }
 

@@ -1,6 +1,9 @@
-import type { RunningWork, Standing, WaitingWork } from "../workloads/workload.ts";
+import type { Resources, RunningWork, Standing, WaitingWork } from "../workloads/workload.ts";
 import type { Floor } from "./floor.ts";
 import { causeOf, type Host, type Worker } from "./model.ts";
+
+const requestsOf = ({ cores, memory }: Worker["type"]): Resources =>
+  memory === undefined ? { cpu: cores } : { cpu: cores, memory };
 
 /** One entry for each type's idle workers, and one for its others. */
 function workOf(workers: readonly Worker[]): RunningWork[] {
@@ -18,7 +21,7 @@ function workOf(workers: readonly Worker[]): RunningWork[] {
       work.push({
         name: type.name,
         count: 1,
-        requests: { cpu: type.cores },
+        requests: requestsOf(type),
         expendable: !holder,
         pin: holder && { code: "job", reason },
       });
@@ -53,7 +56,7 @@ export function surveyOf(
     waiting.push({
       name,
       pool,
-      requests: { cpu: next.state === "planned" ? next.type.cores : 0 },
+      requests: next.state === "planned" ? requestsOf(next.type) : { cpu: 0 },
       nodes: new Set([host.name]),
     });
   }

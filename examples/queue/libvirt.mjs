@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 
 const POOL = "default";
-const MEMORY_MIB = 1024;
+const USUAL_MEMORY = 2 ** 30;
 
 const { env } = process;
 const [verb, ...words] = process.argv.slice(2);
@@ -35,7 +35,7 @@ function create(display) {
     join(folder, "domain.xml"),
     `<domain type="${existsSync("/dev/kvm") ? "kvm" : "qemu"}">
       <name>${name}</name>
-      <memory unit="MiB">${MEMORY_MIB}</memory>
+      <memory unit="bytes">${Number(env.WAKEHERD_MEMORY ?? USUAL_MEMORY)}</memory>
       <vcpu>${Math.ceil(env.WAKEHERD_CORES)}</vcpu>
       <os><type>hvm</type></os>
       <features><acpi/></features>

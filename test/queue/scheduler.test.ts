@@ -5,11 +5,15 @@ import { Scheduler } from "../../collector/queue/scheduler.ts";
 import { surveyOf } from "../../collector/queue/survey.ts";
 
 const common = { pool: "p", startTime: "100s", stopTime: "10s", keepWarm: "600s", margin: "0s" };
-const types = workersConfig.parse({ small: common, large: { ...common, cores: 2 } });
+const types = workersConfig.parse({
+  small: common,
+  large: { ...common, cores: 2 },
+  hungry: { ...common, memory: "3G" },
+});
 const ALLOWED = [...types.keys()];
 
 /** Times are in seconds. Workers take their configured times, and jobs their estimates unless `takes` is given. */
-function rig(states, cores = 1) {
+function rig(states, cores = 1, sizes = {}) {
   const scheduler = new Scheduler(Object.keys(states), 0);
   const [log, events, takes] = [[], [], new Map()];
   let [now, lastId] = [0, 0];
@@ -17,7 +21,7 @@ function rig(states, cores = 1) {
     const nodes = Object.entries(Object.assign(states, changes));
     const sized = { capacity: { cpu: cores }, others: {}, bootMs: 60_000 };
     scheduler.setNodes(
-      nodes.map(([name, state]) => ({ name, state, ...sized })),
+      nodes.map(([name, state]) => ({ name, state, ...sized, ...sizes[name] })),
       () => ALLOWED,
     );
   };
@@ -141,4 +145,20 @@ test("a coming class keeps its room: a short job goes before it, and a long one 
   expect(submit(900, 1500)).toBe(3012);
   expect([submit(200, 5000), submit(900, 5000)]).toEqual([true, true]);
   expect(until(3100).filter((line) => line.includes("run"))).toEqual(["100 run 3", "910 run 1", "2112 run 4"]);
+});
+
+test("workers fit in the memory that other managers leave, however many cores are free", () => {
+  const GIB = 2 ** 30;
+  const sizes = { a: { capacity: { cpu: 16, memory: 10 * GIB }, others: { memory: 2 * GIB } } };
+  const { submit, setStates, scheduler, until } = rig({ a: "on" }, 16, sizes);
+  const hungry = (workers) => submit(50, 1000, { type: "hungry", workers });
+  expect(hungry(3)).toBe(Infinity);
+  expect([hungry(1), hungry(1), hungry(1)]).toEqual([true, true, true]);
+  expect(until(160)).toEqual(["0 start hungry", "0 start hungry", "100 run 2", "100 run 3", "150 run 4"]);
+  const { work } = surveyOf(scheduler.floor, "p", 160_000).nodes.get("a");
+  expect(work.map(({ requests }) => requests.memory)).toEqual([3 * GIB, 3 * GIB]);
+  sizes.a.others = { memory: 8 * GIB };
+  setStates({});
+  expect(submit(50, 1000, { type: "hungry", user: "bob" })).toBe(Infinity);
+  expect(submit(50, 1000, { user: "bob" })).toBe(true);
 });
