@@ -98,6 +98,18 @@ test("an upgrade needs no token, keeps config and identity, and restarts both da
   expect(await head.exec("ls /usr/lib/wakeherd/dist")).not.toContain("old.js");
 });
 
+test("a copy that holds only an agent leaves the collector's program alone, and takes no library from above it", async () => {
+  await head.exec(`mkdir -p /tmp/copy /tmp/node_modules/@photostructure/sqlite /tmp/node_modules/node-gyp-build
+    cd ${CHECKOUT}; cp -r package.json bin dist systemd /tmp/copy`);
+  const collector = await head.collector.pid();
+  expect((await head.run("sh /tmp/copy/systemd/install.sh collector")).stderr).toContain("holds only an agent");
+  expect(await head.exec("sh /tmp/copy/systemd/install.sh agent")).toContain("will use the collector's program");
+  expect(await head.collector.pid()).toBe(collector);
+  expect(await head.exec("ls -d /usr/lib/wakeherd* /usr/lib/wakeherd/rules")).toBe(
+    "/usr/lib/wakeherd\n/usr/lib/wakeherd/rules",
+  );
+});
+
 test("a Node in a home folder is copied, and the power key is set up with the agent and purged with it", async () => {
   const host = await lab.addHost("home");
   await host.exec(`cp /usr/bin/node /root/node; umount /usr/bin/node; ssh-keygen -q -t ed25519 -N "" -f /root/key`);
