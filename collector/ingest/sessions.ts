@@ -23,6 +23,7 @@ import { descriptionSchema, parseFromAgent } from "../fleet/description.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Intake } from "./intake.ts";
+import { noteIn } from "./note.ts";
 import { checkFrame, healthIn, newSession, replayedSegment, sendOrder, type Path, type Session } from "./session.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -216,7 +217,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       const status = RESULT_STATUSES.find((known) => known === told) ?? "failed";
       this.emit("result", id, { key, status, reason: reason.slice(0, 1000), output: output.slice(-16_384) });
     }
-    if (report.note) this.emit("note", id, report.note.topic ?? "", JSON.parse(report.note.json ?? ""));
+    if (report.note) this.emit("note", id, report.note.topic ?? "", noteIn(report.note.json ?? ""));
     const goodbye = GOODBYES.find((known) => known === report.goodbye);
     if (goodbye) {
       sendOrder(session, { farewell: true });

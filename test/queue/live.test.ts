@@ -155,6 +155,10 @@ test("a class gets a desktop for each seat, keeps them when it is changed, and l
     });
   expect((await ready(2)).seats.map(({ address }) => address)).toEqual([`seat1:${ODD}`, `seat2:${ODD}`]);
   expect((await wakeherd(["jobs", "desktops", "--data", fleet.data])).stdout).toContain(`seat2:${ODD}`);
+  const { token } = await fleet.api("/api-tokens", { body: { name: "viewer", scopes: ["read"] } });
+  const [url] = (await fleet.api("/login-links", { method: "POST" })).url.split("/#login=");
+  const seen = await fetch(`${url}/api/desktops`, { headers: { authorization: `Bearer ${token}` } });
+  expect((await seen.json())[0].seats).toMatchObject([1, 2].map((seat) => ({ seat, state: "ready", address: null })));
   const desktops = async () =>
     (await fleet.api("/workers")).workers.filter(({ user }) => user === "timetable").map(({ id }) => id);
   const before = await desktops();
