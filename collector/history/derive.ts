@@ -3,13 +3,16 @@ import type { Fact, FactInstance } from "../../shared/facts/fact.ts";
 import type { Layout, Sample } from "../../shared/series.ts";
 import { emptySample } from "../../shared/wire/readings.ts";
 import { Space } from "./codec/space.ts";
-import { everySeries, loadRow, type Table } from "./sheet.ts";
+import { everySeries, loadRow, type Column, type Table } from "./sheet.ts";
 import { wordCode, wordNumber } from "./summary.ts";
 
 export interface Derived {
   fact: Fact;
   instance: FactInstance;
 }
+
+/** It spares `Deriver.run` a look at each time. */
+export const ALL_TIME = { from: -Infinity, to: Infinity };
 
 /** Few enough that the readings of every instance stay in the processor's cache. */
 const READINGS_AT_A_GO = 32_768;
@@ -39,6 +42,17 @@ function timesWithin(
     into[count] = time;
   }
   return most;
+}
+
+/** They are in order of place, and most often all there. */
+function columnAt(columns: readonly Column[], place: number): Column {
+  let [low, high] = [0, Math.min(place, columns.length - 1)];
+  while (columns[high]!.place !== place) {
+    const middle = (low + high) >> 1;
+    if (columns[middle]!.place < place) low = middle + 1;
+    else high = middle;
+  }
+  return columns[high]!;
 }
 
 /** Derives some facts from the tables of one layout, with the formulas that rules and the live view use. */
@@ -75,18 +89,20 @@ export class Deriver {
   ): void {
     const { frames, elapsed, columns } = table;
     const most = Math.min(frames.length, Math.max(16, Math.floor(READINGS_AT_A_GO / this.derived.length)));
-    const columnAt = new Map(columns.map((column) => [column.place, column]));
     const allTimes = space.reset().take(most);
+    const hasEveryTime = frames.length === sheetTimes.length && from === -Infinity && to === Infinity;
     const readings = space.take(most * this.derived.length);
     for (let first = 0; first < frames.length; first++) {
-      const count = timesWithin(frames, first, sheetTimes, from, to, allTimes);
+      const count = hasEveryTime
+        ? Math.min(most, frames.length - first)
+        : timesWithin(frames, first, sheetTimes, from, to, allTimes);
       if (count === 0) continue;
-      const times = allTimes.subarray(0, count);
+      const times = hasEveryTime ? sheetTimes.subarray(first, first + count) : allTimes.subarray(0, count);
       if (this.#singly.length > 0) this.#readSingly(table, first, count, readings);
       for (let index = 0; index < this.derived.length; index++) {
         const { fact, instance } = this.derived[index]!;
         const own = readings.subarray(index * count, (index + 1) * count);
-        instance.computeRows?.(columnAt.get(instance.places![0]!)!, elapsed, first, own);
+        instance.computeRows?.(columnAt(columns, instance.places![0]!), elapsed, first, own);
         if (fact.type === "string") for (let at = 0; at < count; at++) own[at] = wordNumber(own[at]!, times[at]!);
         take(index, times, own);
       }

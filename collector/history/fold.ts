@@ -1,11 +1,10 @@
 import { probeFacts } from "../../shared/facts/catalogue.ts";
 import type { Layout } from "../../shared/series.ts";
-import { Deriver } from "./derive.ts";
+import { ALL_TIME, Deriver } from "./derive.ts";
 import type { Sheet } from "./sheet.ts";
 import type { SeriesName } from "./store/shelves.ts";
 import { Summary } from "./summary.ts";
 
-const ALL_TIME = { from: -Infinity, to: Infinity };
 const known = new WeakMap<Layout, { deriver: Deriver; names: string[] }>();
 
 function derivationOf(layout: Layout): { deriver: Deriver; names: string[] } {

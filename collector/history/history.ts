@@ -8,13 +8,15 @@ import { draftRawChunk } from "./codec/raw-chunk.ts";
 import { Space } from "./codec/space.ts";
 import type { HistoryConfig } from "./config.ts";
 import { MomentQueue, momentsOf, type Moment } from "./moments.ts";
+import { QueryThread } from "./query/thread.ts";
 import { Reader } from "./reader.ts";
 import type { ReceivedSegment, UnstoredPart } from "./segment.ts";
 import { everySeries, sheetOfSegment, type Sheet, type Wanted } from "./sheet.ts";
 import { Ledger } from "./store/ledger.ts";
 import { Merger } from "./store/merger.ts";
 import { Retention } from "./store/retention.ts";
-import { Shelves } from "./store/shelves.ts";
+import { HISTORY_SCHEMA } from "./store/schema.ts";
+import { Shelves, type Listed } from "./store/shelves.ts";
 import { FRESH, HOURS, MINUTES, RAW, type Tier } from "./tiers.ts";
 import { nextTurn, turnIsOver } from "./turns.ts";
 
@@ -46,6 +48,7 @@ interface HistoryEvents {
 /** Every node's readings, each stored exactly once in each tier. */
 export class History extends EventEmitter<HistoryEvents> {
   readonly reader: Reader;
+  readonly thread: QueryThread;
   readonly now: () => number;
   readonly #core: Core;
   readonly #log: Log;
@@ -62,13 +65,16 @@ export class History extends EventEmitter<HistoryEvents> {
 
   constructor(core: Core, options: HistoryOptions) {
     super();
-    const { database, fleet } = (this.#core = core);
+    const { database } = (this.#core = core);
     const log = (this.#log = withoutRepeats(core.log));
+    database.migrate("history", HISTORY_SCHEMA);
     const shelves = (this.#shelves = new Shelves(database));
     const ledger = (this.#ledger = new Ledger(database));
     this.now = options.clock ?? Date.now;
     this.#startedAt = this.now();
-    this.reader = new Reader({ shelves, ledger, fleet, log, open: (node) => options.open(node) });
+    const open = (node: NodeId): readonly ReceivedSegment[] => options.open(node);
+    this.reader = new Reader({ shelves, ledger, open, reportDamage: (...damage) => this.#reportDamage(...damage) });
+    this.thread = new QueryThread(options.path, log, open);
     this.#merger = new Merger(database, log, shelves);
     this.#retention = new Retention(core, shelves, options.config, options.path);
     this.#tidyIn(TIDY_EVERY_MS);
@@ -154,6 +160,13 @@ export class History extends EventEmitter<HistoryEvents> {
   close(): void {
     this.isClosed = true;
     clearTimeout(this.#timer);
+    this.thread.close();
+  }
+
+  #reportDamage(node: NodeId, chunk: Listed, error: unknown): void {
+    const [start, end] = [chunk.start, chunk.end].map((time) => new Date(time).toISOString());
+    const name = this.#core.fleet.get(node)?.name ?? `node ${node}`;
+    this.#log.error(`the history of ${name} from ${start} to ${end} is damaged and left out: ${messageOf(error)}`);
   }
 
   /** A segment that can never be stored is dropped, or its node would send it for ever and hold up all others. */

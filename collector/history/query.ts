@@ -6,14 +6,16 @@ import { byName } from "../fleet/name-order.ts";
 import type { History } from "./history.ts";
 import { Group, type Aggregate, type Grid } from "./query/aggregate.ts";
 import { MOST_POINTS, type Allowance } from "./query/allowance.ts";
-import { cellsOf, type Entry, type Shape } from "./query/entry.ts";
-import { Gatherer, type Gathered } from "./query/gather.ts";
+import type { Entry, Shape } from "./query/entry.ts";
+import { Gatherer, NOTHING_REMOTE, type Ask, type Gathered } from "./query/gather.ts";
 import { gapsWithin, planQuery, roundDown, type Layer } from "./query/plan.ts";
+import { shareOut } from "./query/share.ts";
 import type { Gap, QuerySource, SourceSeries } from "./source.ts";
 import { turnIsOver } from "./turns.ts";
 
 export type { QuerySeries } from "./query/answer-schema.ts";
 
+const LEAST_NODES_TO_SHARE = 100;
 const NODES_PER_REMOTE_READ = 50;
 /** An aggregate reads this far before its range, so that its first steps have the nodes that read just before. */
 const LEAD_MS = 60_000;
@@ -45,12 +47,47 @@ export interface Stores {
   remote?: QuerySource | undefined;
 }
 
+async function* readOnTwoThreads(history: History, nodes: readonly Node[], wanted: Ask, allowance: Allowance) {
+  const { thread } = history;
+  const gatherer = new Gatherer(history, allowance, wanted);
+  const shared = shareOut(nodes.length, {
+    async here(place) {
+      const gathered = await gatherer.gather(nodes[place]!.id, NOTHING_REMOTE);
+      // A node counts from its turn on, whichever thread has read it.
+      allowance.hold(-gathered.points);
+      return gathered;
+    },
+    there: (from, to) =>
+      thread.hasRoom
+        ? thread.gather(
+            wanted,
+            nodes.slice(from, to).map(({ id }) => id),
+          )
+        : undefined,
+  });
+  thread.isTaken = true;
+  try {
+    let place = 0;
+    for await (const { instances, damaged, used, points } of shared) {
+      allowance.hold(points);
+      yield { instances, damaged, used, points, node: nodes[place++]!, incomplete: undefined } satisfies Found;
+    }
+  } finally {
+    thread.isTaken = false;
+  }
+}
+
 async function* readNodes({ history, remote }: Stores, query: Query, from: number, allowance: Allowance) {
-  const { fact, nodes, param, stepMs = 1 } = query;
+  const { fact, nodes, param, stat, bands, stepMs = 1 } = query;
   const to = roundDown(query.to, stepMs) + stepMs - 1;
   const { layers, remoteUntil } = planQuery({ from, to, stepMs }, history.extent(), remote !== undefined);
-  const gatherer = new Gatherer(history, allowance, fact, param, query.bands || query.stat !== "mean");
+  const wanted: Ask = { fact, param, stat, bands, layers, stepMs };
   const gaps = gapsWithin(remote?.gaps ?? [], { from: Math.max(from, remoteUntil), to, stepMs });
+  const isLocal = !remote || (remoteUntil <= from && gaps.length === 0);
+  if (isLocal && nodes.length >= LEAST_NODES_TO_SHARE && !history.thread.isTaken) {
+    return yield* readOnTwoThreads(history, nodes, wanted, allowance);
+  }
+  const gatherer = new Gatherer(history, allowance, wanted);
   let incomplete: string | undefined;
   async function ask(some: readonly Node[], range: Gap): Promise<SourceSeries[]> {
     if (!remote || range.from > range.to || incomplete !== undefined) return [];
@@ -70,7 +107,7 @@ async function* readNodes({ history, remote }: Stores, query: Query, from: numbe
     for (const node of some) {
       const isOwn = (series: SourceSeries): boolean => series.node === node.id;
       const fromRemote = { older: older.filter(isOwn), lost: lost.filter(isOwn) };
-      const { instances, damaged, used, points } = await gatherer.gather(node.id, layers, fromRemote, stepMs);
+      const { instances, damaged, used, points } = await gatherer.gather(node.id, fromRemote);
       yield { instances, damaged, used, points, node, incomplete } satisfies Found;
     }
   }
@@ -103,7 +140,7 @@ async function eachSeries(stores: Stores, query: Query, allowance: Allowance): P
   const entries: Entry[] = [];
   for await (const found of readNodes(stores, query, roundDown(query.from, query.stepMs ?? 1), allowance)) {
     for (const instance of instancesOf(found)) {
-      const cells = instance ? cellsOf(instance.summary, query) : new Float64Array(0);
+      const cells = instance?.cells ?? new Float64Array(0);
       entries.push({ head: headOf(query, found, instance?.params ?? {}), cells });
     }
   }

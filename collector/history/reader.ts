@@ -1,7 +1,4 @@
-import type { Log } from "../../shared/log.ts";
 import type { Labels, NodeId } from "../../shared/node.ts";
-import { messageOf } from "../../shared/refusal.ts";
-import type { Fleet } from "../fleet/fleet.ts";
 import { Envelope } from "./codec/envelope.ts";
 import { readRawChunk } from "./codec/raw-chunk.ts";
 import type { Space } from "./codec/space.ts";
@@ -35,8 +32,7 @@ export interface SeriesChoice {
 interface Parts {
   shelves: Shelves;
   ledger: Ledger;
-  fleet: Fleet;
-  log: Log;
+  reportDamage(node: NodeId, chunk: Listed, error: unknown): void;
   open(node: NodeId): readonly ReceivedSegment[];
 }
 
@@ -107,15 +103,13 @@ export class Reader {
   }
 
   #decode(node: NodeId, chunk: Listed, topic: string | undefined, decode: (opened: Envelope) => void): boolean {
-    const { shelves, fleet, log } = this.#parts;
+    const { shelves } = this.#parts;
     try {
       decode(new Envelope(shelves.open(chunk), topic));
       return true;
     } catch (error) {
       if (shelves.hasExpired(chunk)) return true;
-      const [start, end] = [chunk.start, chunk.end].map((time) => new Date(time).toISOString());
-      const name = fleet.get(node)?.name ?? `node ${node}`;
-      log.error(`the history of ${name} from ${start} to ${end} is damaged and left out: ${messageOf(error)}`);
+      this.#parts.reportDamage(node, chunk, error);
       return false;
     }
   }

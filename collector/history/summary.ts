@@ -44,29 +44,32 @@ export class Summary {
 
   add(time: number, count: number, sum: number, min: number, max: number): void {
     const at = this.length;
-    if (at > 0 && time <= this.times[at - 1]!) {
-      if (time === this.times[at - 1]) return this.#join(at - 1, count, sum, min, max);
-      this.#unsettledFrom = Math.min(this.#unsettledFrom, time);
-    }
     if (at === this.times.length) this.#grow();
     this.times[at] = time;
     this.counts[at] = count;
     this.sums[at] = sum;
     this.minima[at] = min;
     this.maxima[at] = max;
-    this.length = at + 1;
+    if (at === 0 || time > this.times[at - 1]!) this.length = at + 1;
+    else this.#takeLate();
   }
 
   /** Adds the readings that are not missing. Without `extremes`, which take the most time, the means stand for them. */
   addReadings(times: Float64Array, readings: Float64Array, stepMs: number, extremes: boolean): void {
-    for (let row = 0; row < times.length;) {
-      const start = Math.floor(times[row]! / stepMs) * stepMs;
+    const rows = times.length;
+    let end = NaN;
+    for (let row = 0; row < rows;) {
+      const first = times[row]!;
+      const start = first >= end && first < end + stepMs ? end : Math.floor(first / stepMs) * stepMs;
+      end = start + stepMs;
       let count = 0;
       let sum = 0;
       let last = 0;
       let min = Infinity;
       let max = -Infinity;
-      for (const end = start + stepMs; row < times.length && times[row]! < end && times[row]! >= start; row++) {
+      for (; row < rows; row++) {
+        const time = times[row]!;
+        if (time >= end || time < start) break;
         const reading = readings[row]!;
         if (!Number.isFinite(reading)) continue;
         count++;
@@ -81,7 +84,16 @@ export class Summary {
         const isApart = Math.abs(sum - count * last) > count * Number.EPSILON * Math.abs(sum);
         min = max = isApart ? sum / count : last;
       }
-      this.add(start, count, sum, min, max);
+      // Fractions that are handed to a call are copied to the heap, so the step is written in place.
+      const at = this.length;
+      if (at === this.times.length) this.#grow();
+      this.times[at] = start;
+      this.counts[at] = count;
+      this.sums[at] = sum;
+      this.minima[at] = min;
+      this.maxima[at] = max;
+      if (at === 0 || start > this.times[at - 1]!) this.length = at + 1;
+      else this.#takeLate();
     }
   }
 
@@ -110,11 +122,18 @@ export class Summary {
     this.#unsettledFrom = Infinity;
   }
 
-  #join(at: number, count: number, sum: number, min: number, max: number): void {
-    this.counts[at]! += count;
-    this.sums[at]! += sum;
-    if (min < this.minima[at]!) this.minima[at] = min;
-    if (max > this.maxima[at]!) this.maxima[at] = max;
+  /** Takes in the step that stands just past the end, and is no later than the last. */
+  #takeLate(): void {
+    const { times, counts, sums, minima, maxima, length: at } = this;
+    if (times[at]! < times[at - 1]!) {
+      this.#unsettledFrom = Math.min(this.#unsettledFrom, times[at]!);
+      this.length++;
+      return;
+    }
+    counts[at - 1]! += counts[at]!;
+    sums[at - 1]! += sums[at]!;
+    if (minima[at]! < minima[at - 1]!) minima[at - 1] = minima[at]!;
+    if (maxima[at]! > maxima[at - 1]!) maxima[at - 1] = maxima[at]!;
   }
 
   #grow(): void {

@@ -45,7 +45,8 @@ export async function run(): Promise<Row[]> {
       ),
     ]);
     const queries = await inClosedNetwork<Row[]>(part("queries"), "compareQueries", folder, end);
-    return [...generated, ...recorded, ...queries, forecastRow()];
+    const year = await inClosedNetwork<Row[]>(part("year"), "measureYear", folder);
+    return [...generated, ...recorded, ...queries, ...year, forecastRow()];
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -1,6 +1,6 @@
 // Codes that need no table, for short runs of numbers of which most are small. A number's lowest bits stand as they are,
 // and the rest behind its length in unary.
-import { bitLength, POWERS_OF_TWO, type BitReader, type BitWriter } from "./bits.ts";
+import { bitLength, POWERS_OF_TWO, STRIDE, type BitReader, type BitWriter } from "./bits.ts";
 
 const LONGEST = 54;
 const tallies = new Int32Array(LONGEST + 1);
@@ -37,6 +37,14 @@ export function writeGolomb(writer: BitWriter, numbers: Float64Array, count: num
 
 /** One number. */
 export function readGolomb(reader: BitReader, width: number): number {
+  const word = reader.view.getInt32(reader.at >> 3, true) >> (reader.at & 7);
+  const excess = 31 - Math.clz32(word & -word);
+  const isLonger = Number(excess > 0);
+  const rest = width + excess - isLonger;
+  if (word !== 0 && excess + 1 + rest <= STRIDE) {
+    reader.at += excess + 1 + rest;
+    return (isLonger << rest) | ((word >> (excess + 1)) & ((1 << rest) - 1));
+  }
   let length = width;
   while (reader.bits(1) === 0) if (++length > LONGEST) throw new RangeError("its numbers are too long");
   return length === width ? reader.bits(width) : POWERS_OF_TWO[length - 1]! + reader.bits(length - 1);

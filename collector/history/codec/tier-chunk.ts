@@ -174,10 +174,18 @@ export function readTierChunk(
     const columns = isZero ? [meansFor(count).fill(0, 0, count)] : readColumns(reader, count, extremes);
     const [steps, counts, means] = [stepsFor(count), countsFor(count), columns[0]!];
     const [minima, maxima] = [columns[1] ?? means, columns[2] ?? means];
-    for (let at = 0; at < count; at++) {
-      const time = steps[at]! * tierStepMs;
-      if (time < from || time > to) continue;
-      summary.add(Math.floor(time / stepMs) * stepMs, counts[at]!, counts[at]! * means[at]!, minima[at]!, maxima[at]!);
+    for (let at = 0; at < count;) {
+      const start = Math.floor((steps[at]! * tierStepMs) / stepMs) * stepMs;
+      let [readings, sum, min, max] = [0, 0, Infinity, -Infinity];
+      do {
+        const time = steps[at]! * tierStepMs;
+        if (time < from || time > to) continue;
+        readings += counts[at]!;
+        sum += counts[at]! * means[at]!;
+        if (minima[at]! < min) min = minima[at]!;
+        if (maxima[at]! > max) max = maxima[at]!;
+      } while (++at < count && steps[at]! * tierStepMs < start + stepMs);
+      if (readings > 0) summary.add(start, readings, sum, min, max);
     }
   }
 }

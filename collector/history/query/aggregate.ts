@@ -1,5 +1,5 @@
 import { freshForMs } from "../../../shared/series.ts";
-import { statOf, widthOf, type Shape } from "./entry.ts";
+import { widthOf, type Shape } from "./entry.ts";
 import type { Instance } from "./gather.ts";
 
 export const AGGREGATES = ["mean", "sum", "min", "max", "count"] as const;
@@ -36,18 +36,20 @@ export class Group {
    * Nodes read at different moments, so a step that is short or has just begun lacks some of them, and a sum would dip.
    * Therefore a reading also counts in the empty steps after it that end while it is fresh.
    */
-  add({ summary, periodMs }: Instance, { stepMs, evenFrom, end }: Grid): void {
-    const { length, times, minima, maxima } = summary;
+  add({ cells, periodMs }: Instance, { stepMs, evenFrom, end }: Grid): void {
+    const width = widthOf(this.#shape);
     const freshMs = freshForMs({ probe: "", series: [], periodMs });
-    for (let at = 0; at < length; at++) {
-      const time = times[at]!;
-      const value = statOf(summary, at, this.#shape.stat);
-      this.#put(time, value, minima[at]!, maxima[at]!);
+    for (let at = 0; at < cells.length; at += width) {
+      const time = cells[at]!;
+      const value = cells[at + 1]!;
+      const low = this.#shape.bands ? cells[at + 2]! : value;
+      const high = this.#shape.bands ? cells[at + 3]! : value;
+      this.#put(time, value, low, high);
       if (time < evenFrom) continue;
-      const next = at + 1 < length ? times[at + 1]! : end;
+      const next = at + width < cells.length ? cells[at + width]! : end;
       for (let empty = time + stepMs; empty < next; empty += stepMs) {
         if (Math.min(empty + stepMs, end) - (time + stepMs) > freshMs) break;
-        this.#put(empty, value, minima[at]!, maxima[at]!);
+        this.#put(empty, value, low, high);
       }
     }
   }

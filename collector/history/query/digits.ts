@@ -53,18 +53,18 @@ export function writeNumber(
   const isWhole = Math.floor(size) === size;
   if (!(size < 1e15) || (!isWhole && (isExact || size < 1e-8))) return writeSlowly(view, at, number);
   if (number < 0) view.setUint8(at++, MINUS);
-  if (isWhole || size >= 1e8) return writeWhole(view, at, Math.floor(size + 0.5));
+  if (isWhole || size >= 99_999_999.95) return writeWhole(view, at, Math.floor(size + 0.5));
   let decimals = 9 - digitsIn(size | 0);
   while (size * POWERS_OF_TEN[decimals]! < 1e8) decimals++;
   const unit = POWERS_OF_TEN[decimals]!;
-  const scaled = Math.floor(size * unit + 0.5);
-  const whole = Math.floor(scaled / unit);
-  const fraction = (scaled - whole * unit) | 0;
-  at = writeWhole(view, at, whole);
+  let whole = size | 0;
+  let fraction = ((size - whole) * unit + 0.5) | 0;
+  if (fraction === unit) [whole, fraction] = [whole + 1, 0];
+  at = writeDigits(view, at, whole, digitsIn(whole));
   if (fraction === 0) return at;
   view.setUint8(at++, DOT);
   if (decimals > 8) at = writeDigits(view, at, (fraction / 1e8) | 0, decimals - 8);
-  at = writeDigits(view, at, fraction % 1e8, Math.min(8, decimals));
+  at = decimals > 8 ? writeDigits(view, at, fraction % 1e8, 8) : writeDigits(view, at, fraction, decimals);
   while (view.getUint8(at - 1) === ZERO) at--;
   return at;
 }

@@ -19,7 +19,7 @@ export interface Entry {
 
 export const widthOf = ({ bands }: Pick<Shape, "bands">): number => (bands ? 4 : 2);
 
-export function statOf(summary: Summary, at: number, stat: Shape["stat"]): number {
+function statOf(summary: Summary, at: number, stat: Shape["stat"]): number {
   if (stat === "max" || summary.isWords) return summary.maxima[at]!;
   return stat === "min" ? summary.minima[at]! : meanOf(summary, at);
 }

@@ -4,25 +4,38 @@ import { Refusal } from "../../../shared/refusal.ts";
 import type { Layout } from "../../../shared/series.ts";
 import { byName } from "../../fleet/name-order.ts";
 import { Space } from "../codec/space.ts";
-import { Deriver } from "../derive.ts";
-import type { History } from "../history.ts";
+import { ALL_TIME, Deriver } from "../derive.ts";
+import type { Reader } from "../reader.ts";
 import type { Sheet } from "../sheet.ts";
-import type { SourceSeries } from "../source.ts";
+import type { Gap, SourceSeries } from "../source.ts";
 import { Summary, wordCode, wordNumber } from "../summary.ts";
 import { SHELVES } from "../tiers.ts";
 import { turnIsOver } from "../turns.ts";
 import type { Allowance } from "./allowance.ts";
+import { cellsOf, type Shape } from "./entry.ts";
 import { roundDown, type Layer } from "./plan.ts";
+
+/** What is wanted of each node. */
+export interface Ask extends Shape {
+  fact: Fact;
+  param: string | undefined;
+  layers: readonly Layer[];
+  stepMs: number;
+}
 
 export interface Instance {
   params: Labels;
   /** Of its probe; 0 if unknown. */
   periodMs: number;
-  summary: Summary;
+  /** As in an `Entry`. */
+  cells: Float64Array;
 }
 
+type Growing = Omit<Instance, "cells"> & { summary: Summary };
+type Local = { readonly reader: Reader; readonly isClosed: boolean };
+
 export interface Gathered {
-  /** Those with readings, by parameter. They are valid until the next node is gathered. */
+  /** Those with readings, by parameter. */
   instances: Instance[];
   /** How many chunks could not be read. */
   damaged: number;
@@ -39,6 +52,8 @@ export interface FromRemote {
   lost: readonly SourceSeries[];
 }
 
+export const NOTHING_REMOTE: FromRemote = { older: [], lost: [] };
+
 /** A sheet is used up before the next pause, so all queries share this. */
 const space = new Space();
 const keys = new WeakMap<Labels, string>();
@@ -50,7 +65,8 @@ function keyOf(params: Labels): string {
 
 /** Reads one fact of node after node. An instance lives on through changes of layout and from tier to tier. */
 export class Gatherer {
-  readonly #history: History;
+  readonly #history: Local;
+  readonly #ask: Ask;
   readonly #allowance: Allowance;
   readonly #fact: Fact;
   readonly #extremes: boolean;
@@ -58,19 +74,21 @@ export class Gatherer {
   readonly #derivers = new WeakMap<Layout, Deriver>();
   /** Each node gets those of the one before, so that they grow only once. */
   readonly #summaries: Summary[] = [];
-  #instances = new Map<string, Instance>();
+  #instances = new Map<string, Growing>();
   #points = 0;
 
-  constructor(history: History, allowance: Allowance, fact: Fact, param: string | undefined, extremes: boolean) {
+  constructor(history: Local, allowance: Allowance, ask: Ask) {
+    const { fact, param } = (this.#ask = ask);
     this.#history = history;
     this.#allowance = allowance;
     this.#fact = fact;
-    this.#extremes = extremes || fact.type === "string";
+    this.#extremes = ask.bands || ask.stat !== "mean" || fact.type === "string";
     this.#takes = ({ params }) => param === undefined || params[fact.param ?? ""] === param;
   }
 
-  /** Where the remote store has points, they take the place of layers that are coarser than `stepMs`. */
-  async gather(node: NodeId, layers: readonly Layer[], remote: FromRemote, stepMs: number): Promise<Gathered> {
+  /** Where the remote store has points, they take the place of layers that are coarser than the step. */
+  async gather(node: NodeId, remote: FromRemote): Promise<Gathered> {
+    const { layers, stepMs } = this.#ask;
     [this.#instances, this.#points] = [new Map(), 0];
     const remoteFrom = this.#addRemote(remote.older);
     const gathered: Gathered = { instances: [], damaged: 0, used: [], points: 0 };
@@ -82,7 +100,9 @@ export class Gatherer {
     }
     this.#addRemote(remote.lost.map((series) => this.#lacking(series, stepMs)));
     const paramOf = ({ params }: Instance): string => Object.values(params).join(" ");
-    gathered.instances = [...this.#instances.values()].filter(({ summary }) => summary.length > 0);
+    for (const { params, periodMs, summary } of this.#instances.values()) {
+      if (summary.length > 0) gathered.instances.push({ params, periodMs, cells: cellsOf(summary, this.#ask) });
+    }
     gathered.instances.sort((a, b) => byName.compare(paramOf(a), paramOf(b)));
     gathered.points = this.#points;
     return gathered;
@@ -131,11 +151,12 @@ export class Gatherer {
     const { reader } = this.#history;
     const { chunks, open } = reader.snapshot(node, layer.tier, layer.from, layer.to);
     const gathering = { from: layer.from, to: layer.to, stepMs: layer.stepMs, extremes: this.#extremes };
-    const take = (sheet: Sheet | undefined): void => sheet && this.#addSheet(sheet, layer);
     const { name: fact, probe } = this.#fact;
     const summaryOf = (params: Labels, periodMs: number): Summary => this.#summaryOf(params, periodMs);
     let damaged = 0;
     for (const chunk of chunks) {
+      const range = chunk.start >= layer.from && chunk.end <= layer.to ? ALL_TIME : layer;
+      const take = (sheet: Sheet): void => this.#addSheet(sheet, range, layer.stepMs);
       const isWhole =
         SHELVES[chunk.shelf]!.name === "raw"
           ? reader.readSheet(node, chunk, { probe, wanted: this.#wanted }, space.reset(), take)
@@ -145,7 +166,8 @@ export class Gatherer {
       if (turnIsOver()) yield;
     }
     for (const part of open) {
-      take(reader.openSheet(part, this.#wanted, space.reset()));
+      const sheet = reader.openSheet(part, this.#wanted, space.reset());
+      if (sheet) this.#addSheet(sheet, layer, layer.stepMs);
       this.#count();
       if (turnIsOver()) yield;
     }
@@ -164,12 +186,12 @@ export class Gatherer {
     return derived.length > 0 ? places : undefined;
   };
 
-  #addSheet({ times, tables }: Sheet, layer: Layer): void {
+  #addSheet({ times, tables }: Sheet, range: Gap, stepMs: number): void {
     for (const table of tables) {
       const deriver = this.#derivers.get(table.layout)!;
-      deriver.run(table, times, layer, (index, at, readings) => {
+      deriver.run(table, times, range, (index, at, readings) => {
         const summary = this.#summaryOf(deriver.derived[index]!.instance.params, table.layout.periodMs);
-        summary.addReadings(at, readings, layer.stepMs, this.#extremes);
+        summary.addReadings(at, readings, stepMs, this.#extremes);
       });
     }
   }

@@ -1,8 +1,8 @@
 // The bytes of final chunks. To reach the middle of a long row SQLite reads every page before it, and short rows leave
 // pages part empty. So a shelf's chunks are laid end to end, and cut into rows that each fill one page. They expire in
 // about the order in which they came, so few pages are kept for a part of their bytes.
-import type { Database } from "../../storage/database.ts";
 import type { Stored } from "../codec/envelope.ts";
+import type { Statements } from "./read-only.ts";
 
 /** The most that a row can hold within a page of 4096 bytes. */
 export const PAGE_BYTES = 4054;
@@ -24,7 +24,7 @@ function startOf({ shelf, id }: Omit<Final, "size">): { first: number; offset: n
 const SELECT = "SELECT bytes FROM history_pages WHERE id = ?";
 
 /** Gives the chunk's id, which is above 0 and never used again. Call it inside a write. */
-export function insertFinal(database: Database, shelf: number, bytes: Uint8Array): number {
+export function insertFinal(database: Statements, shelf: number, bytes: Uint8Array): number {
   const sql = "UPDATE history_shelves SET written = written + max(1, ?1) WHERE shelf = ?2 RETURNING written";
   const id = database.get<{ written: number }>(sql, bytes.length, shelf)!.written - Math.max(1, bytes.length);
   let { first: page, offset } = startOf({ shelf, id });
@@ -44,7 +44,7 @@ export function insertFinal(database: Database, shelf: number, bytes: Uint8Array
 }
 
 /** Call it inside a write. */
-export function deleteFinal(database: Database, final: Final): void {
+export function deleteFinal(database: Statements, final: Final): void {
   const { first, offset } = startOf(final);
   const end = offset + final.size;
   const last = first + Math.ceil(end / PAGE_BYTES) - 1;
@@ -58,23 +58,42 @@ export function deleteFinal(database: Database, final: Final): void {
   release(last, end - (last - first) * PAGE_BYTES);
 }
 
+/** A chunk's head and its times most often fit, and a few more bytes cost less than another statement. */
+const LEAST_FETCHED = 768;
+const SELECT_PART = "SELECT substr(bytes, ?, ?) AS bytes FROM history_pages WHERE id = ?";
+/** From place ?2 of page ?1 to before place ?4 of page ?3. SQLite joins the bytes as text, and leaves them as they are. */
+const SELECT_PARTS = `
+  SELECT CAST(group_concat(CASE id WHEN ?1 THEN substr(bytes, ?2 + 1) WHEN ?3 THEN substr(bytes, 1, ?4) ELSE bytes END, '')
+    AS BLOB) AS bytes FROM history_pages WHERE id BETWEEN ?1 AND ?3`;
+
+/** Whole pages would mostly be garbage, which brings on full collections of the heap. */
+function fetch(database: Statements, shelf: number, id: number, size: number): Uint8Array {
+  const { first, offset } = startOf({ shelf, id });
+  const further = Math.floor((offset + size - 1) / PAGE_BYTES);
+  const row =
+    further === 0
+      ? database.get<Stored>(SELECT_PART, offset + 1, size, first)
+      : database.get<Stored>(SELECT_PARTS, first, offset, first + further, offset + size - further * PAGE_BYTES);
+  if (row?.bytes?.length !== size) throw new RangeError("one of its pages is lost");
+  return row.bytes;
+}
+
 let room = new Uint8Array(0);
 
-/** Fetches pages as they are asked for, and throws if one is gone. It is valid until the next is opened. */
-export function openFinal(database: Database, final: Final): Required<Stored> {
-  const { first, offset } = startOf(final);
-  if (room.length < final.size + 2 * PAGE_BYTES) room = new Uint8Array(2 * (final.size + PAGE_BYTES));
-  const loaded = new Set<number>();
+/** Fetches bytes as they are asked for, and throws if they are gone. It is valid until the next is opened. */
+export function openFinal(database: Statements, { shelf, id, size }: Final): Required<Stored> {
+  if (room.length < size) room = new Uint8Array(2 * size);
+  let [start, end] = [0, 0];
   return {
-    bytes: room.subarray(offset, offset + final.size),
+    bytes: room.subarray(0, size),
     load(from, to) {
-      for (let page = Math.floor((offset + from) / PAGE_BYTES); page * PAGE_BYTES < offset + to; page++) {
-        if (loaded.has(page)) continue;
-        const bytes = database.get<Stored>(SELECT, first + page)?.bytes;
-        if (bytes?.length !== PAGE_BYTES) throw new RangeError("one of its pages is lost");
-        room.set(bytes, page * PAGE_BYTES);
-        loaded.add(page);
-      }
+      if (from < start || from > end) start = end = from;
+      if (to <= end) return;
+      // A reader that goes straight on gets ever more at a go.
+      let until = Math.max(to, end + Math.max(LEAST_FETCHED, end - start));
+      if (until + LEAST_FETCHED > size) until = size;
+      room.set(fetch(database, shelf, id + end, until - end), end);
+      end = until;
     },
   };
 }

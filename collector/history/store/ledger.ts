@@ -1,6 +1,6 @@
 import type { NodeId } from "../../../shared/node.ts";
-import type { Database } from "../../storage/database.ts";
 import type { ReceivedSegment, UnstoredPart } from "../segment.ts";
+import type { Statements } from "./read-only.ts";
 
 /** An agent repeats a segment only until it hears that it is stored, so runs that were stored long ago can go. */
 const RUNS_PER_NODE = 256;
@@ -13,9 +13,9 @@ interface Run {
 
 /** Which frames have been stored. It outlasts their chunks, so a repeat is known after they are merged or expired. */
 export class Ledger {
-  readonly #database: Database;
+  readonly #database: Statements;
 
-  constructor(database: Database) {
+  constructor(database: Statements) {
     this.#database = database;
   }
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import type { Database } from "../../storage/database.ts";
+import type { Statements } from "./read-only.ts";
 
 /** A name's row promises to outlive every chunk that ends by a time. Promising this far ahead saves most updates. */
 const LEASE_MS = 3_600_000;
@@ -10,14 +10,14 @@ const digestOf = (text: string): Buffer => createHash("sha256").update(text).dig
 
 /** The names of one kind, each stored once for all the chunks and nodes that have it. */
 export class Names<Named> {
-  readonly #database: Database;
+  readonly #database: Statements;
   readonly #kind: number;
   readonly #parse: (text: string) => Named;
   readonly #leases = new Map<string, { id: number; until: number }>();
   readonly #byId = new Map<number, Named>();
   #characters = 0;
 
-  constructor(database: Database, kind: number, parse: (text: string) => Named) {
+  constructor(database: Statements, kind: number, parse: (text: string) => Named) {
     this.#database = database;
     this.#kind = kind;
     this.#parse = parse;

@@ -1,12 +1,12 @@
 import type { Labels, NodeId } from "../../../shared/node.ts";
 import type { Layout } from "../../../shared/series.ts";
 import { layoutFromText } from "../../../shared/wire/layouts.ts";
-import type { Database, SqlValue } from "../../storage/database.ts";
+import type { SqlValue } from "../../storage/database.ts";
 import { enclose, type Draft, type Stored } from "../codec/envelope.ts";
 import { FRESH, type Tier } from "../tiers.ts";
 import { deleteFinal, insertFinal, openFinal } from "./finals.ts";
 import { Names } from "./names.ts";
-import { HISTORY_SCHEMA } from "./schema.ts";
+import type { Statements } from "./read-only.ts";
 
 export interface ChunkRow {
   node: NodeId;
@@ -52,10 +52,9 @@ function nextDue(node: NodeId, periodMs: number, now: number): number {
 /** The chunks of every tier. */
 export class Shelves {
   readonly names: { layouts: Names<Layout>; series: Names<SeriesName> };
-  readonly #database: Database;
+  readonly #database: Statements;
 
-  constructor(database: Database) {
-    database.migrate("history", HISTORY_SCHEMA);
+  constructor(database: Statements) {
     this.#database = database;
     const parse = (text: string): SeriesName => JSON.parse(text) as SeriesName;
     this.names = { layouts: new Names(database, 0, layoutFromText), series: new Names(database, 1, parse) };

@@ -63,13 +63,13 @@ function recordingOf(segmentCount: number, series: readonly ((second: number) =>
   });
 }
 
-function randomFrom(seed: number): () => number {
+export function randomFrom(seed: number): () => number {
   let state = 1 + 7919 * seed;
   return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 }
 
 /** Wanders about 1, with noise on top. */
-function wandering(random: () => number, noise: number): () => number {
+export function wandering(random: () => number, noise: number): () => number {
   let level = 1;
   return () => (level += 0.001 * (1 - level) + 0.01 * (random() - 0.5)) * (1 + noise * (random() + random() - 1));
 }

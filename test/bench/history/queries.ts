@@ -1,15 +1,12 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { Agent, get, type RequestOptions } from "node:http";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { socketAddress } from "../../../collector/api/socket-address.ts";
 import { stepFor } from "../../../collector/history/query/plan.ts";
 import { generatedSegments, SEGMENT_FRAMES } from "../../history/generated.ts";
-import { Daemon, until } from "../../support/daemons.ts";
 import { SERIES_PER_MACHINE } from "../generated-machine.ts";
 import { row, type Row } from "../row.ts";
 import type { NodeData } from "./data.ts";
 import { encodeSeries, PROMETHEUS, startPrometheus, writeRequest } from "./peers.ts";
+import { longestWait, repeated, timed, withCollector } from "./requests.ts";
 import { LoadedStore, SEGMENT_MS } from "./store.ts";
 
 const NODES = 1000;
@@ -17,7 +14,6 @@ const KINDS = 10;
 const POINTS = 500;
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
-const agent = new Agent({ keepAlive: true });
 
 const BUSY = ["user", "nice", "system", "irq", "softirq", "steal"];
 const rates = (modes: string[], nodes: string, step: string): string =>
@@ -29,15 +25,6 @@ const PROMQL: Record<string, (nodes: string, step: string) => string> = {
   "cpu.busyPercent": (nodes, step) =>
     `100/(1+(${rates(["idle", "iowait"], nodes, step)})/(${rates(BUSY, nodes, step)}))`,
 };
-
-/** The ms until the last byte of the answer. */
-async function timed(request: RequestOptions): Promise<{ ms: number; body: Buffer }> {
-  const began = performance.now();
-  const body = await new Promise<Buffer>((resolve, reject) => {
-    get({ ...request, agent }, (response) => resolve(buffer(response))).on("error", reject);
-  });
-  return { ms: performance.now() - began, body };
-}
 
 function fleetUntil(end: number): NodeData[] {
   const lasting = (ms: number, seed: number) => ({
@@ -66,7 +53,7 @@ export async function loadPrometheus(folder: string, end: number): Promise<void>
   await prometheus.stop();
 }
 
-async function compare(socketPath: string, fact: string, isFleet: boolean, end: number): Promise<Row> {
+async function compare(socketPath: string, fact: string, isFleet: boolean, end: number): Promise<Row[]> {
   const rangeMs = isFleet ? HOUR_MS : DAY_MS;
   const stepMs = isFleet ? rangeMs / POINTS : stepFor(rangeMs, POINTS);
   const step = `${stepMs}ms`;
@@ -78,39 +65,34 @@ async function compare(socketPath: string, fact: string, isFleet: boolean, end: 
     { socketPath, path: `/api/query?${new URLSearchParams(ours).toString()}` },
     { hostname, port, path: `/api/v1/query_range?${new URLSearchParams(theirs).toString()}` },
   ];
-  const [warmUps, trials] = isFleet ? [1, 3] : [50, 50];
   const figures = [];
   for (const request of requests) {
-    const runs = [];
-    for (let run = 0; run < warmUps + trials; run++) runs.push(await timed(request));
-    const answer = JSON.parse(runs[0]!.body.toString());
+    const { answer, firstMs, warm } = await repeated(request, isFleet ? 3000 : 500);
     const series = answer.data?.result.map(({ values }) => values) ?? answer.map(({ points }) => points);
     if (series.length !== (isFleet ? NODES : 1) || series.some(({ length }) => length !== rangeMs / stepMs)) {
       throw new Error(`${request.path} lost points`);
     }
-    figures.push(runs.slice(warmUps).map(({ ms }) => ms));
+    figures.push({ firstMs, warm });
   }
   const quantity = `Query of ${isFleet ? "1,000 nodes' hour" : "one node's day"}, ${fact}`;
-  return row({
-    quantity,
-    unit: "ms",
-    ours: figures[0]!,
-    peer: { name: "Prometheus", figure: figures[1]! },
-    target: { atMost: 0.5 },
-  });
+  const [own, peer] = [figures[0]!, figures[1]!];
+  const name = "Prometheus";
+  return [
+    row({ quantity, unit: "ms", ours: own.warm, peer: { name, figure: peer.warm }, target: { atMost: 0.5 } }),
+    row({
+      quantity: `${quantity}, the first time`,
+      unit: "ms",
+      ours: own.firstMs,
+      peer: { name, figure: peer.firstMs },
+    }),
+  ];
 }
 
-/** How long the collector takes to answer something small while the heaviest query runs. */
 async function delayRow(socketPath: string, end: number): Promise<Row> {
-  let isRunning = true;
   const path = `/api/query?fact=cpu.busyPercent&since=${end - HOUR_MS}&until=${end}&step=2s`;
-  const heavy = timed({ socketPath, path }).finally(() => (isRunning = false));
-  const delays: number[] = [];
-  do delays.push((await timed({ socketPath, path: "/api/nodes/n1" })).ms);
-  while (isRunning);
-  await heavy;
   const quantity = "Longest wait of another request during a query of 1.8 million points";
-  return row({ quantity, unit: "ms", ours: Math.max(...delays), target: { atMost: 100 } });
+  const ours = await longestWait(socketPath, timed({ socketPath, path }));
+  return row({ quantity, unit: "ms", ours, target: { atMost: 50 } });
 }
 
 /** `loadPrometheus` has filled the folder, with the same `end`, which is a whole hour. */
@@ -131,18 +113,14 @@ export async function compareQueries(folder: string, end: number): Promise<Row[]
   const rows = [row({ quantity, unit: "µs/sample", ours: (user + system) / samples, target: { atMost: 0.12 } })];
 
   const prometheus = await startPrometheus(folder);
-  const config = join(folder, "collector.json");
-  writeFileSync(config, JSON.stringify({ view: { listen: "127.0.0.1:0" } }));
-  const collector = new Daemon(["collector", "--data", data, "--address", "127.0.0.1", "--config", config]);
-  const socketPath = socketAddress(data).path;
   try {
-    await until("the collector answers", () => timed({ socketPath, path: "/api/nodes/n1" }));
-    for (const isFleet of [true, false]) {
-      for (const fact of Object.keys(PROMQL)) rows.push(await compare(socketPath, fact, isFleet, end));
-    }
-    return [...rows, await delayRow(socketPath, end)];
+    return await withCollector(data, async (socketPath) => {
+      for (const isFleet of [true, false]) {
+        for (const fact of Object.keys(PROMQL)) rows.push(...(await compare(socketPath, fact, isFleet, end)));
+      }
+      return [...rows, await delayRow(socketPath, end)];
+    });
   } finally {
-    agent.destroy();
-    await Promise.all([collector.stop(), prometheus.stop()]);
+    await prometheus.stop();
   }
 }

@@ -1,0 +1,71 @@
+import { statSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import { installPath } from "../../../shared/install.ts";
+import type { Log } from "../../../shared/log.ts";
+import type { NodeId } from "../../../shared/node.ts";
+import type { ReceivedSegment } from "../segment.ts";
+import type { Ask, Gathered } from "./gather.ts";
+
+/** Its answers are taken between the main thread's slices, so it needs work in hand. */
+const MOST_BATCHES = 3;
+/** SQLite's log cannot start afresh while another connection reads without a break. */
+const LONGEST_LOG_BYTES = 32_000_000;
+
+export interface Batch {
+  ask: Omit<Ask, "fact"> & { fact: string };
+  nodes: { id: NodeId; open: readonly ReceivedSegment[] }[];
+}
+
+/** A second thread that gathers nodes for one large query at a time. It starts with the first. */
+export class QueryThread {
+  /** Whether a query is using it. */
+  isTaken = availableParallelism() < 2;
+  readonly #path: string;
+  readonly #log: Log;
+  readonly #open: (node: NodeId) => readonly ReceivedSegment[];
+  #worker: Worker | undefined;
+  #waiting: ((results: (Gathered | undefined)[]) => void)[] = [];
+
+  constructor(path: string, log: Log, open: (node: NodeId) => readonly ReceivedSegment[]) {
+    this.#path = path;
+    this.#log = log;
+    this.#open = open;
+  }
+
+  get hasRoom(): boolean {
+    if (this.#waiting.length >= MOST_BATCHES) return false;
+    return (statSync(`${this.#path}-wal`, { throwIfNoEntry: false })?.size ?? 0) < LONGEST_LOG_BYTES;
+  }
+
+  /** It may leave out any of the nodes, and does so at any fault. */
+  gather(ask: Ask, ids: readonly NodeId[]): Promise<(Gathered | undefined)[]> {
+    // What is stored in the meantime is not counted twice, since the thread too asks the ledger.
+    const nodes = ids.map((id) => ({
+      id,
+      open: this.#open(id).map(({ node, boot, first, last, offsetMs, bytes }) => {
+        return { node, boot, first, last, offsetMs, bytes: new Uint8Array(bytes) };
+      }),
+    }));
+    (this.#worker ??= this.#start()).postMessage({ ask: { ...ask, fact: ask.fact.name }, nodes } satisfies Batch);
+    return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+
+  close(): void {
+    void this.#worker?.terminate();
+  }
+
+  #start(): Worker {
+    // Frequent small collections free the bytes that SQLite gave before those bring on a full one.
+    const resourceLimits = { maxYoungGenerationSizeMb: 3 };
+    const worker = new Worker(installPath("dist/query-thread.js"), { workerData: this.#path, resourceLimits });
+    worker.on("message", (results: (Gathered | undefined)[]) => this.#waiting.shift()!(results));
+    worker.on("error", (error) => this.#log.error(`queries go on without their second thread: ${error.message}`));
+    worker.on("exit", () => {
+      this.#worker = undefined;
+      for (const resolve of this.#waiting.splice(0)) resolve([]);
+    });
+    worker.unref();
+    return worker;
+  }
+}
