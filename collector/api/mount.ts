@@ -8,6 +8,7 @@ import { excessIn } from "../../shared/config/json-size.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import type { App } from "./app.ts";
 import { STRANGER } from "./credentials.ts";
+import { LargeBodies } from "./large-bodies.ts";
 import { SCOPES, type Scope } from "./roles.ts";
 import { fullPath, type Caller, type Route } from "./routes.ts";
 
@@ -75,6 +76,7 @@ async function answer(route: Route, caller: Caller, context: Context): Promise<R
 /** The only way to a handler. Nothing that is added to `app` afterwards can answer under /api. */
 export function mount(app: App, routes: readonly Route[], callerOf: (context: Context) => Caller): void {
   const places = new Set<string>();
+  const large = new LargeBodies();
   for (const route of routes) {
     const place = `${route.method} ${fullPath(route).replaceAll(/:\w+/g, ":")}`;
     if (places.has(place)) throw new Error(`${place} is declared twice`);
@@ -94,10 +96,13 @@ export function mount(app: App, routes: readonly Route[], callerOf: (context: Co
       const caller = callerOf(context);
       // No body is read before its sender is known to be allowed.
       demand(caller, route.scope);
-      // Node holds a body to its declared length, and `limit` would turn even a small one into a costly stream.
-      const isSmall = Number(context.req.header("content-length")) <= mostBodyKiB * 1024;
-      if (route.body && (!isSmall || context.req.header("transfer-encoding"))) await limit(context, async () => {});
-      return answer(route, caller, context);
+      if (!route.body) return answer(route, caller, context);
+      const length = context.req.header("transfer-encoding") ? NaN : Number(context.req.header("content-length"));
+      return large.within(caller, length, async () => {
+        // Node holds a body to its declared length, and `limit` would turn even a small one into a costly stream.
+        if (!(length <= mostBodyKiB * 1024)) await limit(context, async () => {});
+        return answer(route, caller, context);
+      });
     });
   }
   app.all("/api/*", (context) => {

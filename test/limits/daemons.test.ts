@@ -11,6 +11,7 @@ import { readIdentity } from "../../agent/identity.ts";
 import { Dialer } from "../../agent/uplink/dial.ts";
 import { Session } from "../../agent/uplink/session.ts";
 import { callCollector } from "../../cli/client.ts";
+import { createLinkServer } from "../../shared/net/link-server.ts";
 import { Down, Frame, Up } from "../../shared/wire/generated/wire.js";
 import { COLLECTOR, COLLECTOR_PORT, JOIN_PATH } from "../../shared/wire/protocol.ts";
 import { LoopbackFleet, until } from "../support/daemons.ts";
@@ -31,8 +32,8 @@ afterAll(() => fleet?.end());
 
 const logged = (words) => expect.poll(() => fleet.collector.output).toContain(words);
 
-async function open(localAddress) {
-  const socket = connect({ host: view.hostname, port: Number(view.port), localAddress }).on("error", () => {});
+async function open(localAddress, { hostname, port } = view) {
+  const socket = connect({ host: hostname, port: Number(port), localAddress }).on("error", () => {});
   onTestFinished(() => socket.destroy());
   await once(socket, "connect");
   return socket;
@@ -51,7 +52,7 @@ const ruleFiles = (more) =>
   }));
 
 test.for([
-  ["a large body", "/nodes/label", { nodes: "n".repeat(2 * MiB) }, "over the limit of 1024 KiB"],
+  ["a large body", "/nodes/label", { nodes: "n".repeat(20 * MiB) }, "over the limit of 1024 KiB"],
   ["many faulty values", "/rules/replay", { files: Array(3_000_000).fill(1) }, "over the limit of 200,000 values"],
   [
     "deep nesting",
@@ -114,6 +115,40 @@ test("a caller past the rate is told to wait, a command does so, and others are 
   await Promise.all(Array.from({ length: 50 }, () => callCollector({ url: view, apiTokenFile }, "/gate")));
 });
 
+test("a user cannot keep many large bodies arriving", async () => {
+  const { token } = await fleet.api("/api-tokens", { body: { name: "slow" } });
+  const head = `POST /api/rules/check HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${token}\r\n`;
+  const sockets = await Promise.all(Array.from({ length: 9 }, () => open()));
+  for (const socket of sockets) socket.write(`${head}Content-Length: ${8 * MiB}\r\n\r\n`);
+  const [first] = await Promise.any(sockets.map((socket) => once(socket, "data")));
+  expect(String(first)).toMatch(/^HTTP\/1.1 429/);
+});
+
+test("strangers on the agents' port push out each other, and no link", async () => {
+  const identity = readIdentity(agent.data);
+  const [warnings, heard] = [[], []];
+  const server = createLinkServer({
+    credentials: { ca: identity.ca, cert: identity.certificate, key: identity.privateKey },
+    log: { warn: (line) => warnings.push(line) },
+    mostMessageBytes: 100,
+    mostStrangers: 2,
+    objection() {},
+    linked: (_, socket) => socket.on("message", (bytes) => socket.send(bytes)).send("hello"),
+  });
+  const host = `${fleet.network}.202`;
+  await once(server.listen(0, host), "listening");
+  const { port } = server.address();
+  const listener = { message: (bytes) => heard.push(String(bytes)), closed: (why) => heard.push(why) };
+  const link = new Dialer(identity, host).dial(identity.node, [host], port, listener);
+  onTestFinished(() => (link.close(), void server.close()));
+  await expect.poll(() => heard).toEqual(["hello"]);
+
+  await Promise.all(Array.from({ length: 3 }, () => open(host, { hostname: host, port })));
+  await expect.poll(() => warnings).toEqual([expect.stringContaining("is at its limit of 2 connections")]);
+  link.send(Buffer.from("still here"));
+  await expect.poll(() => heard).toEqual(["hello", "still here"]);
+});
+
 test("one address that takes all connections loses its own, and keeps nobody out", async () => {
   const bystander = await open(`${fleet.network}.201`);
   const answer = text(bystander);
@@ -145,7 +180,7 @@ test("a stranger's request to join is refused before its description is checked"
   expect(await refusal(Array(20_000).fill(1))).toContain("token");
 });
 
-test("a node's messages are refused past their size, inflated size, fields and series", async () => {
+test("a node's messages are refused past their size, inflated size, fields, series and values", async () => {
   const { domain, id } = await fleet.node("n");
   await agent.stop("SIGKILL");
   const identity = readIdentity(agent.data);
@@ -167,7 +202,7 @@ test("a node's messages are refused past their size, inflated size, fields and s
   onTestFinished(() => link.close());
   let sequence = 0;
   /** A collector that is held up ends sessions and terms, so each try has a new session and asks for the epoch. */
-  const sendUntilRefused = (words, { tables, deflated }) =>
+  const sendUntilRefused = (words, { tables, deflated, note }) =>
     until(`it logs "${words}"`, async () => {
       if (fleet.collector.output.includes(words)) return true;
       session = new Session(link, Buffer.from(identity.key, "base64"));
@@ -178,6 +213,7 @@ test("a node's messages are refused past their size, inflated size, fields and s
       session.sendFrame(
         Frame.encode({ boot: 1, sequence: ++sequence, segment: sequence, ...times, epoch, tables }).finish(),
       );
+      if (note) session.report({ note });
       if (deflated) link.send(Up.encode({ batch: { epoch, deflated } }).finish());
       await fleet.api("/gate");
       return false;
@@ -191,6 +227,9 @@ test("a node's messages are refused past their size, inflated size, fields and s
   });
   const layout = JSON.stringify(["p", 1000, [{}, Array(400_000).fill("a")]]);
   await sendUntilRefused("a probe has over 10000 series", { tables: [{ layout }] });
+  await sendUntilRefused("over the limit of 100,000 values", {
+    note: { topic: "jobs", json: `[${"{},".repeat(MiB)}{}]` },
+  });
   link.send(Buffer.alloc(16 * MiB + 1));
   await logged(`closed the link of node ${id}: Max payload size exceeded`);
 
