@@ -54,7 +54,11 @@ export class Overviews {
   }
 
   feed(send: Send): Feed {
-    return { update: ({ tick }) => void (tick && send(this.#scene.once("overview", () => this.#message()))) };
+    return {
+      update: ({ tick }) => {
+        if (tick) send(this.#scene.once("overview", () => this.#message()));
+      },
+    };
   }
 
   /** Call it before each round of the feeds' updates. */
