@@ -5,6 +5,9 @@ import type { SshResult } from "./ssh.ts";
 /** The last line of systemd/join.sh. */
 export const JOINED = /^This machine is in the fleet, as node (\d+)\.$/;
 
+/** From systemd/install.sh. The host counts as up, but its operator must not take it for upgraded. */
+export const NOT_UPGRADED = /belongs to the Debian package/;
+
 /** What ssh or sudo says, and what to do about it. */
 const REMEDIES: [RegExp, string][] = [
   [

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { formatDuration } from "../../shared/duration.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { Arrivals } from "./arrivals.ts";
-import { failureOf, JOINED } from "./install.ts";
+import { failureOf, JOINED, NOT_UPGRADED } from "./install.ts";
 import { runOverSsh, type SshSettings } from "./ssh.ts";
 
 export interface HostResult {
@@ -69,8 +69,10 @@ export class Rollout {
 
   async #install(host: string, signal: AbortSignal): Promise<Omit<HostResult, "host">> {
     let id: string | undefined;
+    let reason: string | undefined;
     const heard = (line: string): void => {
       id ??= JOINED.exec(line)?.[1];
+      if (NOT_UPGRADED.test(line)) reason = line;
       const step = /^(Downloading|Waiting|Installing)\b/.exec(line)?.[1];
       if (step) this.busy.set(host, step.toLowerCase());
     };
@@ -79,7 +81,7 @@ export class Rollout {
     if (id === undefined || result.status !== 0) return failureOf(result);
     this.busy.set(host, "coming up");
     const { name, approved } = await this.#arrivals.untilUp(id, signal);
-    if (approved) return { outcome: "up", node: name };
+    if (approved) return { outcome: "up", node: name, reason };
     const [wanted] = name.split("~");
     const remedy =
       wanted === name

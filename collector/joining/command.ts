@@ -18,9 +18,10 @@ export function joinCommand(token: JoinToken): string {
   const steps = [
     `set -f; t=${formatToken(token)}`,
     'c="curl -fsSkm20 --noproxy *"',
-    'type curl >/dev/null 2>&1 || c="wget -nv -O- -t1 -T20 --no-proxy --check-certificate=quiet"',
+    // Unless it is quiet, wget reports errors in a certificate that it goes on to accept by its key.
+    'type curl >/dev/null 2>&1 || c="wget -qO- -t1 -T20 --no-proxy --check-certificate=quiet"',
     `for h in ${places.join(" ")}; do s=$($c --pinnedpubkey ${pin} https://$h${SCRIPT_PATH}) && eval "$s"; done`,
-    "exit 1",
+    'echo "wakeherd: curl or wget reached no collector with this key" >&2; exit 1',
   ];
   return `echo '${steps.join("; ")}' | sh`;
 }

@@ -39,13 +39,15 @@ export class Downloads {
     return (request, response) => {
       const [path, query] = (request.url ?? "").split("?");
       if (path !== SCRIPT_PATH && !path?.startsWith(`${SCRIPT_PATH}/`)) return others(request, response);
-      // Each request then costs a stranger a handshake, and those are what the listener counts.
+      // Otherwise a stranger could ask for the script without end, on one connection and at no cost.
       response.setHeader("connection", "close");
       if (path === SCRIPT_PATH) return void response.end(this.#script);
       const part = path.slice(SCRIPT_PATH.length + 1);
       this.#answer(part, new URLSearchParams(query), request, response).catch((error: unknown) => {
-        this.#log.warn(`a download by ${request.socket.remoteAddress ?? "a host"} failed: ${messageOf(error)}`);
-        if (!response.headersSent) response.writeHead(error instanceof Refusal ? 403 : 500).end(messageOf(error));
+        // A host that hangs up reports that itself, and may just have had its last byte.
+        if (response.headersSent) return;
+        this.#log.warn(`refused a download to ${request.socket.remoteAddress}: ${messageOf(error)}`);
+        response.writeHead(error instanceof Refusal ? 403 : 500).end(messageOf(error));
       });
     };
   }
