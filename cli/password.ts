@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { buffer } from "node:stream/consumers";
+import { MOST_SMALL_BYTES, readSmall, receiveBounded } from "../shared/read-bounded.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
 
 /** Asks each question on the terminal, and shows nothing of the answers. */
@@ -39,7 +38,7 @@ export async function readPasswords(
   } else {
     const place = file ?? "standard input";
     try {
-      const bytes = file === undefined ? await buffer(process.stdin) : readFileSync(file);
+      const bytes = file === undefined ? await receiveBounded(process.stdin, MOST_SMALL_BYTES) : readSmall(file);
       // Editors and `echo` add line ends.
       given = new TextDecoder("utf-8", { fatal: true })
         .decode(bytes)

@@ -1,8 +1,8 @@
-import { readFileSync } from "node:fs";
 import type { Command } from "commander";
 import type { NodeJson } from "../../collector/fleet/node-json.ts";
 import { formatDuration, parseDuration } from "../../shared/duration.ts";
 import { expandHostRange } from "../../shared/host-range.ts";
+import { readSmall } from "../../shared/read-bounded.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
@@ -54,7 +54,7 @@ async function rollOut(range: string, options: Options, cli: Command): Promise<v
   const hosts = expandHostRange(range);
   const { parallel, timeout = 10 * 60_000, powerKey, powerFrom } = options;
   if (powerFrom !== undefined && powerKey === undefined) cli.error("error: --power-from needs --power-key");
-  const key = powerKey && publicKeyIn(readFileSync(powerKey, "utf8"), powerKey);
+  const key = powerKey && publicKeyIn(readSmall(powerKey).toString(), powerKey);
   const [password] = options.askSudoPassword ? await askUnseen(["Your sudo password on the hosts: "]) : [];
   // The token outlives the rollout only if this process is killed, and then by a day at most.
   const expires = formatDuration(
