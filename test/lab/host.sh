@@ -38,7 +38,9 @@ enter)
   pid=$(leader)
   # Until its first process has changed root, a starting host still shows the files of the machine itself.
   [ "/proc/$pid/root/etc/hostname" -ef "$dir/root/etc/hostname" ] || { echo "$name is still starting" >&2; exit 1; }
-  exec nsenter --target "$pid" --all env -i HOME=/root LANG=C.UTF-8 PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"
+  # A shutdown stops and resumes every process. If nsenter were the parent, it would stop with its child, for good.
+  exec nsenter --target "$pid" --all --no-fork /usr/bin/unshare --fork \
+    env -i HOME=/root LANG=C.UTF-8 PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"
   ;;
 cut-power)
   pid=$(leader)

@@ -25,6 +25,11 @@ const pings = async (from, address) => (await from.run(["ping", "-c1", "-W1", ad
 /** Counts the echo requests that have reached a host, whether or not its answers got back. */
 const echoesAt = async (host) => Number(await host.exec("nstat -asz IcmpInEchos | awk '/Icmp/ { print $2 }'"));
 
+test("a command runs among its host's processes, and ends although it is stopped and resumed, as at shutdown", async () => {
+  const resumeOnceStopped = "until ps -o stat= $$ | grep -q T; do sleep 0.1; done; kill -CONT $$";
+  expect(await full.exec(`(${resumeOnceStopped}) & kill -STOP $$; cat /proc/$$/comm /proc/1/comm`)).toBe("sh\nsystemd");
+});
+
 test("hosts reach each other across the router, over IPv4 and IPv6, and have no route out", async () => {
   await expect.poll(() => pings(full, far.address)).toBe(true);
   await expect.poll(() => pings(full, far.cards[0].address6)).toBe(true);
