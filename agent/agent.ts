@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import { withoutRepeats, type Log } from "../shared/log.ts";
 import { localAddresses } from "../shared/net/interfaces.ts";
+import { NO_OFFER } from "../shared/node.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
 import { fingerprintOf, parseToken, type JoinToken } from "../shared/wire/token.ts";
 import { readConfigApart } from "./config-apart.ts";
 import type { AgentConfig } from "./config.ts";
 import { defaultAgentConfig } from "./defaults.ts";
-import { Duties, NO_OFFER } from "./duties.ts";
+import { Duties } from "./duties.ts";
 import { shutdownIntent } from "./effectors/shutdown-intent.ts";
 import { enrol } from "./enrol.ts";
 import { isOtherMachine, networkCards, readIdentity, saveIdentity, type Identity } from "./identity.ts";

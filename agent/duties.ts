@@ -1,12 +1,10 @@
 import type { Command, CommandResult } from "../shared/action.ts";
 import type { Log } from "../shared/log.ts";
-import type { Offer } from "../shared/node.ts";
+import { NO_OFFER } from "../shared/node.ts";
 import type { AgentConfig } from "./config.ts";
 import { machineProbes } from "./probes/list.ts";
 import type { Probe } from "./probes/probe.ts";
 import type { Services } from "./services/start.ts";
-
-export const NO_OFFER: Offer = { services: [], checks: [], commands: [], reboot: false };
 
 interface Places {
   data: string;

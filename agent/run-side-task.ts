@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { installPath } from "../shared/install.ts";
+import { killGroup } from "../shared/process-group.ts";
 
 /**
  * Runs one of side-tasks.ts in a short-lived child and gives the JSON that it prints. Neither the memory of the
@@ -21,7 +22,7 @@ export async function askSideTask<Answer>(
     const timer = setTimeout(() => {
       reject(new Error(`the ${task[0]} task took longer than ${timeoutMs} ms`));
       // The whole group, for the tools that it started.
-      if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, "SIGKILL");
+      if (child.exitCode === null && child.signalCode === null) killGroup(child);
     }, timeoutMs);
     let [output, errors] = ["", ""];
     child.on("error", reject).on("close", (status, signal) => {

@@ -34,6 +34,21 @@ export function isEmergency(step: Step): boolean {
   return step.type === "shutdown" && step.emergency === true;
 }
 
+/** The service or named command that it is about, or else an empty text. */
+export function targetOf(step: Step): string {
+  return "service" in step ? step.service : "command" in step ? step.command : "";
+}
+
+/** Such as `restart nginx`. */
+export function describeAction(step: Step): string {
+  return "service" in step || "command" in step ? `${step.type} ${targetOf(step)}` : step.type;
+}
+
+/** Equal for actions on the same thing, such as restarts, starts and stops of one service. */
+export function targetKey(action: AnyAction): string {
+  return "service" in action ? `service ${action.service}` : describeAction(action);
+}
+
 export interface Plan {
   /** One try: run in order, each once the one before it is done. */
   steps: Step[];

@@ -30,6 +30,8 @@ export interface Offer {
   reboot: boolean;
 }
 
+export const NO_OFFER: Offer = { services: [], checks: [], commands: [], reboot: false };
+
 export interface Inventory {
   hostname: string;
   os: { platform: string; distribution: string; release: string; kernel: string; architecture: string };

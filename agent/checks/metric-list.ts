@@ -1,7 +1,7 @@
 import type { MetricChoice } from "../../shared/checks/check.ts";
 import type { MetricType } from "../../shared/facts/metrics.ts";
 import type { Labels } from "../../shared/node.ts";
-import { isChosen } from "../../shared/probes/name-choice.ts";
+import { matches } from "../../shared/probes/name-choice.ts";
 
 export interface Metric {
   name: string;
@@ -16,7 +16,6 @@ export interface Metric {
   at?: number;
 }
 
-const NOTHING = /(?!)/;
 const MOST_CHARACTERS = 1024 * 1024;
 
 export const keyOf = ({ name, labels }: Metric): string => JSON.stringify([name, labels]);
@@ -36,8 +35,8 @@ export class MetricList {
   /** A pattern may name a series or its family, such as a whole histogram. */
   wants(name: string, family = name): boolean {
     const { keep, drop } = this.#choice;
-    const among = (include: string[]): boolean =>
-      [name, family].some((each) => isChosen({ include, exclude: ["*"] }, NOTHING, each));
+    const among = (patterns: string[]): boolean =>
+      patterns.some((each) => matches(each, name) || matches(each, family));
     return (keep.length === 0 || among(keep)) && !among(drop);
   }
 

@@ -1,9 +1,10 @@
+import { describeAction } from "../../shared/action.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import type { ServicesConfig } from "../services/config.ts";
 import { STOP_TIME_MS } from "../services/entries.ts";
 import { forbidden } from "./allow-list.ts";
 import type { Launcher } from "./launcher.ts";
-import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts";
+import { outcome, type Order, type Outcome } from "./outcome.ts";
 import { launchService, runCommand } from "./programs.ts";
 import { reboot } from "./reboot.ts";
 import { controlUnit } from "./units.ts";

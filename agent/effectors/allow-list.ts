@@ -1,4 +1,4 @@
-import type { Action } from "../../shared/action.ts";
+import { targetOf, type Action } from "../../shared/action.ts";
 import { entryOf } from "../services/entries.ts";
 import type { ServicesConfig } from "../services/config.ts";
 
@@ -7,7 +7,7 @@ export function forbidden(config: ServicesConfig, action: Action): string | unde
   if (action.type === "reboot") {
     return config.allowReboot ? undefined : 'The node\'s config does not set "allowReboot".';
   }
-  const name = action.type === "run" ? action.command : action.service;
+  const name = targetOf(action);
   const unknown = (kind: string): string => `The node's config names no ${kind} ${JSON.stringify(name.slice(0, 64))}.`;
   if (action.type === "run") return entryOf(config.commands, name) ? undefined : unknown("command");
   const service = entryOf(config.services, name);

@@ -1,5 +1,7 @@
 import type { Action, CommandResult } from "../../shared/action.ts";
 
+export { describeAction } from "../../shared/action.ts";
+
 /** What the effector is asked. It holds names only: what they stand for comes from the effector's own config. */
 export interface Order {
   action: Action;
@@ -12,10 +14,4 @@ export type Outcome = Omit<CommandResult, "key">;
 
 export function outcome(status: Outcome["status"], reason: string, output = ""): Outcome {
   return { status, reason, output };
-}
-
-/** Such as `restart nginx`. */
-export function describeAction(action: Action): string {
-  if (action.type === "reboot") return "reboot";
-  return `${action.type} ${action.type === "run" ? action.command : action.service}`;
 }

@@ -1,16 +1,12 @@
-import type { Action, Command } from "../../shared/action.ts";
+import { describeAction, targetKey, type Action, type Command } from "../../shared/action.ts";
 import type { CheckSet } from "../checks/check-set.ts";
 import type { ServicesConfig } from "../services/config.ts";
 import { startTimeOf, STOP_TIME_MS } from "../services/entries.ts";
 import type { ServiceWatch } from "../services/service-watch.ts";
 import { monotonicMs } from "../services/status.ts";
 import { forbidden } from "./allow-list.ts";
-import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts";
+import { outcome, type Order, type Outcome } from "./outcome.ts";
 import { reasonToHold } from "./restraint.ts";
-
-function subjectOf(action: Action): string {
-  return "service" in action ? `service ${action.service}` : describeAction(action);
-}
 
 /** Weighs a command against what the agent has seen of its services, then hands it to the effector. */
 export function performer(
@@ -52,7 +48,7 @@ export function performer(
   return async (command) => {
     const reason = forbidden(config, command.action);
     if (reason) return outcome("refused", reason);
-    const subject = subjectOf(command.action);
+    const subject = targetKey(command.action);
     const other = underWay.get(subject);
     if (other) return outcome("refused", `An earlier command to ${describeAction(other)} is still under way.`);
     underWay.set(subject, command.action);

@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { formatDuration } from "../../shared/duration.ts";
-import { killGroup } from "../checks/process-group.ts";
+import { killGroup } from "../../shared/process-group.ts";
 import type { NamedCommand, PidService } from "../services/config.ts";
 import { startTimeOf } from "../services/entries.ts";
 import { liveProcess, readPidFile } from "../services/pid-file.ts";

@@ -1,6 +1,7 @@
 // The entry of dist/effector.js. systemd starts it as root for each connection to its socket, which is its standard
 // input and output: one order comes in, one outcome goes out.
 import * as z from "zod";
+import { describeAction } from "../../shared/action.ts";
 import { deploymentName, instanceNumber, sizeShape, templateName } from "../../shared/deployments/fields.ts";
 import { MOST_REPLICAS_A_NODE } from "../../shared/deployments/notes.ts";
 import { standardLog } from "../../shared/log.ts";
@@ -10,7 +11,7 @@ import { entryOf } from "../services/entries.ts";
 import { act } from "./act.ts";
 import { actForDeployment, type DeploymentOrder } from "./deployments.ts";
 import { inOwnUnit } from "./launcher.ts";
-import { describeAction, outcome, type Order, type Outcome } from "./outcome.ts";
+import { outcome, type Order, type Outcome } from "./outcome.ts";
 import { DEVICE_NAME, readCard, type CardQuestion } from "./read-card.ts";
 import { MOST_DISKS_A_QUESTION, readSmart, type SmartQuestion } from "./read-smart.ts";
 import { expectRootOnlyFile, readRootConfig } from "./root-config.ts";

@@ -7,7 +7,7 @@ const LONGEST_JOB_MS = 30 * 60_000;
 const DONE = { restart: "restarted", start: "started", stop: "stopped" };
 
 /** Why a unit must be left alone unless a person asks. */
-export function reasonToLeave({ id, state, hasJob }: UnitStatus, resumes: boolean): string | undefined {
+function reasonToLeave({ id, state, hasJob }: UnitStatus, resumes: boolean): string | undefined {
   if (state === "stopped" && !resumes)
     return `${id} was stopped on purpose, or never started; only a person starts it.`;
   if (state === "masked") return `An administrator has masked ${id}.`;

@@ -1,8 +1,8 @@
 import { execFile, execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { constants, tmpdir } from "node:os";
+import { killGroup } from "../../shared/process-group.ts";
 import { messageOf } from "../../shared/refusal.ts";
-import { killGroup } from "../checks/process-group.ts";
 
 /** How long output is awaited after the exit, since what a command has left running may hold the pipe for good. */
 const DRAIN_MS = 250;

@@ -3,6 +3,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
+import { killGroup } from "../../shared/process-group.ts";
 
 export interface Space {
   bsize: number;
@@ -94,7 +95,6 @@ export class GuardedStatfs {
   }
 
   #end(child: ChildProcess): void {
-    const isRunning = child.pid !== undefined && child.exitCode === null && child.signalCode === null;
-    if (isRunning) process.kill(-child.pid!, "SIGKILL");
+    if (child.exitCode === null && child.signalCode === null) killGroup(child);
   }
 }

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, watch } from "node:fs";
+import { watch } from "node:fs";
 import { uptime } from "node:os";
 import { basename, dirname } from "node:path";
 import { messageOf } from "../../shared/refusal.ts";
+import { machineBoot } from "../../shared/wire/description.ts";
 import type { KnownProcess } from "./notes.ts";
 import { liveProcess, readPidFile, type LiveProcess, type PidFile } from "./pid-file.ts";
 import { watchProcessEnd } from "./process-end.ts";
@@ -18,7 +19,6 @@ export interface PidEvents {
 const WRITING_MS = 2000;
 /** A file's time is the wall clock's, which may have been stepped since, most often just after boot. */
 const CLOCK_SLACK_MS = 60_000;
-const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 
 function ageMs({ startTicks }: LiveProcess): number {
   return startTicks === undefined ? Infinity : uptime() * 1000 - startTicks * 10;
@@ -28,7 +28,7 @@ function ageMs({ startTicks }: LiveProcess): number {
 export class PidWatch {
   readonly #path: string;
   readonly #events: PidEvents;
-  readonly #boot = existsSync(BOOT_ID) ? readFileSync(BOOT_ID, "utf8").trim() : "";
+  readonly #boot = machineBoot();
   #known: KnownProcess | undefined;
   #startedAt: number | undefined;
   #startingUntil = -Infinity;

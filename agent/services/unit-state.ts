@@ -83,7 +83,7 @@ function hasJob(unit: Properties): boolean {
 }
 
 /** Reads one unit's block of `systemctl show`. */
-export function parseUnit(block: string): UnitStatus {
+function parseUnit(block: string): UnitStatus {
   const unit: Properties = Object.fromEntries([...block.matchAll(/^(\w+)=(.*)$/gm)].map((line) => line.slice(1)));
   if (!unit.Id || !unit.ActiveState) throw new Error("systemctl show gave no state");
   const state = stateOf(unit);

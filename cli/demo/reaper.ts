@@ -1,6 +1,7 @@
 import { spawn, type ChildProcessByStdio } from "node:child_process";
 import { once } from "node:events";
 import type { Writable } from "node:stream";
+import { killGroup } from "../../shared/process-group.ts";
 
 // Each line that it reads lists the process groups of the moment. Its input ends when the demo does, however that
 // happens. A killed process can finish one more write, so the folder may need a second try.
@@ -28,7 +29,7 @@ export class Reaper {
     this.#groups.set(pid, ended);
     this.#tell();
     void ended.then(() => {
-      killGroup(pid);
+      killGroup({ pid });
       this.#groups.delete(pid);
       this.#tell();
     });
@@ -39,19 +40,11 @@ export class Reaper {
     this.#shell.stdin.end();
     await this.#exited;
     // In case the shell itself was killed earlier.
-    for (const pid of this.#groups.keys()) killGroup(pid);
+    for (const pid of this.#groups.keys()) killGroup({ pid });
     await Promise.all(this.#groups.values());
   }
 
   #tell(): void {
     if (this.#shell.stdin.writable) this.#shell.stdin.write(`${[...this.#groups.keys()].join(" ")}\n`);
-  }
-}
-
-export function killGroup(pid: number): void {
-  try {
-    process.kill(-pid, "SIGKILL");
-  } catch {
-    // Nothing is left of it.
   }
 }

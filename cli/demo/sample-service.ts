@@ -6,8 +6,9 @@ import { createServer as createHttpServer } from "node:http";
 import { connect, createServer, type Server } from "node:net";
 import { join } from "node:path";
 import { socketAddress } from "../../collector/api/socket-address.ts";
+import { killGroup } from "../../shared/process-group.ts";
 import { SAMPLE_PORT } from "./addresses.ts";
-import { killGroup, type Reaper } from "./reaper.ts";
+import type { Reaper } from "./reaper.ts";
 
 export const SAMPLE_NAME = "sample";
 export const SAMPLE_BODY = "The sample service is well.";
@@ -34,7 +35,7 @@ export async function holdSampleService(folder: string, reaper: Reaper): Promise
     socket.once("data", (text) => {
       const pid = Number(text.toString());
       if (!(pid > 1)) return void socket.destroy();
-      if (current !== undefined) killGroup(current);
+      if (current !== undefined) killGroup({ pid: current });
       current = pid;
       reaper.adopt(pid, closed);
       void closed.then(() => (current = current === pid ? undefined : current));

@@ -1,5 +1,5 @@
 import type { ExplanationJson } from "../../collector/alerts/rule-json.ts";
-import type { Step } from "../../shared/action.ts";
+import { describeAction } from "../../shared/action.ts";
 import type { ExplainedCondition } from "../../shared/rules/explain.ts";
 import { formatFact } from "../../shared/rules/message.ts";
 import type { TransitionJson } from "../../shared/rules/replay.ts";
@@ -24,10 +24,6 @@ export function printExplanation({ rule, node, skipped, instances }: Explanation
   }
 }
 
-function formatStep(step: Step): string {
-  return "service" in step ? `${step.type} ${step.service}` : "command" in step ? `run ${step.command}` : step.type;
-}
-
 export function printTransitions(transitions: readonly TransitionJson[]): void {
   printTable(
     transitions,
@@ -36,7 +32,7 @@ export function printTransitions(transitions: readonly TransitionJson[]): void {
       RULE: ({ rule }) => rule,
       ...(transitions.some(({ node }) => node !== null) && { NODE: ({ node }: TransitionJson) => node }),
       STATE: ({ state }) => state,
-      ACTIONS: ({ actions }) => actions.map(formatStep).join(", ") || null,
+      ACTIONS: ({ actions }) => actions.map(describeAction).join(", ") || null,
       MESSAGE: ({ state, message }) => (state === "firing" ? message : `was: ${message}`),
     },
     "No rule would have fired.",

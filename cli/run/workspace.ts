@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
+import { someAtOnce } from "../../shared/some-at-once.ts";
 import { commandIn, pathsToCopy } from "./paths.ts";
 import { detour, detoursInto, redirectFiles, redirectWord } from "./redirect.ts";
 import { atExit, on, quote, shell, type Host, type LastWill } from "./shell.ts";
@@ -117,7 +118,7 @@ export class Workspace {
       `cd ${this.#far}/real && ${changed(outside)}`,
     ];
     const notes: string[] = [];
-    await inBatches(hosts, async (host) => {
+    await someAtOnce(hosts, HOSTS_AT_ONCE, async (host) => {
       const into = quote(join(results, host.name));
       const fetches = parts.map((part) => `${on(host, `${part} | tar -c --null -T -`)} | tar -x -C ${into}`);
       await shell([`mkdir -p ${into}`, ...fetches, on(host, `rm ${this.#far}/began`)].join(" && ")).catch((error) => {
@@ -182,7 +183,7 @@ export class Workspace {
 
   async #onEach(hosts: readonly Host[], script: (host: Host) => string): Promise<string[]> {
     const outputs: string[] = [];
-    await inBatches(hosts, async (host) => {
+    await someAtOnce(hosts, HOSTS_AT_ONCE, async (host) => {
       try {
         if (!this.faults.has(host)) outputs.push(await shell(script(host), this.#stop));
       } catch (error) {
@@ -192,12 +193,4 @@ export class Workspace {
     this.#stop.throwIfAborted();
     return outputs;
   }
-}
-
-async function inBatches(hosts: readonly Host[], work: (host: Host) => Promise<void>): Promise<void> {
-  const queue = hosts.values();
-  const worker = async (): Promise<void> => {
-    for (const host of queue) await work(host);
-  };
-  await Promise.all(Array.from({ length: HOSTS_AT_ONCE }, worker));
 }

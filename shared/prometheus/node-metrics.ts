@@ -88,7 +88,7 @@ interface Translation {
   convert: Convert | undefined;
 }
 
-function translate(probe: string, series: Series): Translation | undefined {
+export function nodeMetric(probe: string, series: Series): Translation | undefined {
   const metric = metricOf(probe, series);
   if (!metric) return undefined;
   const [name, help, convert, moreLabels] = metric;
@@ -105,12 +105,10 @@ const translations = new WeakMap<Layout, (Translation | undefined)[]>();
 /** The points of a sample from one of the machine's probes. Any other sample has none. */
 export function nodeMetrics({ layout, values }: Sample): MetricPoint[] {
   let known = translations.get(layout);
-  if (!known) translations.set(layout, (known = layout.series.map((series) => translate(layout.probe, series))));
+  if (!known) translations.set(layout, (known = layout.series.map((series) => nodeMetric(layout.probe, series))));
   return known.flatMap((each, index) => {
     const raw = values[index]!;
     if (!each || Number.isNaN(raw)) return [];
     return { family: each.family, labels: each.labels, value: each.convert?.(raw) ?? raw };
   });
 }
-
-export { translate as nodeMetric };

@@ -1,6 +1,7 @@
 import type { Step } from "../action.ts";
 import type { Alert, AlertEnding, Level } from "../alert.ts";
 import type { Labels, NodeId } from "../node.ts";
+import { iso } from "../time-text.ts";
 import { Evaluator, type EvaluatorOptions } from "./evaluator.ts";
 import type { Rule } from "./rule.ts";
 
@@ -70,5 +71,5 @@ export class Replay {
 export type TransitionJson = Omit<Transition, "time" | "node"> & { time: string; node: string | null };
 
 export function transitionJson(transition: Transition, node: string | undefined): TransitionJson {
-  return { ...transition, time: new Date(transition.time).toISOString(), node: node ?? null };
+  return { ...transition, time: iso(transition.time), node: node ?? null };
 }

@@ -1,5 +1,5 @@
 import { sign, verify, type KeyObject } from "node:crypto";
-import type { Action, Command } from "../action.ts";
+import { targetOf, type Action, type Command } from "../action.ts";
 import type { NodeId } from "../node.ts";
 import { Appointment, Instruction, Signed } from "./generated/wire.js";
 
@@ -50,8 +50,7 @@ export function verifySuccession(key: KeyObject, bytes: Uint8Array): Succession 
 }
 
 export function signCommand(key: KeyObject, { action, ...rest }: AddressedCommand): Uint8Array {
-  const target = "service" in action ? action.service : "command" in action ? action.command : "";
-  return signed(key, "command", Instruction.encode({ ...rest, type: action.type, target }).finish());
+  return signed(key, "command", Instruction.encode({ ...rest, type: action.type, target: targetOf(action) }).finish());
 }
 
 export function signModule(key: KeyObject, code: string): Uint8Array {

@@ -3,7 +3,7 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { installPath } from "../../../shared/install.ts";
-import { killGroup } from "../process-group.ts";
+import { killGroup } from "../../../shared/process-group.ts";
 
 const NOBODY = 65_534;
 

@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
+import { killGroup } from "../../../shared/process-group.ts";
 import { messageOf } from "../../../shared/refusal.ts";
-import { killGroup } from "../process-group.ts";
 
 export interface Program {
   argv: readonly string[];

@@ -7,8 +7,10 @@ const ifSized = (formula: Formula): Formula =>
 const size = ifSized(level("size_kb", 1024));
 const used = difference(size, level("free_kb", 1024));
 const available = ifSized(level("available_kb", 1024));
-/** As `df` has it: the space reserved for root counts as neither used nor available. */
-/** One function and not a chain, since rules read it for every mount each second. */
+/**
+ * As `df` has it: the space reserved for root counts as neither used nor available.
+ * One function and not a chain, since rules read it for every mount each second.
+ */
 const usedPercent: Formula = (placeOf) => {
   const [all, free, left] = [placeOf("size_kb"), placeOf("free_kb"), placeOf("available_kb")];
   return (sample) => {
