@@ -53,10 +53,12 @@ export class Budgets {
   readonly #budgets: [name: string, budget: Budget][];
   readonly #world: World;
   readonly #cordons: Cordons;
-  readonly #claims = new Set<Claim>();
+  readonly #claims = new Map<NodeId, Claim[]>();
   readonly #tallies = new Map<string, Tally>();
   /** The tallies that were counted in this turn. An older one is good for saying "wait", but never for "go". */
   readonly #fresh = new Set<string>();
+  /** By fresh tally, the nodes that were released since. Counting all again for each of them would be quadratic. */
+  readonly #released = new Map<string, GateNode[]>();
 
   constructor(budgets: Record<string, Budget>, world: World, cordons: Cordons) {
     this.#budgets = Object.entries(budgets);
@@ -67,6 +69,8 @@ export class Budgets {
   /** `recount` drops the old tallies, so that what has come back since is seen. */
   newTurn(recount: boolean): void {
     this.#fresh.clear();
+    for (const name of this.#released.keys()) this.#tallies.delete(name);
+    this.#released.clear();
     if (recount) this.#tallies.clear();
   }
 
@@ -77,7 +81,7 @@ export class Budgets {
   /** Why a try must wait, if it must. */
   objection(node: GateNode, actions: readonly AnyAction[]): string | undefined {
     for (const [name, budget] of this.#over(node, actions)) {
-      const older = this.#tallies.get(name);
+      const older = this.#fresh.has(name) ? undefined : this.#tallies.get(name);
       const objection =
         (older && this.#objection(budget, older, node, actions)) ??
         this.#objection(budget, this.#tally(name, budget), node, actions);
@@ -87,7 +91,7 @@ export class Budgets {
   }
 
   claim(claim: Claim): void {
-    this.#claims.add(claim);
+    this.#claims.set(claim.node, [...(this.#claims.get(claim.node) ?? []), claim]);
     const node = this.#world.node(claim.node);
     for (const [name] of node ? this.#over(node, claim.actions) : []) {
       this.#tallies.get(name)?.available.delete(claim.node);
@@ -97,10 +101,16 @@ export class Budgets {
 
   /** Says whether that may have made room. */
   release(claim: Claim): boolean {
-    this.#claims.delete(claim);
+    const others = this.#claims.get(claim.node)?.filter((other) => other !== claim);
+    if (others?.length) this.#claims.set(claim.node, others);
+    else this.#claims.delete(claim.node);
     const node = this.#world.node(claim.node);
     const budgets = node ? this.#over(node, claim.actions) : this.#budgets;
-    for (const [name] of budgets) this.#tallies.delete(name);
+    for (const [name] of budgets) {
+      if (!node || !this.#fresh.has(name)) this.#tallies.delete(name);
+      else if (this.#released.has(name)) this.#released.get(name)!.push(node);
+      else this.#released.set(name, [node]);
+    }
     return budgets.length > 0;
   }
 
@@ -165,20 +175,31 @@ export class Budgets {
 
   #tally(name: string, budget: Budget): Tally {
     const known = this.#tallies.get(name);
-    if (known && this.#fresh.has(name)) return known;
+    const released = this.#released.get(name) ?? [];
+    this.#released.delete(name);
+    if (known && this.#fresh.has(name)) {
+      for (const node of released) {
+        known.inFlight.delete(node.id);
+        known.available.delete(node.id);
+        known.stopped.clear();
+        this.#count(node, budget, known);
+      }
+      return known;
+    }
     const tally: Tally = { name, members: 0, keep: 0, available: new Set(), inFlight: new Set(), stopped: new Map() };
-    const claimed = new Set(
-      [...this.#claims].filter(({ actions }) => touches(budget, actions)).map(({ node }) => node),
-    );
     for (const node of this.#world.nodes()) {
       if (!isMember(budget, node)) continue;
       tally.members++;
-      if (claimed.has(node.id)) tally.inFlight.add(node.id);
-      else if (this.#isAvailable(budget, node)) tally.available.add(node.id);
+      this.#count(node, budget, tally);
     }
     tally.keep = keptOf(budget, tally.members);
     this.#tallies.set(name, tally);
     this.#fresh.add(name);
     return tally;
+  }
+
+  #count(node: GateNode, budget: Budget, { inFlight, available }: Tally): void {
+    if (this.#claims.get(node.id)?.some(({ actions }) => touches(budget, actions))) inFlight.add(node.id);
+    else if (this.#isAvailable(budget, node)) available.add(node.id);
   }
 }
