@@ -1,22 +1,19 @@
 import { createHash, createPublicKey, generateKeyPairSync, X509Certificate } from "node:crypto";
-import { once } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import type { IncomingMessage } from "node:http";
-import { request } from "node:https";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, type ConnectionOptions, type TLSSocket } from "node:tls";
 import { writeDurably } from "../shared/durable-file.ts";
 import type { Log } from "../shared/log.ts";
-import { hostAndPort, inSubnet, localAddresses } from "../shared/net/interfaces.ts";
+import { hostAndPort } from "../shared/net/interfaces.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
 import { VERSION, VERSION_HEADER } from "../shared/version.ts";
 import type { Description, JoinAnswer, JoinRequest } from "../shared/wire/description.ts";
 import { CA_PATH, certificateName, COLLECTOR, JOIN_PATH } from "../shared/wire/protocol.ts";
 import { fingerprintOf, type JoinToken } from "../shared/wire/token.ts";
 import { saveIdentity, type Identity } from "./identity.ts";
-import { connectTo, fromAddress, whenCertified } from "./uplink/connect.ts";
-import { bodyText } from "./uplink/dial.ts";
+import { connectTo, fromAddress } from "./uplink/connect.ts";
+import { exchange, subnetThrough } from "./uplink/exchange.ts";
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_WAIT_MS = 15_000;
@@ -37,20 +34,12 @@ export interface Enrolment {
 
 type Place = ConnectionOptions & { signal: AbortSignal };
 
-async function call(
-  socket: TLSSocket,
-  path: string,
-  body?: JoinRequest,
-): Promise<{ text: string; localAddress: string }> {
+async function call(socket: TLSSocket, path: string, body?: JoinRequest): Promise<{ text: string; from: string }> {
   const headers = { [VERSION_HEADER]: VERSION, host: certificateName(COLLECTOR) };
-  const outgoing = request({ createConnection: () => socket, path, headers, method: body ? "POST" : "GET" });
-  socket.setTimeout(TIMEOUT_MS, () => outgoing.destroy(new Error("no answer")));
-  whenCertified(socket, () => outgoing.end(body && JSON.stringify(body)));
-  const [response] = (await once(outgoing, "response")) as [IncomingMessage];
-  outgoing.on("error", () => {});
-  const { localAddress = "" } = response.socket;
-  const text = await bodyText(response);
-  if (response.statusCode === 200) return { text, localAddress };
+  const options = { path, headers, method: body ? "POST" : "GET" };
+  socket.setTimeout(TIMEOUT_MS, () => socket.destroy(new Error("no answer")));
+  const { response, text, from } = await exchange(socket, options, body && JSON.stringify(body));
+  if (response.statusCode === 200) return { text, from };
   const final = [400, 403, 426].includes(response.statusCode ?? 0);
   throw final ? new Refusal(`the collector refuses this node: ${text}`) : new Error(text);
 }
@@ -65,10 +54,10 @@ function pendingKey(path: string): string {
 }
 
 /** The collector is not trusted yet, so nothing is sent until its CA matches the token. */
-async function fetchCa(place: Place, fingerprint: string): Promise<{ ca: string; localAddress: string }> {
-  const { text, localAddress } = await call(connect({ ...place, rejectUnauthorized: false }), CA_PATH);
+async function fetchCa(place: Place, fingerprint: string): Promise<{ ca: string; from: string }> {
+  const { text, from } = await call(connect({ ...place, rejectUnauthorized: false }), CA_PATH);
   // The fingerprint is of the first certificate only, and TLS would trust any that followed it.
-  if (fingerprintOf(text) === fingerprint) return { ca: new X509Certificate(text).toString(), localAddress };
+  if (fingerprintOf(text) === fingerprint) return { ca: new X509Certificate(text).toString(), from };
   throw new Refusal(
     `the collector at ${place.host} did not make this token (its fingerprint differs); ask for a new one`,
   );
@@ -79,8 +68,8 @@ async function enrolAt(host: string, enrolment: Enrolment, privateKey: string): 
   const { hosts, port } = "secret" in credential ? credential : credential.collector;
   const place = { host, port, signal, servername: certificateName(COLLECTOR), ...fromAddress(address) };
   const fingerprint = "secret" in credential ? credential.fingerprint : fingerprintOf(credential.ca);
-  const { ca, localAddress } = await fetchCa(place, fingerprint);
-  const subnet = localAddresses(address).find((local) => inSubnet(localAddress, local.subnet))?.subnet;
+  const { ca, from } = await fetchCa(place, fingerprint);
+  const subnet = subnetThrough(from, address);
   const shown = "secret" in credential ? {} : { cert: credential.certificate, key: credential.privateKey };
   const { text } = await call(connectTo(COLLECTOR, ca, { ...place, ...shown }), JOIN_PATH, {
     secret: "secret" in credential ? credential.secret : undefined,

@@ -38,6 +38,9 @@ export function readBounded(file: string | number, mostBytes: number, { name = "
 export const readSmall = (file: string): Buffer =>
   readBounded(file, MOST_SMALL_BYTES, { name: file, remedy: "check the path" });
 
+/** Without the byte order mark that some editors add. */
+export const readSmallText = (file: string): string => new TextDecoder().decode(readSmall(file));
+
 /** The bytes of a stream, which is ended when it passes the limit. */
 export async function receiveBounded(
   stream: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { Endpoint } from "../../shared/deployments/notes.ts";
 import { hostAndPort } from "../../shared/net/interfaces.ts";
-import { readSmall } from "../../shared/read-bounded.ts";
+import { readSmallText } from "../../shared/read-bounded.ts";
 import { suggest } from "../../shared/suggest.ts";
 import type { EndpointsFile } from "../deployments/config.ts";
 import type { Launcher } from "./launcher.ts";
@@ -74,7 +74,7 @@ export async function publishEndpoints(
   endpoints: readonly Endpoint[],
   launcher: Launcher,
 ): Promise<void> {
-  const content = renderEndpoints(template, new TextDecoder().decode(readSmall(template)), endpoints);
+  const content = renderEndpoints(template, readSmallText(template), endpoints);
   const before = contentOf(file);
   if (content !== before) await replaceFile(file, content, launcher);
   if (!reload) return;

@@ -23,6 +23,9 @@ export async function killStartUnits(name: string): Promise<void> {
   await systemdTool("systemctl", ["kill", "--signal=KILL", "--", `${unitPrefix(name, true)}-*`]);
 }
 
+/** A word for `systemd-run`, which would put a variable's value in place of $NAME. */
+export const unexpanded = (word: string): string => word.replaceAll("$", () => "$$");
+
 /** In a unit of its own, a program has none of the effector's sandbox and outlives both it and the agent. */
 export const inOwnUnit: Launcher = (name, { argv: [file = "", ...args], folder, user }, timeoutMs) => [
   "systemd-run",
@@ -38,6 +41,5 @@ export const inOwnUnit: Launcher = (name, { argv: [file = "", ...args], folder, 
     : ["--pipe", `--property=RuntimeMaxSec=${timeoutMs}ms`, "--property=KillSignal=SIGKILL"]),
   "--",
   file,
-  // systemd would put a variable's value in place of $NAME.
-  ...args.map((word) => word.replaceAll("$", () => "$$")),
+  ...args.map(unexpanded),
 ];

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { describeAction } from "../../shared/action.ts";
 import { deploymentName, instanceNumber, sizeShape, templateName } from "../../shared/deployments/fields.ts";
 import { MOST_REPLICAS_A_NODE } from "../../shared/deployments/notes.ts";
+import { UNIT_CONFIG } from "../../shared/install.ts";
 import { standardLog } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { DISK_NAME } from "../probes/hardware/disks.ts";
@@ -17,7 +18,6 @@ import { MOST_DISKS_A_QUESTION, readSmart, type SmartQuestion } from "./read-sma
 import { expectRootOnlyFile, readRootConfig } from "./root-config.ts";
 import { selfTest, type SelfTest } from "./self-test.ts";
 
-const CONFIG = "/etc/wakeherd/agent.jsonc";
 /** Room for the endpoints of a large deployment. */
 const MOST_ORDER_BYTES = 8 * 1024 * 1024;
 const ORDER_MS = 10_000;
@@ -76,15 +76,15 @@ try {
   const order = await readOrder();
   if ("readCard" in order) result = await readCard(order, inOwnUnit);
   else if ("readSmart" in order) result = await readSmart(order, inOwnUnit, "/sys");
-  else if ("selfTest" in order) result = await selfTest(CONFIG);
+  else if ("selfTest" in order) result = await selfTest(UNIT_CONFIG);
   else if ("replicas" in order || "publish" in order) {
-    const config = readRootConfig(CONFIG);
+    const config = readRootConfig(UNIT_CONFIG);
     const template = "publish" in order && entryOf(config.endpoints, order.publish)?.template;
     if (template) expectRootOnlyFile(template);
     result = await actForDeployment(config, order, inOwnUnit);
     log.info(`deployments: ${result.status}: ${result.reason}`);
   } else {
-    result = await act(readRootConfig(CONFIG), order, inOwnUnit);
+    result = await act(readRootConfig(UNIT_CONFIG), order, inOwnUnit);
     log.info(`${describeAction(order.action)}: ${result.status}: ${result.reason}`);
   }
 } catch (error) {

@@ -6,6 +6,7 @@ import * as z from "zod";
 import { argv } from "../../shared/config/entries.ts";
 import { JsonFile } from "../../shared/config/json-file.ts";
 import { validate } from "../../shared/config/validate.ts";
+import { UNIT_CONFIG } from "../../shared/install.ts";
 import { jobsAllowance, workerName } from "../../shared/jobs/config.ts";
 import { standardLog } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
@@ -13,7 +14,6 @@ import { expectRootOnlyFile } from "../effectors/root-config.ts";
 import { Foreman } from "./foreman.ts";
 import { inUnits } from "./launch.ts";
 
-const CONFIG = "/etc/wakeherd/agent.jsonc";
 const SOCKET_FD = 3;
 const IDLE_MS = 30_000;
 
@@ -48,8 +48,8 @@ const log = standardLog();
 let agent: Socket | undefined;
 const foreman = new Foreman({
   allowance: () => {
-    expectRootOnlyFile(CONFIG);
-    return validate(JsonFile.read(CONFIG), configSchema).jobs;
+    expectRootOnlyFile(UNIT_CONFIG);
+    return validate(JsonFile.read(UNIT_CONFIG), configSchema).jobs;
   },
   launcher: inUnits,
   // Each report holds all that matters, so one that the agent is too slow for can be left out.

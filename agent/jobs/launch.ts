@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { constants, tmpdir } from "node:os";
 import { killGroup } from "../../shared/process-group.ts";
 import { messageOf } from "../../shared/refusal.ts";
+import { unexpanded } from "../effectors/launcher.ts";
 
 /** How long output is awaited after the exit, since what a command has left running may hold the pipe for good. */
 const DRAIN_MS = 250;
@@ -110,8 +111,7 @@ export const inUnits: Launcher = (user) => {
       // The program is looked up as the account and not as root, and its death by a signal becomes a status.
       "/bin/sh",
       "-c",
-      // systemd would put a variable's value in place of $NAME.
-      ...['"$@"; exit', "wakeherd-job", ...launch.argv].map((word) => word.replaceAll("$", () => "$$")),
+      ...['"$@"; exit', "wakeherd-job", ...launch.argv].map(unexpanded),
     ];
     const kill = (): unknown => execFile("systemctl", ["kill", "--signal=KILL", unit], () => {});
     return outcomeOf(

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import type { CheckConfig } from "../../shared/checks/check.ts";
 import { checkConfig } from "../../shared/checks/config.ts";
-import { argv, byName, faultAt, timeSpan } from "../../shared/config/entries.ts";
+import { argv, argvFrom, byName, faultAt, timeSpan } from "../../shared/config/entries.ts";
 import { suggest } from "../../shared/suggest.ts";
 
 /** A command line that the node's own config allows. */
@@ -64,8 +64,8 @@ const serviceFields = z.strictObject({
     .describe('Services that it needs, as "service" or "node/service"'),
 });
 
-export function programIn(folder: string, [file = "", ...args]: string[], user?: string): Program {
-  return { argv: [file.includes("/") ? resolve(folder, file) : file, ...args], folder, user };
+export function programIn(folder: string, words: string[], user?: string): Program {
+  return { argv: argvFrom(folder, words), folder, user };
 }
 
 function serviceConfig(folder: string): z.ZodType<UnitService | PidService> {

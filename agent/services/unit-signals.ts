@@ -1,4 +1,4 @@
-import { systemBus } from "@homebridge/dbus-native";
+import { MANAGER, openSystemBus, SYSTEMD } from "./system-bus.ts";
 
 export interface UnitListener {
   /** Something about this unit may have changed; with no id, about any. */
@@ -29,13 +29,11 @@ interface Message {
 /** The library's form of a dictionary of variants. */
 type Variants = [name: string, variant: [signature: unknown, values: unknown[]]][];
 
-const SYSTEMD = "org.freedesktop.systemd1";
 const DAEMON = {
   destination: "org.freedesktop.DBus",
   path: "/org/freedesktop/DBus",
   interface: "org.freedesktop.DBus",
 };
-const MANAGER = { destination: SYSTEMD, path: "/org/freedesktop/systemd1", interface: `${SYSTEMD}.Manager` };
 const ANSWER_MS = 10_000;
 
 function objectPath(id: string): string {
@@ -44,12 +42,9 @@ function objectPath(id: string): string {
 
 /** Listens to systemd on the system bus, which needs no privilege and costs nothing while nothing happens. */
 export async function listenToUnits(listener: UnitListener): Promise<UnitSignals> {
-  const bus = systemBus();
-  const { stream } = bus.connection;
+  const bus = openSystemBus(ANSWER_MS);
   const units = new Map<string, { id: string; seen: string; job: unknown; atRest: boolean }>();
-  const close = (): void => void stream.destroy();
-  bus.connection.on("error", close);
-  stream.once("close", () => listener.lost());
+  bus.connection.stream.once("close", () => listener.lost());
 
   bus.connection.on("message", ({ path = "", member, body = [] }: Message) => {
     if (member === "PropertiesChanged") {
@@ -73,28 +68,14 @@ export async function listenToUnits(listener: UnitListener): Promise<UnitSignals
     } else if (member === "Reloading" || member === "UnitFilesChanged") listener.changed();
   });
 
-  const call = (message: object): Promise<void> =>
-    new Promise((resolve, reject) => {
-      const closed = (): void => reject(new Error("the system bus does not answer"));
-      const timer = setTimeout(close, ANSWER_MS).unref();
-      if (stream.destroyed) return closed();
-      stream.once("close", closed);
-      bus.invoke(message, (error) => {
-        clearTimeout(timer);
-        stream.off("close", closed);
-        if (error) close();
-        if (error) reject(new Error(`the system bus refused: ${String(error.message)}`));
-        else resolve();
-      });
-    });
   const match = (rule: string): Promise<void> =>
-    call({ ...DAEMON, member: "AddMatch", signature: "s", body: [`type='signal',sender='${SYSTEMD}',${rule}`] });
+    bus.call({ ...DAEMON, member: "AddMatch", signature: "s", body: [`type='signal',sender='${SYSTEMD}',${rule}`] });
 
   await match("member='Reloading'");
   await match("member='UnitFilesChanged'");
-  await call({ ...MANAGER, member: "Subscribe" });
+  await bus.call({ ...MANAGER, member: "Subscribe" });
   return {
-    close,
+    close: () => bus.close(),
     async follow(ids) {
       const before = units.size;
       for (const id of ids) {

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from "node:http";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { WebSocket, type ClientOptions } from "ws";
 import { hostAndPort } from "../../shared/net/interfaces.ts";
@@ -8,20 +7,11 @@ import { VERSION, VERSION_HEADER } from "../../shared/version.ts";
 import { LINK_PATH, MOST_MESSAGE_BYTES } from "../../shared/wire/protocol.ts";
 import type { Identity } from "../identity.ts";
 import { connectTo, fromAddress, whenCertified } from "./connect.ts";
+import { bodyText } from "./exchange.ts";
 
 /** A dead address is given up sooner than a busy peer, which has at least accepted the connection. */
 const CONNECT_MS = 2000;
 const FIRST_MESSAGE_MS = 10_000;
-const MOST_BODY_CHARACTERS = 16_384;
-
-export async function bodyText(response: IncomingMessage): Promise<string> {
-  let text = "";
-  for await (const chunk of response.setEncoding("utf8")) {
-    text += chunk as string;
-    if (text.length > MOST_BODY_CHARACTERS) throw new Error("the answer is too long to be Wakeherd's");
-  }
-  return text;
-}
 
 export interface LinkListener {
   message(bytes: Buffer): void;

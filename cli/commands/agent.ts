@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
 import { runAgent, type AgentOptions } from "../../agent/agent.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
-import { readSmall } from "../../shared/read-bounded.ts";
+import { readSmallText } from "../../shared/read-bounded.ts";
 import { checkedDomainName, checkedNodeName } from "../../shared/wire/description.ts";
 import { runDaemon } from "../daemon.ts";
 import { withExamples } from "../examples.ts";
@@ -28,7 +28,7 @@ export function define(command: Command): void {
     .action(({ join, joinFile, json, ...options }: Options) => {
       // Restart commands and checks inherit the environment.
       delete process.env.WAKEHERD_JOIN;
-      const token = (): string | undefined => (joinFile ? new TextDecoder().decode(readSmall(joinFile)) : join);
+      const token = (): string | undefined => (joinFile ? readSmallText(joinFile) : join);
       return runDaemon((log, signal, ready) =>
         runAgent({ ...options, token }, log, signal, () => {
           if (json) process.stdout.write(`${JSON.stringify({ pid: process.pid })}\n`);

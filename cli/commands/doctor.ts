@@ -6,7 +6,9 @@ import { findingsOf } from "../../shared/doctor/finding.ts";
 import { judgeDisk } from "../../shared/doctor/judge-machine.ts";
 import { summarise, type FindingJson } from "../../shared/doctor/summary.ts";
 import { parseDuration } from "../../shared/duration.ts";
+import { UNIT_CONFIG } from "../../shared/install.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
+import { readSmallText } from "../../shared/read-bounded.ts";
 import { codeOf, Refusal } from "../../shared/refusal.ts";
 import {
   callCollector,
@@ -16,7 +18,7 @@ import {
   withCollector,
   type ClientOptions,
 } from "../client.ts";
-import { findAgent, readToken, UNIT_CONFIG, UNIT_DATA } from "../doctor/find-agent.ts";
+import { findAgent, UNIT_DATA } from "../doctor/find-agent.ts";
 import { judgeNode } from "../doctor/judge-node.ts";
 import { lookAtNode } from "../doctor/look-at-node.ts";
 import { printFindings } from "../doctor/print.ts";
@@ -53,7 +55,7 @@ async function examineFleet(options: DoctorOptions, nodes: string | undefined): 
 /** Root would get into what the agent cannot, so this gives up root for good. */
 async function examineNode(data: string, { address, joinFile }: DoctorOptions): Promise<FindingJson[]> {
   const setup = findAgent(data);
-  const token = joinFile && readToken(joinFile);
+  const token = joinFile && readSmallText(joinFile);
   if (token) setup.token = () => token;
   if (address && setup.pid !== undefined && address !== setup.address) {
     throw new Refusal(`the running agent keeps to ${setup.address ?? "no one address"}, so leave --address out`);

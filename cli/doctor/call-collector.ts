@@ -1,11 +1,7 @@
-import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
-import { request } from "node:https";
 import { connect, type ConnectionOptions, type TLSSocket } from "node:tls";
 import type { Identity } from "../../agent/identity.ts";
-import { connectTo, fromAddress, whenCertified } from "../../agent/uplink/connect.ts";
-import { bodyText } from "../../agent/uplink/dial.ts";
-import { inSubnet, localAddresses } from "../../shared/net/interfaces.ts";
+import { connectTo, fromAddress } from "../../agent/uplink/connect.ts";
+import { exchange, subnetThrough } from "../../agent/uplink/exchange.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { CA_PATH, certificateName, COLLECTOR, LINK_PATH } from "../../shared/wire/protocol.ts";
 import { fingerprintOf, type JoinToken } from "../../shared/wire/token.ts";
@@ -18,15 +14,9 @@ export type CollectorSight =
   /** `subnet` is the one through which it was reached. `reason` is why it would not take this node's link. */
   | { state: "found"; skewMs: number; subnet: string | undefined; reason?: string | undefined };
 
-async function get(socket: TLSSocket, path: string, headers = {}) {
-  const signal = AbortSignal.timeout(ANSWER_MS);
-  const outgoing = request({ createConnection: () => socket, path, headers, signal });
-  setTimeout(() => socket.connecting && outgoing.destroy(new Error("nothing answered")), CONNECT_MS).unref();
-  whenCertified(socket, () => outgoing.end());
-  const [response] = (await once(outgoing, "response")) as [IncomingMessage];
-  outgoing.on("error", () => {});
-  const from = socket.localAddress ?? "";
-  return { response, from, text: await bodyText(response).finally(() => socket.destroy()) };
+function get(socket: TLSSocket, path: string, headers = {}): ReturnType<typeof exchange> {
+  setTimeout(() => socket.connecting && socket.destroy(new Error("nothing answered")), CONNECT_MS).unref();
+  return exchange(socket, { path, headers, signal: AbortSignal.timeout(ANSWER_MS) });
 }
 
 /**
@@ -65,7 +55,7 @@ export async function lookAtCollector(
       const answer = response.statusCode === 200 ? "its fingerprint differs" : `it answers: ${text.slice(0, 300)}`;
       return { state: "stranger", reason: `${host}: ${answer}` };
     }
-    const subnet = localAddresses(address).find((local) => inSubnet(from, local.subnet))?.subnet;
+    const subnet = subnetThrough(from, address);
     return { state: "found", skewMs, subnet, reason: identity && (await objectionTo(identity, place)) };
   };
   const failures: Extract<CollectorSight, { state: "unreachable" | "stranger" }>[] = [];

@@ -2,10 +2,10 @@ import { readlinkSync, statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { parseArgs, parseEnv } from "node:util";
 import { namesIn, textOf } from "../../agent/power/files.ts";
-import { readSmall } from "../../shared/read-bounded.ts";
+import { UNIT_CONFIG } from "../../shared/install.ts";
+import { readSmallText } from "../../shared/read-bounded.ts";
 
 export const UNIT_DATA = "/var/lib/wakeherd-agent";
-export const UNIT_CONFIG = "/etc/wakeherd/agent.jsonc";
 
 /** How an agent is started. */
 export interface AgentSetup {
@@ -25,8 +25,6 @@ export interface AgentSetup {
   hostKeys: string;
 }
 
-export const readToken = (file: string): string => new TextDecoder().decode(readSmall(file));
-
 type Environment = Record<string, string | undefined>;
 
 const FLAGS = ["data", "address", "domain", "config", "join", "join-file", "sysfs", "procfs", "name"] as const;
@@ -43,7 +41,7 @@ function setupOf(args: string[], env: Environment, pathOf: (path: string) => str
     address,
     domain,
     config: config && pathOf(config),
-    token: () => (file ? readToken(pathOf(file)) : (join ?? env.WAKEHERD_JOIN)),
+    token: () => (file ? readSmallText(pathOf(file)) : (join ?? env.WAKEHERD_JOIN)),
     effector: env.WAKEHERD_EFFECTOR,
     sysfs: pathOf(sysfs),
     hostKeys: pathOf(env.WAKEHERD_HOST_KEYS ?? "/etc/ssh"),

@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import * as z from "zod";
-import { argv, entryName, faultAt, timeSpan } from "../config/entries.ts";
+import { argv, argvFrom, entryName, faultAt, timeSpan } from "../config/entries.ts";
 import { duration, parsedBy, pathFrom } from "../config/fields.ts";
 import { parseDuration } from "../duration.ts";
 import { MOST_METRIC_SERIES, type CheckConfig, type Endpoint, type Target } from "./check.ts";
@@ -95,10 +94,8 @@ function targetOf(kind: Target["kind"], fields: Fields, folder: string): Target 
       return { kind, ...fields.tls!, serverName: fields.serverName, ...trust };
     case "certificate":
       return { kind, path: fields.certificate! };
-    case "plugin": {
-      const [file = "", ...args] = fields.plugin!;
-      return { kind, argv: [file.includes("/") ? resolve(folder, file) : file, ...args], folder, ...choice };
-    }
+    case "plugin":
+      return { kind, argv: argvFrom(folder, fields.plugin!), folder, ...choice };
     case "scrape":
       return { kind, url: fields.scrape!, headers, ...trust, ...choice };
     case "textfile":

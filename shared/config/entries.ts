@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import * as z from "zod";
 import { duration } from "./fields.ts";
 
@@ -14,6 +15,11 @@ export const argv = z
     error: 'must be a list of a program and its arguments, such as ["/opt/app/start", "--quiet"]; no shell reads it',
   })
   .refine((words) => Boolean(words[0]), "must name a program first");
+
+/** A program that is named by a path is found from `folder`, and any other on the PATH. */
+export function argvFrom(folder: string, [file = "", ...args]: readonly string[]): string[] {
+  return [file.includes("/") ? resolve(folder, file) : file, ...args];
+}
 
 /** An object of entries by name, empty unless given. */
 export function byName<Entry>(entry: z.ZodType<Entry>): z.ZodType<Record<string, Entry>> {
