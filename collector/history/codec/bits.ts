@@ -49,13 +49,13 @@ export class BitWriter {
     this.#pendingWidth = width & 7;
   }
 
-  /** As `few` for the first `count` numbers. */
-  many(numbers: Float64Array, count: number, width: number): void {
+  /** As `few` for the first `count` numbers, each less `least`. */
+  many(numbers: Float64Array, count: number, width: number, least: number): void {
     while (this.#length + 4 * (count + 1) > this.#bytes.length) this.#grow();
     const view = this.#view;
     let [length, pending, pendingWidth] = [this.#length, this.#pending, this.#pendingWidth];
     for (let row = 0; row < count; row++) {
-      pending |= numbers[row]! << pendingWidth;
+      pending |= (numbers[row]! - least) << pendingWidth;
       pendingWidth += width;
       view.setInt32(length, pending, true);
       length += pendingWidth >> 3;

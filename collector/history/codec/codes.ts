@@ -58,6 +58,20 @@ function chooseSymbols(numbers: Float64Array, count: number, plainWidth: number,
   return bits < otherBits ? symbols : 0;
 }
 
+/** As `writeCodes` for numbers that are each less `least`, and then fit `width` bits. */
+export function writePlain(
+  writer: BitWriter,
+  numbers: Float64Array,
+  count: number,
+  width: number,
+  least: number,
+): void {
+  writer.few(0, 2);
+  writer.sized(width);
+  if (width <= STRIDE) writer.many(numbers, count, width, least);
+  else for (let row = 0; row < count; row++) writer.bits(numbers[row]! - least, width);
+}
+
 export function writeCodes(writer: BitWriter, numbers: Float64Array, count: number): void {
   let greatest = 0;
   for (let row = 0; row < count; row++) if (numbers[row]! > greatest) greatest = numbers[row]!;
@@ -65,15 +79,11 @@ export function writeCodes(writer: BitWriter, numbers: Float64Array, count: numb
   const golomb = writer.isHasty || count > MOST_FOR_GOLOMB ? undefined : bestGolomb(numbers, count);
   const otherBits = Math.min(count * plainWidth, golomb?.bits ?? Infinity);
   const symbols = writer.isHasty ? 0 : chooseSymbols(numbers, count, plainWidth, otherBits);
+  if (symbols === 0 && otherBits === count * plainWidth) return writePlain(writer, numbers, count, plainWidth, 0);
   writer.few(Number(symbols > 0), 1);
   if (symbols === 0) {
-    const isGolomb = golomb !== undefined && otherBits < count * plainWidth;
-    writer.few(Number(isGolomb), 1);
-    if (isGolomb) return writeGolomb(writer, numbers, count, golomb.width);
-    writer.sized(plainWidth);
-    if (plainWidth <= STRIDE) writer.many(numbers, count, plainWidth);
-    else for (let row = 0; row < count; row++) writer.bits(numbers[row]!, plainWidth);
-    return;
+    writer.few(1, 1);
+    return writeGolomb(writer, numbers, count, golomb!.width);
   }
   writeSymbols(writer, symbols);
   findCodes(lengths, symbols, codes);

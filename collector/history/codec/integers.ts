@@ -3,7 +3,7 @@
 // the others are written, with the lengths of the runs between them.
 import { unzigzag } from "../../../shared/wire/bytes.ts";
 import { bitLength, type BitReader, type BitWriter } from "./bits.ts";
-import { writeCodes } from "./codes.ts";
+import { writeCodes, writePlain } from "./codes.ts";
 import { AS_WRITTEN, readCodes } from "./read-codes.ts";
 import { scratchArray } from "./space.ts";
 
@@ -62,9 +62,30 @@ function commonFactor(a: number, b: number): number {
   return a;
 }
 
+/** Writes the changes in one width, unless they are all alike or mostly zero, and says whether it has. */
+function writeHastily(writer: BitWriter, column: Float64Array, count: number): boolean {
+  const changes = othersFor(count);
+  let [least, greatest, zeros] = [Infinity, -Infinity, 0];
+  for (let row = 1, last = column[0]!; row < count; row++) {
+    const change = (changes[row - 1] = -last + (last = column[row]!));
+    zeros += Number(change === 0);
+    if (change < least) least = change;
+    if (change > greatest) greatest = change;
+  }
+  if (least === greatest || zeros > 0.7 * count) return false;
+  writer.few(1, 2);
+  writer.signed(column[0]!);
+  writer.signed(least);
+  writer.sized(1);
+  writer.few(0, 2);
+  writePlain(writer, changes, count - 1, bitLength(greatest - least), least);
+  return true;
+}
+
 /** Writes the first `count` numbers of `column`, and spoils them. */
 export function writeIntegers(writer: BitWriter, column: Float64Array, count: number): void {
   if (count === 1) return writer.signed(column[0]!);
+  if (writer.isHasty && writeHastily(writer, column, count)) return;
   const order = writer.isHasty ? 1 : orderFor(column, count);
   writer.few(order, 2);
   for (let first = 0; first < order; first++) {

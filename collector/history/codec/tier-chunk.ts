@@ -26,7 +26,7 @@ function writeExtremes(
   count: number,
 ): void {
   let [alone, beside, mirrored] = [0, 0, 0];
-  for (let at = 1; at < count; at++) {
+  for (let at = 1; at < count && !bits.isHasty; at++) {
     alone += costOf(codes[at]! - codes[at - 1]!);
     beside += costOf(codes[at]! - means[at]!);
     mirrored += costOf(codes[at]! - baseAt(MIRROR, means, minima, at));
@@ -96,8 +96,12 @@ const factIn = (name: string): string => name.slice(2, name.indexOf('"', 2));
 const LOOK_BACK = 64;
 
 /** The summaries are by name and not empty. It pauses after each. */
-export function* draftTierChunk(summaries: ReadonlyMap<string, Summary>, stepMs: number): Generator<void, Draft> {
-  const bits = new BitWriter();
+export function* draftTierChunk(
+  summaries: ReadonlyMap<string, Summary>,
+  stepMs: number,
+  isFinal: boolean,
+): Generator<void, Draft> {
+  const bits = new BitWriter(!isFinal, 4096);
   const draft: Omit<Draft, "items"> = { sizes: [], parts: [], start: Infinity, end: -Infinity, weight: 0 };
   const cadences: Summary[] = [];
   for (const [name, summary] of summaries) {

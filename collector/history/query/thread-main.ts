@@ -7,35 +7,34 @@ import { openReadOnly } from "../store/read-only.ts";
 import { Shelves } from "../store/shelves.ts";
 import { Allowance } from "./allowance.ts";
 import { Gatherer, NOTHING_REMOTE, type Gathered } from "./gather.ts";
-import type { Batch } from "./thread.ts";
+import type { Batch, ThreadData } from "./thread.ts";
 
 /** A batch ends early after so many points or so long, which bounds what is wasted on a query that has stopped. */
 const MOST_POINTS = 100_000;
 const LONGEST_MS = 1000;
-/** Only the last connection to close tidies the database's files away, and this one cannot. */
-const KEPT_OPEN_MS = 1000;
 
+const { path, hasEnded } = workerData as ThreadData;
 let batch: Batch;
-let connection: { reader: Reader; close(): void } | undefined;
-let closing: NodeJS.Timeout | undefined;
+let connection: { reader: Reader; isClosed: boolean; close(): void } | undefined;
+let isStopping = false;
 
 function connect(): NonNullable<typeof connection> {
-  const database = openReadOnly(workerData as string);
+  const database = openReadOnly(path);
   const reader = new Reader({
     shelves: new Shelves(database),
     ledger: new Ledger(database),
     open: (node) => batch.nodes.find(({ id }) => id === node)!.open,
     reportDamage() {},
   });
-  return { reader, close: () => database.close() };
+  return { reader, isClosed: false, close: () => database.close() };
 }
 
 async function gatherBatch(into: (Gathered | undefined)[]): Promise<void> {
-  const { reader } = (connection ??= connect());
+  connection ??= connect();
   const usage = { queries: 0, points: 0 };
   const allowance = new Allowance(usage, AbortSignal.timeout(LONGEST_MS));
   const ask = { ...batch.ask, fact: probeFacts.get(batch.ask.fact)! };
-  const gatherer = new Gatherer({ reader, isClosed: false }, allowance, ask);
+  const gatherer = new Gatherer(connection, allowance, ask);
   try {
     for (const { id } of batch.nodes) {
       const gathered = await gatherer.gather(id, NOTHING_REMOTE);
@@ -48,17 +47,24 @@ async function gatherBatch(into: (Gathered | undefined)[]): Promise<void> {
 }
 
 async function answer(next: Batch): Promise<void> {
-  clearTimeout(closing);
+  if (isStopping) return;
   batch = next;
   const results: (Gathered | undefined)[] = [];
   await gatherBatch(results).catch(() => {});
   const buffers = results.flatMap((each) => each?.instances.map(({ cells }) => cells.buffer as ArrayBuffer) ?? []);
   parentPort!.postMessage(results, buffers);
-  closing = setTimeout(() => {
-    connection?.close();
-    connection = undefined;
-  }, KEPT_OPEN_MS);
+}
+
+function end(): void {
+  connection?.close();
+  parentPort!.close();
+  Atomics.store(hasEnded, 0, 1);
+  Atomics.notify(hasEnded, 0);
 }
 
 let queue = Promise.resolve();
-parentPort!.on("message", (next: Batch) => void (queue = queue.then(() => answer(next))));
+parentPort!.on("message", (next: Batch | "stop") => {
+  isStopping ||= next === "stop";
+  if (connection) connection.isClosed = isStopping;
+  queue = queue.then(() => (next === "stop" ? end() : answer(next)));
+});

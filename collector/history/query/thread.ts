@@ -11,6 +11,12 @@ import type { Ask, Gathered } from "./gather.ts";
 const MOST_BATCHES = 3;
 /** SQLite's log cannot start afresh while another connection reads without a break. */
 const LONGEST_LOG_BYTES = 32_000_000;
+const LONGEST_STOP_MS = 10_000;
+
+export interface ThreadData {
+  path: string;
+  hasEnded: Int32Array;
+}
 
 export interface Batch {
   ask: Omit<Ask, "fact"> & { fact: string };
@@ -24,6 +30,7 @@ export class QueryThread {
   readonly #path: string;
   readonly #log: Log;
   readonly #open: (node: NodeId) => readonly ReceivedSegment[];
+  readonly #hasEnded = new Int32Array(new SharedArrayBuffer(4));
   #worker: Worker | undefined;
   #waiting: ((results: (Gathered | undefined)[]) => void)[] = [];
 
@@ -51,14 +58,21 @@ export class QueryThread {
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
+  /**
+   * It waits for the thread to end by itself. Ending it inside a call to SQLite would abort the whole process, and
+   * SQLite's log cannot be emptied while it reads.
+   */
   close(): void {
-    void this.#worker?.terminate();
+    if (!this.#worker) return;
+    this.#worker.postMessage("stop");
+    Atomics.wait(this.#hasEnded, 0, 0, LONGEST_STOP_MS);
   }
 
   #start(): Worker {
     // Frequent small collections free the bytes that SQLite gave before those bring on a full one.
     const resourceLimits = { maxYoungGenerationSizeMb: 3 };
-    const worker = new Worker(installPath("dist/query-thread.js"), { workerData: this.#path, resourceLimits });
+    const workerData: ThreadData = { path: this.#path, hasEnded: this.#hasEnded };
+    const worker = new Worker(installPath("dist/query-thread.js"), { workerData, resourceLimits });
     worker.on("message", (results: (Gathered | undefined)[]) => this.#waiting.shift()!(results));
     worker.on("error", (error) => this.#log.error(`queries go on without their second thread: ${error.message}`));
     worker.on("exit", () => {

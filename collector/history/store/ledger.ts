@@ -33,13 +33,10 @@ export class Ledger {
     const { node, boot } = segment;
     const before = this.#runBefore(segment);
     const follows = before !== undefined && before.last + 1 >= segment.first;
-    const joined = this.#database.all<Run>(
-      "DELETE FROM history_runs WHERE node = ? AND boot = ? AND first > ? AND first <= ? RETURNING last, offsetMs",
-      node,
-      boot,
-      segment.first,
-      segment.last + 1,
-    );
+    const within = "FROM history_runs WHERE node = ? AND boot = ? AND first > ? AND first <= ?";
+    const span = [node, boot, segment.first, segment.last + 1];
+    const joined = this.#database.all<Run>(`SELECT last, offsetMs ${within}`, ...span);
+    if (joined.length > 0) this.#database.run(`DELETE ${within}`, ...span);
     const end = joined.reduce((a, b) => (b.last > a.last ? b : a), { ...segment, offsetMs } as Run);
     const row = [node, boot, follows ? before.first : segment.first, end.last, end.offsetMs, now];
     if (!follows) {

@@ -110,8 +110,8 @@ export class Merger {
     const hours = new Map([...minutes].map(([name, summary]) => [name, summary.inSteps(HOURS.stepMs)]));
     return [
       raw,
-      { tier: MINUTES, level: 0, draft: yield* draftTierChunk(minutes, MINUTES.stepMs) },
-      { tier: HOURS, level: 0, draft: yield* draftTierChunk(hours, HOURS.stepMs) },
+      { tier: MINUTES, level: 0, draft: yield* draftTierChunk(minutes, MINUTES.stepMs, false) },
+      { tier: HOURS, level: 0, draft: yield* draftTierChunk(hours, HOURS.stepMs, false) },
     ];
   }
 
@@ -132,7 +132,7 @@ export class Merger {
       readTierChunk(new Envelope({ bytes }), tier.stepMs, all, () => true, summaryOf);
       yield;
     }
-    return [{ tier, level, draft: yield* draftTierChunk(summaries, tier.stepMs) }];
+    return [{ tier, level, draft: yield* draftTierChunk(summaries, tier.stepMs, level === tier.mergeEveryMs.length) }];
   }
 
   /** Keeps a chunk as it is for good, where queries report it and retention finds it. */

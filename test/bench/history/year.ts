@@ -41,7 +41,7 @@ function tierChunk({ stepMs }: Tier, start: number, chunkMs: number): Generator<
     const [min, mean, max] = [level(), level(), level()].sort((a, b) => a - b);
     summary.add(time, stepMs / 1000, stepMs * mean!, 1000 * min!, 1000 * max!);
   }
-  return draftTierChunk(new Map([[JSON.stringify([FACT, {}, 1000]), summary]]), stepMs);
+  return draftTierChunk(new Map([[JSON.stringify([FACT, {}, 1000]), summary]]), stepMs, true);
 }
 
 function shelveYear(store: LoadedStore, end: number): void {
