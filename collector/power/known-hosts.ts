@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { readBounded } from "../../shared/read-bounded.ts";
-import { codeOf, Refusal } from "../../shared/refusal.ts";
+import { Refusal } from "../../shared/refusal.ts";
+import { whyUnreadable } from "../../shared/unreadable.ts";
 
 /** Three keys for each of 10,000 hosts take 10 MB. */
 const MOST_BYTES = 64 * 1024 * 1024;
@@ -49,6 +50,6 @@ export function readKnownHosts(path: string): string {
     return new TextDecoder("utf-8", { fatal: true }).decode(readBounded(path, MOST_BYTES));
   } catch (error) {
     if (error instanceof Refusal) throw new Refusal(`power.ssh.knownHosts: ${path}: ${error.message}`);
-    throw new Refusal(`power.ssh.knownHosts: ${path} cannot be read as UTF-8 text (${codeOf(error)})`);
+    throw new Refusal(`power.ssh.knownHosts: ${path} ${whyUnreadable(error)}`);
   }
 }

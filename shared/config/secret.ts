@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
-import { codeOf, Refusal } from "../refusal.ts";
+import { Refusal } from "../refusal.ts";
+import { whyUnreadable } from "../unreadable.ts";
 import { parsedBy } from "./fields.ts";
 
 const MOST_BYTES = 64 * 1024;
@@ -37,7 +38,7 @@ function fileText(path: string): string {
       return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
     }
   } catch (error) {
-    throw new Refusal(`its file cannot be read as UTF-8 text (${codeOf(error)}); check the path and who may read it`);
+    throw new Refusal(`its file ${whyUnreadable(error)}`);
   }
   throw new Refusal("its file must be a regular file of at most 64 KiB");
 }

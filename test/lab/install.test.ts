@@ -30,6 +30,13 @@ test("wrong usage and a missing or malformed token change nothing", async () => 
   expect(await host.exec("find /etc /usr/lib -maxdepth 1 -name 'wakeherd*'")).toBe("");
 });
 
+test("a secret that only root can read is reported with the account that needs it", async () => {
+  await head.write("/srv/secret.jsonc", { notify: { heartbeat: { url: { file: "secret" } } } });
+  const { stderr } = await head.run(`install -m 600 /etc/hostname /srv/secret
+    runuser -u wakeherd-collector -- wakeherd collector --data /srv/none --config /srv/secret.jsonc`);
+  expect(stderr).toContain("its file is closed to the account wakeherd-collector; chown it");
+});
+
 test("a token file saved on Windows joins, and only root can see the token", async () => {
   const host = await lab.addHost("web");
   const token = await fleet.token();

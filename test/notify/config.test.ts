@@ -46,7 +46,7 @@ test.each([
   [{ ...hook, url: `https://me:${SECRET}@a.test/` }, "has a login or a query"],
   [{ ...hook, url: [`https://a.test/${SECRET}`] }, "must be a URL in quotes"],
   [{ ...hook, url: { file: "token" } }, "must be a URL that starts with"],
-  [{ ...hook, url: { file: SECRET } }, "its file cannot be read as UTF-8 text (ENOENT)"],
+  [{ ...hook, url: { file: SECRET } }, "its file does not exist; check the path"],
   [{ ...hook, url: { flie: "token" } }, 'unknown key "flie"'],
   [{ ...hook, token: SECRET }, "must come from a file or the environment"],
   [{ ...hook, token: { env: SECRET } }, "its variable is not set"],

@@ -5,6 +5,7 @@ import { LineCounter, parseDocument } from "yaml";
 import * as z from "zod";
 import { codeOf, Refusal } from "../../../shared/refusal.ts";
 import { suggest } from "../../../shared/suggest.ts";
+import { whyUnreadable } from "../../../shared/unreadable.ts";
 
 const MOST_BYTES = 4 * 1024 * 1024;
 
@@ -54,7 +55,7 @@ export function readText(path: string): string {
     if (stats.isFile() && stats.size <= MOST_BYTES)
       return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
   } catch (error) {
-    throw new Refusal(`${path} cannot be read as UTF-8 text (${codeOf(error)}); check the path and who may read it`);
+    throw new Refusal(`${path} ${whyUnreadable(error)}`);
   }
   throw new Refusal(`${path} must be a regular file of at most 4 MiB`);
 }
