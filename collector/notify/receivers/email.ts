@@ -57,11 +57,13 @@ export function email(folder: string): ReceiverSchema {
     })
     .transform(({ type, host, port, security, user, password, from, to, ...wishes }): Receiver => {
       const mode = security ?? (port === PORTS.tls ? "tls" : isLoopback(host) ? "none" : "starttls");
+      // Loaded now: while apt is at work on an upgrade this file may be gone, and an alarm would wait for the restart.
+      const mailer = import("nodemailer");
       return {
         type,
         ...wishesOf(wishes),
         async send(notice, viewUrl, signal) {
-          const { createTransport } = await import("nodemailer");
+          const { createTransport } = await mailer;
           const transport = createTransport({
             host,
             port: port ?? PORTS[mode],
