@@ -1,7 +1,8 @@
+import { hostname } from "node:os";
 import type { Command } from "commander";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printLine } from "../output.ts";
+import { printJson, printLine, printRemark } from "../output.ts";
 
 export function define(command: Command): void {
   withExamples(withCollector(command), {
@@ -17,6 +18,11 @@ export function define(command: Command): void {
       const made = await callCollector<{ url: string }>(options, "/login-links", { method: "POST" });
       // The address that this command got through on also works for a browser beside it, as through an SSH tunnel.
       const url = options.url ? new URL(new URL(made.url).hash, options.url).href : made.url;
-      return options.json ? printJson({ url }) : printLine(url);
+      if (options.json) return printJson({ url });
+      printLine(url);
+      const { hostname: host, port } = new URL(url);
+      if (!options.url && host === "127.0.0.1") {
+        printRemark(`For a browser on another machine, run there: ssh -L ${port}:${host}:${port} ${hostname()}`);
+      }
     });
 }

@@ -64,6 +64,13 @@ test("login prints a link that works, and can end every session", async () => {
   expect((await send("/api/whoami", { headers })).status).toBe(401);
 });
 
+test("a link on loopback comes with the tunnel that reaches it, apart from the link itself", async () => {
+  const { stdout, stderr } = await wakeherd(["login", "--data", (await startServer()).dataDir]);
+  const { port } = new URL(stdout);
+  expect(stdout).toMatch(/^\S+\n$/);
+  expect(stderr).toContain(`ssh -L ${port}:127.0.0.1:${port} `);
+});
+
 test("over HTTPS a command trusts only what it is told to, and only under a name in the certificate", async () => {
   const dataDir = scratch();
   const { cert, key } = await selfSigned(["127.0.0.1"]);
