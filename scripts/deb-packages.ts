@@ -79,7 +79,7 @@ export function debianPackages(version: string): DebianPackage[] {
   ];
   return [
     program,
-    { ...daemon("agent", version, agent, UNLESS_AGENT_CAN_JOIN), suggests: "openssh-server, sudo" },
+    { ...daemon("agent", version, agent, UNLESS_AGENT_CAN_JOIN), suggests: "ethtool, openssh-server, sudo" },
     { ...daemon("collector", version, collector), suggests: "ipmitool" },
   ];
 }
