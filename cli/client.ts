@@ -4,11 +4,10 @@ import { Option, type Command } from "commander";
 import { parseViewUrl } from "../collector/api/loopback.ts";
 import { socketAddress } from "../collector/api/socket-address.ts";
 import { formatDuration } from "../shared/duration.ts";
-import { expandHostRange } from "../shared/host-range.ts";
 import { readSmall } from "../shared/read-bounded.ts";
 import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
 import { VERSION, VERSION_HEADER, versionIn } from "../shared/version.ts";
-import { argument } from "./program.ts";
+import { argument } from "./arguments.ts";
 import { withProgress } from "./terminal/progress.ts";
 
 export interface ClientOptions {
@@ -65,12 +64,6 @@ export function withCollector(command: Command): Command {
     // A URL left in the environment must not send a command to another fleet than the one it names.
     command.setOptionValue("url", undefined);
   });
-}
-
-/** For an option that names nodes. A faulty range is wrong usage, and a repeated option adds to the list. */
-export function hostRanges(range: string, before?: string): string {
-  argument(expandHostRange)(range);
-  return before === undefined ? range : `${before},${range}`;
 }
 
 function readText(file: string): string {

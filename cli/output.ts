@@ -1,8 +1,13 @@
 import { printable } from "../shared/printable.ts";
+import { hasColour, painted } from "./terminal/colour.ts";
+import { eraseProgress } from "./terminal/progress.ts";
+import { layOut, type Columns, type Look } from "./terminal/table.ts";
 
 export type { Cell } from "./terminal/table.ts";
-import { hasColour, painted } from "./terminal/colour.ts";
-import { layOut, type Columns, type Look } from "./terminal/table.ts";
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
 
 /** JSON escapes only the C0 controls by itself, and a terminal obeys these too. */
 const UNESCAPED = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
@@ -27,6 +32,7 @@ export function printText(text: string): void {
 
 /** For what is no part of the result, and so must stay out of a pipe. */
 export function printRemark(text: string): void {
+  eraseProgress();
   process.stderr.write(`${printable(text)}\n`);
 }
 

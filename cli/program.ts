@@ -1,8 +1,7 @@
-import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { parseDuration } from "../shared/duration.ts";
 import { printable } from "../shared/printable.ts";
-import { codeOf, messageOf, Refusal } from "../shared/refusal.ts";
+import { codeOf, Refusal } from "../shared/refusal.ts";
 
 const printableLines = (text: string): string => text.split("\n").map(printable).join("\n");
 
@@ -12,30 +11,6 @@ export function newProgram(): Command {
     .description(manifest.description)
     .version(manifest.version)
     .exitOverride();
-}
-
-/** Makes a parser's refusal of an argument count as wrong usage. */
-export function argument<Value>(parse: (text: string) => Value): (text: string) => Value {
-  return (text) => {
-    try {
-      return parse(text);
-    } catch (error) {
-      throw new InvalidArgumentError(messageOf(error));
-    }
-  };
-}
-
-/** For an option that is checked here and sent on as it was written. */
-export const durationText = argument((text) => {
-  parseDuration(text);
-  return text;
-});
-
-export function countUpTo(most: number): (text: string) => number {
-  return argument((text) => {
-    if (!/^[1-9]\d*$/.test(text) || Number(text) > most) throw new Refusal(`write a whole number from 1 to ${most}`);
-    return Number(text);
-  });
 }
 
 /** Runs the command line and sets the exit status: 0 done, 1 failed or refused, 2 wrong usage. */

@@ -1,6 +1,6 @@
 import { instantOf, type Zone } from "../collector/timetable/zone.ts";
 import { parseTime } from "../shared/time-text.ts";
-import { argument } from "./program.ts";
+import { argument } from "./arguments.ts";
 
 /** An option whose time is local to a zone that is known only later, unless it names its own offset. */
 export const timeInZone = argument((text) => {

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { AskedAction } from "../../collector/actions/action-routes.ts";
 import type { ActionJson } from "../../collector/actions/record.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { durationText, hostRanges } from "../arguments.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { isSelective, selectedNames, withSelection, type Selection } from "../nodes/selection.ts";
-import { durationText } from "../program.ts";
 import { confirm, mayAsk } from "../terminal/confirm.ts";
 import { printActions, printOutputs, printVerdicts, type Verdict } from "./print.ts";
 import { outcomesOf } from "./wait.ts";

@@ -4,7 +4,7 @@ import { DAYS, wallText, type ClassForm } from "../../collector/timetable/editin
 import { weekdayReader } from "../../collector/timetable/words.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { parseTime } from "../../shared/time-text.ts";
-import { argument } from "../program.ts";
+import { argument } from "../arguments.ts";
 
 /** Commander turns a parser's `null` into an empty text, so `false` stands for it. */
 export interface ClassOptions extends Partial<Omit<ClassForm, "days" | "seats" | "until">> {

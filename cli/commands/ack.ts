@@ -1,8 +1,9 @@
 import { Option, type Command } from "commander";
 import type { AckJson } from "../../collector/notify/ack-routes.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { hostRanges } from "../arguments.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printLine, printTable } from "../output.ts";
+import { counted, printJson, printLine, printTable } from "../output.ts";
 
 interface Options extends ClientOptions {
   node?: string;
@@ -36,7 +37,7 @@ export function define(command: Command): void {
       const body = list ? undefined : { rule, nodes, key, all, comment };
       const acks = await callCollector<AckJson[]>(options, undo ? "/acks/undo" : "/acks", { body });
       if (options.json) return printJson(acks);
-      if (undo) return printLine(`Reminders resume for ${acks.length} alert${acks.length === 1 ? "" : "s"}.`);
+      if (undo) return printLine(`Reminders resume for ${counted(acks.length, "alert")}.`);
       printTable(
         acks,
         {

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { ActionJson } from "../../collector/actions/record.ts";
 import { printActions } from "../actions/print.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { countUpTo, durationText, hostRanges } from "../arguments.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { countUpTo, durationText } from "../program.ts";
 
 interface Options extends ClientOptions {
   rule?: string;

@@ -3,9 +3,9 @@ import { runAgent, type AgentOptions } from "../../agent/agent.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
 import { readSmallText } from "../../shared/read-bounded.ts";
 import { checkedDomainName, checkedNodeName } from "../../shared/wire/description.ts";
+import { argument } from "../arguments.ts";
 import { runDaemon } from "../daemon.ts";
 import { withExamples } from "../examples.ts";
-import { argument } from "../program.ts";
 
 type Options = Omit<AgentOptions, "token"> & { join?: string; joinFile?: string; json?: boolean };
 

@@ -1,10 +1,10 @@
 import { Option, type Command } from "commander";
 import type { ApiTokenJson } from "../../collector/api/api-token-routes.ts";
 import { ROLES, SCOPE_NAMES, SCOPES, scopesOf, type Role, type Scope } from "../../collector/api/roles.ts";
+import { durationText } from "../arguments.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
-import { durationText } from "../program.ts";
 
 const SCOPE_HELP = SCOPE_NAMES.map((scope) => `  ${scope.padEnd(12)}${SCOPES[scope].allows}`).join("\n");
 

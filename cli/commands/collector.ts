@@ -3,10 +3,10 @@ import { setFlagsFromString } from "node:v8";
 import { Option, type Command } from "commander";
 import { startCollector, type CollectorOptions } from "../../collector/collector.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
+import { argument } from "../arguments.ts";
 import { runDaemon } from "../daemon.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine } from "../output.ts";
-import { argument } from "../program.ts";
 
 export function define(command: Command): void {
   withExamples(command, {

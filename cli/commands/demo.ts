@@ -1,10 +1,10 @@
 import { Option, type Command } from "commander";
 import { Refusal } from "../../shared/refusal.ts";
+import { argument } from "../arguments.ts";
 import { USUAL_COUNT } from "../demo/cast.ts";
 import type { DemoOptions } from "../demo/demo.ts";
 import { runSampleService } from "../demo/sample-service.ts";
 import { withExamples } from "../examples.ts";
-import { argument } from "../program.ts";
 
 const MOST_NODES = 100;
 

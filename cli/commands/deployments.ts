@@ -5,11 +5,11 @@ import type { Endpoint } from "../../shared/deployments/notes.ts";
 import { parseDuration } from "../../shared/duration.ts";
 import { hostAndPort } from "../../shared/net/interfaces.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { durationText } from "../arguments.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { printDecisions, printDeployment, printDeployments } from "../deployments/print.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine, printRemark, printTable } from "../output.ts";
-import { durationText } from "../program.ts";
 
 type ChangeOptions = ClientOptions & { wait: boolean; within: string };
 

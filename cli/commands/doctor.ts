@@ -10,21 +10,14 @@ import { UNIT_CONFIG } from "../../shared/install.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
 import { readSmallText } from "../../shared/read-bounded.ts";
 import { codeOf, Refusal } from "../../shared/refusal.ts";
-import {
-  callCollector,
-  CollectorRefusal,
-  hostRanges,
-  USUAL_DATA,
-  withCollector,
-  type ClientOptions,
-} from "../client.ts";
+import { argument, durationText, hostRanges } from "../arguments.ts";
+import { callCollector, CollectorRefusal, USUAL_DATA, withCollector, type ClientOptions } from "../client.ts";
 import { findAgent, UNIT_DATA } from "../doctor/find-agent.ts";
 import { judgeNode } from "../doctor/judge-node.ts";
 import { lookAtNode } from "../doctor/look-at-node.ts";
 import { printFindings } from "../doctor/print.ts";
 import { withExamples } from "../examples.ts";
 import { printJson } from "../output.ts";
-import { argument, durationText } from "../program.ts";
 
 interface DoctorOptions extends ClientOptions {
   address?: string;

@@ -2,10 +2,10 @@ import { Option, type Command } from "commander";
 import { GROUPINGS, parseDay, type Grouping } from "../../collector/pools/energy-book.ts";
 import type { EnergyReport, EnergyRow } from "../../collector/pools/energy-report.ts";
 import { csvText } from "../../shared/csv-text.ts";
+import { checkedBy } from "../arguments.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
-import { argument } from "../program.ts";
 
 interface EnergyOptions extends ClientOptions {
   since?: string;
@@ -14,11 +14,7 @@ interface EnergyOptions extends ClientOptions {
   csv?: boolean;
 }
 
-/** Checked here so that a slip is wrong usage, but sent as written: days are the collector's. */
-const day = argument((text) => {
-  parseDay(text, Date.now(), "UTC");
-  return text;
-});
+const day = checkedBy((text) => parseDay(text, Date.now(), "UTC"));
 
 function sourcesOf({ sources, usedKWh }: EnergyRow): string | undefined {
   const parts = Object.entries(sources);
@@ -26,7 +22,6 @@ function sourcesOf({ sources, usedKWh }: EnergyRow): string | undefined {
   return parts.map(([source, kWh]) => `${source} ${Math.round((100 * kWh) / usedKWh!)}%`).join(", ");
 }
 
-/** A spreadsheet would run a cell that starts like a formula, even in quotes. */
 function csvCell(value: string | number | null | undefined): string {
   if (typeof value !== "string") return typeof value === "number" ? String(Number(value.toFixed(6))) : "";
   return csvText(value);

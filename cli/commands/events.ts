@@ -2,12 +2,12 @@ import { Option, type Command } from "commander";
 import type { EventJson } from "../../collector/fleet/event-json.ts";
 import type { ElectionDetail } from "../../collector/tree/appointments.ts";
 import { parseTimeOrAge } from "../../shared/time-text.ts";
-import { hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { checkedBy, countUpTo, hostRanges } from "../arguments.ts";
+import { withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { startJsonArray } from "../json-stream.ts";
 import { localTime } from "../local-time.ts";
 import { printJson, printLine, printRemark, printTable } from "../output.ts";
-import { argument, countUpTo } from "../program.ts";
 import { followTimeline, readTimeline } from "../timeline.ts";
 
 interface EventOptions extends ClientOptions {
@@ -21,11 +21,7 @@ interface EventOptions extends ClientOptions {
   jsonLines?: boolean;
 }
 
-/** Checked here so that a slip is wrong usage, but sent as written: an age counts on the collector's clock. */
-const timeOrAge = argument((text) => {
-  parseTimeOrAge(text, Date.now());
-  return text;
-});
+const timeOrAge = checkedBy((text) => parseTimeOrAge(text, Date.now()));
 
 function printElection({ time, message, detail }: EventJson): void {
   printLine(`${localTime(time)}  ${message}`);

@@ -4,12 +4,12 @@ import { JOB_STATES } from "../../collector/queue/records.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { commandText } from "../../shared/jobs/command-text.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
+import { argument, countUpTo } from "../arguments.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { outcomeOf, printOutput, waitFor } from "../jobs/follow.ts";
 import { localTime } from "../local-time.ts";
 import { printFields, printJson, printLine, printRemark, printTable } from "../output.ts";
-import { argument, countUpTo } from "../program.ts";
 
 const jobId = countUpTo(Number.MAX_SAFE_INTEGER);
 const jobIds = (text: string, before: number[] = []): number[] => [...before, jobId(text)];

@@ -1,13 +1,13 @@
 import { Option, type Command } from "commander";
 import type { NodeJson } from "../../collector/fleet/node-json.ts";
 import { expandHostRange } from "../../shared/host-range.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { argument, hostRanges } from "../arguments.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { PROCESS_ORDERS, showNode, showProcesses, showReadings } from "../nodes/detail.ts";
 import { showForecast } from "../nodes/load-forecast.ts";
 import { labelsText, nodeColumns, noteText } from "../nodes/table.ts";
 import { printJson, printTable } from "../output.ts";
-import { argument } from "../program.ts";
 import { confirm, mayAsk } from "../terminal/confirm.ts";
 
 const SIMPLE_CHANGES = {

@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
-import { hostRanges, withCollector } from "../client.ts";
+import { hostRanges } from "../arguments.ts";
+import { withCollector } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { withArrangement } from "../nodes/arrangement.ts";
 import { listNodes } from "../nodes/list.ts";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { GateJson } from "../../collector/actions/gate-routes.ts";
 import { printGate } from "../actions/print-gate.ts";
+import { durationText } from "../arguments.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
   withExamples(command, { "Hands off during a migration": "wakeherd pause --for 2h --reason 'moving the racks'" });

@@ -7,10 +7,10 @@ import { USUAL_SEARCH_MS } from "../../shared/placement/notes.ts";
 import { candidateSets, noSetReason } from "../../shared/placement/search.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
+import { countUpTo } from "../arguments.ts";
 import { callCollector } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine } from "../output.ts";
-import { countUpTo } from "../program.ts";
 import { targetOf, wishOf, withWish, type WishOptions } from "../run/wish.ts";
 
 async function fromFile(

@@ -2,10 +2,10 @@ import type { Command } from "commander";
 import type { PlanJson, PoolJson } from "../../collector/pools/routes.ts";
 import { clockOf } from "../../collector/pools/wording.ts";
 import { someNames } from "../actions/print.ts";
+import { durationText } from "../arguments.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine, printTable } from "../output.ts";
-import { durationText } from "../program.ts";
 
 interface PowerOptions extends ClientOptions {
   plan?: boolean;

@@ -10,14 +10,13 @@ import { NOTHING, type Probe } from "../../agent/probes/probe.ts";
 import type { FactValue } from "../../shared/facts/fact.ts";
 import { probeFacts } from "../../shared/facts/catalogue.ts";
 import type { Labels, ProbeHealth } from "../../shared/node.ts";
-import { printable } from "../../shared/printable.ts";
 import { checkMetrics } from "../../shared/prometheus/check-metrics.ts";
 import { nodeMetrics } from "../../shared/prometheus/node-metrics.ts";
 import { prometheusText, type MetricFamily } from "../../shared/prometheus/text.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { Sample } from "../../shared/series.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printLine, printTable, printText } from "../output.ts";
+import { printJson, printLine, printRemark, printTable, printText } from "../output.ts";
 
 interface Options {
   procfs: string;
@@ -67,7 +66,7 @@ function factRows(sample: Sample): FactRow[] {
   const facts = [...probeFacts.values()].filter(({ probe }) => probe === sample.layout.probe);
   const rows = facts.flatMap((fact) =>
     fact.bind(sample.layout).map((instance, order) => ({
-      order: order,
+      order,
       param: fact.param ?? "",
       row: { fact: fact.name, params: instance.params, value: instance.read(sample) ?? null, unit: fact.unit },
     })),
@@ -138,7 +137,7 @@ export function define(command: Command): void {
       for (const probe of checked.probes) results.push(...(await run(probe, false)));
       for (const probe of probes) probe.close?.();
       for (const { probe, status, detail } of results.map(({ health }) => health)) {
-        if (status !== "ok") process.stderr.write(`${probe}: ${printable(detail)}\n`);
+        if (status !== "ok") printRemark(`${probe}: ${detail}`);
       }
       print(results, checked.texts, options);
       if (results.every(({ sample }) => !sample?.values.some(Number.isFinite))) process.exitCode = 1;

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
 import type { PushedJson } from "../../collector/pushed/routes.ts";
-import { printable } from "../../shared/printable.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printTable } from "../output.ts";
+import { printJson, printRemark, printTable } from "../output.ts";
 
 function print({ file, faults, nodes }: PushedJson, onlyOpen: boolean): void {
   printTable(
@@ -18,8 +17,7 @@ function print({ file, faults, nodes }: PushedJson, onlyOpen: boolean): void {
     onlyOpen ? "Nothing is refused or waiting." : `Nothing is pushed to these nodes. It would stand in ${file}.`,
   );
   if (faults.length === 0) return;
-  const lines = ["The file has faults, so its last good version stays in force:", ...faults];
-  process.stderr.write(`${lines.map(printable).join("\n")}\n`);
+  ["The file has faults, so its last good version stays in force:", ...faults].forEach(printRemark);
 }
 
 export function define(command: Command): void {

@@ -6,13 +6,12 @@ import { csvLines, namingColumns } from "../../collector/history/query/columns.t
 import { STATS } from "../../collector/history/query/entry.ts";
 import { parseGrouping, parseLabels } from "../../collector/history/query/phrases.ts";
 import { formatDuration, parseDuration } from "../../shared/duration.ts";
-import { printable } from "../../shared/printable.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { parseTimeOrAge } from "../../shared/time-text.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { checkedBy, hostRanges } from "../arguments.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printTable, printText, type Cell } from "../output.ts";
-import { argument } from "../program.ts";
+import { printJson, printRemark, printTable, printText, type Cell } from "../output.ts";
 
 interface QueryOptions extends ClientOptions {
   node?: string;
@@ -35,8 +34,6 @@ interface Row {
   point: QuerySeries["points"][number];
 }
 
-/** Checked here so that a slip is wrong usage, but sent as written: "10m ago" is by the collector's clock. */
-const checkedBy = (check: (text: string) => unknown) => argument((text) => (check(text), text));
 const time = checkedBy((text) => parseTimeOrAge(text, Date.now()));
 const step = checkedBy((text) => {
   if (parseDuration(text) === 0) throw new Refusal("a step must be at least 1ms");
@@ -109,7 +106,7 @@ export function define(command: Command): void {
       if (options.json) printJson(answer);
       else if (options.csv) printText([...csvLines(answer, bands)].join(""));
       else printSeries(answer, bands, `There is no reading of ${fact}${param ? ` for ${param}` : ""} in that time.`);
-      for (const note of new Set(answer.flatMap(notesOn))) process.stderr.write(`${printable(note)}\n`);
+      for (const note of new Set(answer.flatMap(notesOn))) printRemark(note);
     });
   withExamples(command, {
     "Two hours of some nodes, by the minute": "wakeherd query cpu.busyPercent --node 'lab[01-30]' --since 2h --step 1m",

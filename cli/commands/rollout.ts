@@ -4,17 +4,16 @@ import { formatDuration, parseDuration } from "../../shared/duration.ts";
 import { expandHostRange } from "../../shared/host-range.ts";
 import { readSmall } from "../../shared/read-bounded.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { argument, countUpTo, hostRanges } from "../arguments.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine, printRemark } from "../output.ts";
 import { askUnseen } from "../password.ts";
-import { argument, countUpTo } from "../program.ts";
 import { Arrivals } from "../rollout/arrivals.ts";
 import { installScript, publicKeyIn, withPowerKey } from "../rollout/install.ts";
 import { hostLine, progressLine, rolloutJson, summaryLines } from "../rollout/report.ts";
 import { Rollout, type HostResult } from "../rollout/rollout.ts";
 import type { SshSettings } from "../rollout/ssh.ts";
-import { isScreen } from "../terminal/colour.ts";
 import { withProgress } from "../terminal/progress.ts";
 
 const DAY_MS = 86_400_000;
@@ -39,10 +38,8 @@ async function roll(rollout: Rollout): Promise<void> {
   const interrupt = (): void => stop.abort();
   for (const signal of STOPS) process.once(signal, interrupt);
   let done = 0;
-  const finished = (result: HostResult): void => {
-    if (isScreen(process.stderr)) process.stderr.write("\r\u001B[K");
+  const finished = (result: HostResult): void =>
     printRemark(`[${++done}/${rollout.results.length}] ${hostLine(result)}`);
-  };
   await withProgress(
     () => progressLine(rollout, done),
     () => rollout.run(finished, stop.signal),

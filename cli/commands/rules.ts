@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { RulesJson } from "../../collector/alerts/routes.ts";
 import type { ExplanationJson } from "../../collector/alerts/rule-json.ts";
-import { FileRefusal, JsonFile } from "../../shared/config/json-file.ts";
+import { faultText, JsonFile } from "../../shared/config/json-file.ts";
 import { readCsv } from "../../shared/csv.ts";
 import { formatDuration, parseDuration } from "../../shared/duration.ts";
 import { transitionJson, type TransitionJson } from "../../shared/rules/replay.ts";
+import { argument } from "../arguments.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
-import { printJson, printLine, printTable } from "../output.ts";
-import { argument } from "../program.ts";
+import { printJson, printLine, printRemark, printTable } from "../output.ts";
 import { checkRules } from "../rules/check.ts";
 import { defineEditing } from "../rules/editing.ts";
 import { loadRules, ruleFilesAt } from "../rules/load.ts";
@@ -25,7 +25,7 @@ interface ReplayOptions extends ClientOptions {
 
 async function overCsv(path: string, csv: string): Promise<TransitionJson[]> {
   const { transitions, lacking } = await replayCsv(loadRules([path]), readCsv(csv));
-  if (lacking.length > 0) process.stderr.write(`The table has no column for ${lacking.join(", ")}.\n`);
+  if (lacking.length > 0) printRemark(`The table has no column for ${lacking.join(", ")}.`);
   return transitions.map((transition) => transitionJson(transition, undefined));
 }
 
@@ -62,7 +62,7 @@ async function list(options: ClientOptions): Promise<void> {
   for (const { name, unmatched } of loaded.rules) {
     if (unmatched.length > 0) printLine(`None of the nodes of ${name} has ${unmatched.join(" or ")}.`);
   }
-  for (const fault of loaded.faults) printLine(new FileRefusal([fault]).message);
+  for (const fault of loaded.faults) printLine(faultText(fault));
 }
 
 const EXAMPLES: Record<string, Record<string, string>> = {

@@ -1,21 +1,16 @@
 import { setMaxListeners } from "node:events";
 import { basename } from "node:path";
 import { Option, type Command } from "commander";
-import { parseDuration } from "../../shared/duration.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
+import { argument, countUpTo, durationUpTo } from "../arguments.ts";
 import { withExamples } from "../examples.ts";
 import { printJson } from "../output.ts";
-import { argument, countUpTo } from "../program.ts";
 import { conduct, type RunOptions } from "../run/conduct.ts";
 import { Lease } from "../run/lease.ts";
 import { shell } from "../run/shell.ts";
 import { wishOf, withWish } from "../run/wish.ts";
 
-const testTime = argument((text) => {
-  const ms = parseDuration(text);
-  if (ms < 1 || ms > 86_400_000) throw new Refusal("write a duration from 1ms to 1d");
-  return ms;
-});
+const testTime = durationUpTo(86_400_000);
 
 const append = (one: string, all?: string[]): string[] => [...(all ?? []), one];
 

@@ -4,11 +4,11 @@ import type { RulesJson } from "../../collector/alerts/routes.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
 import { silenceLine } from "../actions/print-gate.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { durationText, hostRanges } from "../arguments.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { selectedNames, withSelection, type Selection } from "../nodes/selection.ts";
 import { printJson, printLine } from "../output.ts";
-import { durationText } from "../program.ts";
 
 interface Options extends ClientOptions, Selection {
   rule?: string;

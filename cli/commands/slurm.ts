@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { SlurmAnswerJson } from "../../collector/workloads/slurm/routes.ts";
-import { callCollector, hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { hostRanges } from "../arguments.ts";
+import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine } from "../output.ts";
 

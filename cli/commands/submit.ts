@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { JobJson } from "../../collector/queue/json.ts";
 import { formatDuration } from "../../shared/duration.ts";
+import { countUpTo, durationText } from "../arguments.ts";
 import { callCollector, CollectorRefusal, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { outcomeOf, printOutput, waitFor } from "../jobs/follow.ts";
 import { printJson, printLine, printRemark } from "../output.ts";
-import { countUpTo, durationText } from "../program.ts";
 
 interface Options extends ClientOptions {
   worker: string;

@@ -5,9 +5,9 @@ import { loadTimetable } from "../../collector/timetable/load.ts";
 import { timetableSettings } from "../../collector/timetable/settings.ts";
 import { MINUTE, namedZone, type Zone } from "../../collector/timetable/zone.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { argument } from "../arguments.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printTable } from "../output.ts";
-import { argument } from "../program.ts";
 import { timeInZone } from "../time-in-zone.ts";
 
 interface Options {

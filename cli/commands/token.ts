@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { TokenJson } from "../../collector/identity/join-tokens.ts";
+import { durationText } from "../arguments.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine, printRemark, printTable } from "../output.ts";
-import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
   withExamples(withCollector(command.command("create")), {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { defineAction, type AskOptions } from "../actions/ask.ts";
+import { durationText } from "../arguments.ts";
 import { withExamples } from "../examples.ts";
-import { durationText } from "../program.ts";
 
 export function define(command: Command): void {
   withExamples(command, {

@@ -3,7 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { formatDuration } from "../../shared/duration.ts";
-import { printJson, printLine } from "../output.ts";
+import { commandText } from "../../shared/jobs/command-text.ts";
+import { counted, printJson, printLine } from "../output.ts";
 import { DemoFleet } from "./fleet.ts";
 import { RETURN_AFTER_MS } from "./machine.ts";
 import { PROGRAM } from "./plan.ts";
@@ -12,8 +13,7 @@ import { Reaper } from "./reaper.ts";
 import { samplePidFile } from "./sample-service.ts";
 import { tellStory } from "./story.ts";
 
-/** A path as it can be pasted into a shell. */
-const pasteable = (path: string): string => (/^[\w./@:+-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
+const pasteable = (path: string): string => commandText([path]);
 
 export interface DemoOptions {
   nodes: number;
@@ -48,7 +48,7 @@ function printHints(url: string, { plan, processes }: DemoFleet): void {
 
 async function play(folder: string, options: DemoOptions, processes: Processes, reaper: Reaper): Promise<void> {
   const { nodes: count, story, json } = options;
-  if (!json) printLine(`Starting a collector and ${count} ${count === 1 ? "agent" : "agents"} on loopback…`);
+  if (!json) printLine(`Starting a collector and ${counted(count, "agent")} on loopback…`);
   const fleet = await DemoFleet.start(folder, count, processes, reaper);
   const { url } = await fleet.call<{ url: string }>("/login-links", {});
   const { data, rules, timetable, ...plan } = fleet.plan;

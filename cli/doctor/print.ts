@@ -1,7 +1,7 @@
 import type { Verdict } from "../../shared/doctor/finding.ts";
 import type { FindingJson } from "../../shared/doctor/summary.ts";
 import { printable } from "../../shared/printable.ts";
-import { counted } from "../rules/print.ts";
+import { counted } from "../output.ts";
 import { hasColour, painted, type Tone } from "../terminal/colour.ts";
 
 const HEADINGS = { node: "This node", collector: "The collector", fleet: "The fleet" };

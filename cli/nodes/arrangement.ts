@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { USUAL_FACTS } from "../../collector/api/live/fact-spec.ts";
 import type { Group } from "../../collector/api/live/protocol.ts";
-import { argument } from "../program.ts";
+import { argument } from "../arguments.ts";
 
 export interface Arrangement {
   fact?: string[];

@@ -2,8 +2,8 @@ import { Option, type Command } from "commander";
 import type { TableRow } from "../../collector/api/live/snapshot-routes.ts";
 import { NODE_STATES, type Labels, type NodeState } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { argument } from "../arguments.ts";
 import { callCollector, type Call, type ClientOptions } from "../client.ts";
-import { argument } from "../program.ts";
 
 export interface Selection {
   domain?: string;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { formatDuration } from "../../shared/duration.ts";
 import { messageOf } from "../../shared/refusal.ts";
+import { someAtOnce } from "../../shared/some-at-once.ts";
 import type { Arrivals } from "./arrivals.ts";
 import { failureOf, JOINED, NOT_UPGRADED } from "./install.ts";
 import { runOverSsh, type SshSettings } from "./ssh.ts";
@@ -37,16 +38,12 @@ export class Rollout {
 
   async run(finished: (result: HostResult) => void, stop: AbortSignal): Promise<void> {
     setMaxListeners(0, stop);
-    const waiting = this.results.values();
-    const work = async (): Promise<void> => {
-      for (const result of waiting) {
-        if (stop.aborted) return;
-        Object.assign(result, await this.#within(result.host, stop));
-        this.busy.delete(result.host);
-        finished(result);
-      }
-    };
-    await Promise.all(Array.from({ length: this.#plan.parallel }, work));
+    await someAtOnce(this.results, this.#plan.parallel, async (result) => {
+      if (stop.aborted) return;
+      Object.assign(result, await this.#within(result.host, stop));
+      this.busy.delete(result.host);
+      finished(result);
+    });
   }
 
   async #within(host: string, stop: AbortSignal): Promise<Omit<HostResult, "host">> {

@@ -1,8 +1,7 @@
 import { FileRefusal, type Fault } from "../../shared/config/json-file.ts";
 import { isTestFile } from "../../shared/rules/files.ts";
-import { printJson, printLine } from "../output.ts";
+import { counted, printJson, printLine } from "../output.ts";
 import { collecting, filesAt, readRules } from "./load.ts";
-import { counted } from "./print.ts";
 import { readRuleTests } from "./test-file.ts";
 
 /** Checks rule files and their tests. Each folder is checked as a collector would load it, and each file by itself. */

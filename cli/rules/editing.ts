@@ -9,8 +9,7 @@ import { MOST_JSON_BYTES } from "../../shared/config/json-file.ts";
 import { readBounded } from "../../shared/read-bounded.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { callCollector, withCollector, type ClientOptions } from "../client.ts";
-import { printJson, printLine, printTable, printText } from "../output.ts";
-import { counted } from "./print.ts";
+import { counted, printJson, printLine, printRemark, printTable, printText } from "../output.ts";
 
 interface Options extends ClientOptions {
   act?: boolean;
@@ -65,7 +64,7 @@ async function files(options: Options): Promise<void> {
 async function show(name: string, options: Options): Promise<void> {
   const file = await existing(options, name);
   if (options.json) return printJson(file);
-  process.stderr.write(`Version ${file.version}\n`);
+  printRemark(`Version ${file.version}`);
   // A carriage return would let a line hide its own beginning.
   printText(process.stdout.isTTY ? file.text.replaceAll(/\r(?!\n)/g, "\n") : file.text);
 }

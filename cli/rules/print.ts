@@ -5,10 +5,6 @@ import { formatFact } from "../../shared/rules/message.ts";
 import type { TransitionJson } from "../../shared/rules/replay.ts";
 import { printLine, printTable } from "../output.ts";
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 function printCondition({ text, name, result, members }: ExplainedCondition, depth: number): void {
   printLine(`  ${String(result).padEnd(8)}${"  ".repeat(depth)}${text}${name === null ? "" : ` (${name})`}`);
   for (const member of members) printCondition(member, depth + 1);

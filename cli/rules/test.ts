@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { FileRefusal, type Fault } from "../../shared/config/json-file.ts";
+import { faultText, type Fault } from "../../shared/config/json-file.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { isTestFile, testFileOf } from "../../shared/rules/files.ts";
-import { printJson, printLine } from "../output.ts";
+import { counted, printJson, printLine } from "../output.ts";
 import { collecting, filesAt } from "./load.ts";
-import { counted } from "./print.ts";
 import { readRuleTests } from "./test-file.ts";
 import { runRuleTest } from "./test-run.ts";
 
@@ -43,7 +42,7 @@ export async function testRules(paths: readonly string[], json: boolean): Promis
   if (json) return printJson(results);
   for (const { file, test, passed, faults } of results) {
     printLine(`${passed ? "ok  " : "FAIL"}  ${file}${test === null ? "" : `: ${test}`}`);
-    for (const fault of faults) printLine(`      ${new FileRefusal([fault]).message}`);
+    for (const fault of faults) printLine(`      ${faultText(fault)}`);
   }
   printLine(`${counted(results.length - failed, "test")} passed, ${failed} failed.`);
 }

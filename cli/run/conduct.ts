@@ -1,12 +1,13 @@
 import type { PlacementJson, TrialJson } from "../../collector/placement/json.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { printRemark } from "../output.ts";
 import { withProgress } from "../terminal/progress.ts";
 import { fixedPathOf } from "./fixed-paths.ts";
 import type { Lease } from "./lease.ts";
 import { LoopWatch, type LoopHints } from "./loop-watch.ts";
 import { startMpirun } from "./mpirun.ts";
-import { describeProgress, describeTrial, passOn, remark } from "./screen.ts";
+import { describeProgress, describeTrial, passOn } from "./screen.ts";
 import type { Host } from "./shell.ts";
 import { fastestOf, tryOut, type TrialTimes } from "./trial.ts";
 import { targetOf, type WishOptions } from "./wish.ts";
@@ -38,7 +39,7 @@ function faultAmong(hosts: readonly Host[], { faults }: Workspace): string | und
 function mayTest({ command, testAnyway }: RunOptions): boolean {
   const fixed = testAnyway ? undefined : fixedPathOf(command, process.cwd());
   if (!fixed) return true;
-  remark(
+  printRemark(
     `No test runs: ${fixed.file} names ${fixed.path}, where they could write. If it only reads there, give --test-anyway.`,
   );
   return false;
@@ -62,11 +63,13 @@ async function compare(scene: Scene, sets: readonly Host[][], { candidates }: Pl
     trials.push(trial);
     if (trial.fault) evidence = output;
     else hints.key ??= watch.loop?.key;
-    remark(`${title} on ${namesOf(hosts)}, ${candidates[index]!.worstLatencyMs} ms apart: ${describeTrial(trial)}`);
+    printRemark(
+      `${title} on ${namesOf(hosts)}, ${candidates[index]!.worstLatencyMs} ms apart: ${describeTrial(trial)}`,
+    );
   }
   const fastest = fastestOf(trials);
   if (fastest !== undefined) return fastest;
-  for (const line of evidence) remark(`  ${line}`);
+  for (const line of evidence) printRemark(`  ${line}`);
   throw new Refusal("no test run succeeded, so the program was not started");
 }
 
@@ -97,10 +100,10 @@ async function runOn(hosts: readonly Host[], { options, lease, workspace, hints,
     () => "fetching the output",
     () => workspace.fetch(hosts, lease.run.id),
   );
-  for (const note of notes) remark(note);
+  for (const note of notes) printRemark(note);
   stop.throwIfAborted();
   if (fault) throw new Refusal(fault);
-  remark(`Run ${lease.run.id} took ${formatDuration(ms)}.`);
+  printRemark(`Run ${lease.run.id} took ${formatDuration(ms)}.`);
 }
 
 /** Takes a run from its wish for hosts to the program's end. Whatever happens, no rank and no scratch copy is left. */
@@ -126,14 +129,14 @@ export async function conduct(options: RunOptions, lease: Lease, stop: AbortSign
       () => "preparing the hosts",
       () => workspace.prepare(willTest),
     );
-    if (!workspace.isShared) remark("Not all hosts see this folder, so each works in a copy.");
+    if (!workspace.isShared) printRemark("Not all hosts see this folder, so each works in a copy.");
     // A build has only now made the program.
     const isTested = willTest && (options.build === undefined || mayTest(options));
     const usable = sets.findIndex((set) => !faultAmong(set, workspace));
     const chosen = isTested ? await compare(scene, sets, placement) : Math.max(0, usable);
     await workspace.narrowTo(sets[chosen]!);
     Object.assign(lease.report, { state: "running", chosen });
-    remark(`Running on ${namesOf(sets[chosen]!)}${sets.length > 1 ? "" : ", the only candidate"}.`);
+    printRemark(`Running on ${namesOf(sets[chosen]!)}${sets.length > 1 ? "" : ", the only candidate"}.`);
     await runOn(sets[chosen]!, scene);
   } finally {
     await withProgress(

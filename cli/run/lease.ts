@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { PlacementJson, Report, RunJson, Wish } from "../../collector/placement/json.ts";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import { callCollector, type ClientOptions } from "../client.ts";
-import { remark } from "./screen.ts";
+import { printRemark } from "../output.ts";
 
 const REPORT_EVERY_MS = 1000;
 /** About a minute's worth. */
@@ -62,7 +62,7 @@ export class Lease {
       this.run = await callCollector<RunJson>(this.#options, `/runs/${this.run.id}`, call);
       this.#misses = 0;
     } catch (error) {
-      if (this.#misses++ === 0) remark(`Going on without the collector for now: ${messageOf(error)}`);
+      if (this.#misses++ === 0) printRemark(`Going on without the collector for now: ${messageOf(error)}`);
     }
   }
 }

@@ -2,18 +2,8 @@ import type { Readable } from "node:stream";
 import type { ProgressJson, TrialJson } from "../../collector/placement/json.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { formatPace } from "../../shared/placement/wording.ts";
-import { printRemark } from "../output.ts";
 import { isScreen } from "../terminal/colour.ts";
-
-function clearStatus(): void {
-  if (isScreen(process.stderr)) process.stderr.write("\r\u001B[K");
-}
-
-/** Standard output is the program's, so all that `run` has to say goes to standard error. */
-export function remark(text: string): void {
-  clearStatus();
-  printRemark(text);
-}
+import { eraseProgress } from "../terminal/progress.ts";
 
 /** Passes a program's output on unchanged. A screen gets whole lines, since the status line would erase half a one. */
 export function passOn(from: Readable, to: NodeJS.WriteStream): void {
@@ -21,7 +11,7 @@ export function passOn(from: Readable, to: NodeJS.WriteStream): void {
   let held = Buffer.alloc(0);
   const show = (length: number): void => {
     if (length === 0) return;
-    clearStatus();
+    eraseProgress();
     to.write(held.subarray(0, length));
     held = held.subarray(length);
   };

@@ -1,13 +1,12 @@
 import { lookup } from "node:dns/promises";
 import type { Command } from "commander";
 import type { Wish } from "../../collector/placement/json.ts";
-import { parseDuration } from "../../shared/duration.ts";
 import type { Labels } from "../../shared/node.ts";
 import { MOST_CANDIDATES, MOST_HOSTS, USUAL_SEARCH_MS } from "../../shared/placement/notes.ts";
 import { Refusal } from "../../shared/refusal.ts";
-import { hostRanges, withCollector, type ClientOptions } from "../client.ts";
+import { countUpTo, durationUpTo, hostRanges } from "../arguments.ts";
+import { withCollector, type ClientOptions } from "../client.ts";
 import { withDomainAndLabel } from "../nodes/selection.ts";
-import { argument, countUpTo } from "../program.ts";
 
 export interface WishOptions extends ClientOptions {
   hosts: number;
@@ -18,11 +17,7 @@ export interface WishOptions extends ClientOptions {
   timeLimit?: number;
 }
 
-const searchTime = argument((text) => {
-  const ms = parseDuration(text);
-  if (ms < 1 || ms > 10_000) throw new Refusal("write a duration from 1ms to 10s");
-  return ms;
-});
+const searchTime = durationUpTo(10_000);
 
 /** Adds the options that `place` and `run` share. */
 export function withWish(command: Command, candidates: number): Command {

@@ -11,6 +11,11 @@ const ERASE = "\r\u001B[K";
 
 let isTaken = false;
 
+/** Makes room for other text on the line of progress, if there is one. Its next frame draws it again. */
+export function eraseProgress(): void {
+  if (isTaken) process.stderr.write(ERASE);
+}
+
 /** Keeps one line on a terminal's standard error up to date during `work`, and then erases it. The outer of two has the line. */
 export async function withProgress<Result>(status: () => string, work: () => Promise<Result>): Promise<Result> {
   const { stderr } = process;

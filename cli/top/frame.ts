@@ -1,12 +1,12 @@
 import type { FleetRow, Group, Summary } from "../../collector/api/live/protocol.ts";
 import type { EventJson } from "../../collector/fleet/event-json.ts";
-import { counted } from "../../collector/web/format.ts";
 import { NODE_STATES } from "../../shared/node.ts";
 import { printable } from "../../shared/printable.ts";
 import { localTime } from "../local-time.ts";
 import { groupHeading, orderOf } from "../nodes/arrangement.ts";
 import { factColumns, factTitle, unitOf } from "../nodes/readings.ts";
 import { nodeColumns } from "../nodes/table.ts";
+import { counted } from "../output.ts";
 import { painted, type Tone } from "../terminal/colour.ts";
 import { layOut, type Columns } from "../terminal/table.ts";
 import { shorten } from "../terminal/width.ts";

@@ -17,12 +17,14 @@ export interface Fault {
   cause: string;
 }
 
+export const faultText = ({ file, line, column, cause }: Fault): string => `${file}:${line}:${column}: ${cause}`;
+
 /** Everything that is wrong with a file, one fault a line. */
 export class FileRefusal extends Refusal {
   readonly faults: readonly Fault[];
 
   constructor(faults: readonly Fault[]) {
-    super(faults.map(({ file, line, column, cause }) => `${file}:${line}:${column}: ${cause}`).join("\n"));
+    super(faults.map(faultText).join("\n"));
     this.faults = faults;
   }
 }
