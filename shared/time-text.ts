@@ -14,6 +14,8 @@ const YEAR_FIRST = /^(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)\.?$/;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)$/;
 const DAY_THEN_NAME = /^(?<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ](?<name>[a-z]{3,})\.?,?[-/ ](?<year>\d{4}|\d\d)$/;
 const NAME_THEN_DAY = /^(?<name>[a-z]{3,})\.? (?<day>\d\d?)(?:st|nd|rd|th)?,? (?<year>\d{4})$/;
+const UNIX_SECONDS = /^\d{9,10}([.,]\d+)?$/;
+const UNIX_MS = /^\d{12,13}$/;
 
 const fullYear = (year: string): number => Number(year) + (year.length > 2 ? 0 : Number(year) < 69 ? 2000 : 1900);
 
@@ -47,15 +49,29 @@ function readClock(clock: RegExpExecArray): number | undefined {
   return valid && Math.abs(zone) <= 14 * 60 ? ms - zone * 60_000 : undefined;
 }
 
+function tidied(written: string): string {
+  return written
+    .trim()
+    .toLowerCase()
+    .replaceAll(/\s+/g, " ")
+    .replace(WEEKDAY, "")
+    .replace(COMPACT, "$1-$2-$3t$4:$5:$6");
+}
+
+/** Whether a time is the same moment in every zone: it names its offset, or is Unix time. */
+export function isAbsoluteTime(written: string): boolean {
+  const text = tidied(written);
+  return UNIX_SECONDS.test(text) || UNIX_MS.test(text) || /z|utc|gmt|[+-]/.test(CLOCK.exec(text)?.[0] ?? "");
+}
+
 /** Unix ms, or `undefined` if the text is no time when its date is read in this order. */
 export function readTime(written: string, order: DateOrder): number | undefined {
   if (written.length > 80) return undefined;
-  const text = written.trim().toLowerCase().replaceAll(/\s+/g, " ").replace(WEEKDAY, "");
-  if (/^\d{9,10}([.,]\d+)?$/.test(text)) return Math.round(Number(text.replace(",", ".")) * 1000);
-  if (/^\d{12,13}$/.test(text)) return Number(text);
-  const spelled = text.replace(COMPACT, "$1-$2-$3t$4:$5:$6");
-  const clock = CLOCK.exec(spelled);
-  const date = readDate(clock ? spelled.slice(0, clock.index) : spelled, order);
+  const text = tidied(written);
+  if (UNIX_SECONDS.test(text)) return Math.round(Number(text.replace(",", ".")) * 1000);
+  if (UNIX_MS.test(text)) return Number(text);
+  const clock = CLOCK.exec(text);
+  const date = readDate(clock ? text.slice(0, clock.index) : text, order);
   const sinceMidnight = clock ? readClock(clock) : 0;
   return date === undefined || sinceMidnight === undefined ? undefined : date + sinceMidnight;
 }
