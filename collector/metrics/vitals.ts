@@ -1,5 +1,6 @@
 import type { Core } from "../core.ts";
 import type { Intake } from "../ingest/intake.ts";
+import { OVERLOADED_RULE } from "../tree/overload-alarm.ts";
 
 const TICK_MS = 100;
 const TICKS_KEPT = 600;
@@ -49,10 +50,11 @@ export class Vitals {
   checks(): HealthCheck[] {
     const { fault } = this.#core.database;
     const [{ backlog }, delayMs] = [this.#intake, this.delayMs(1)];
+    const overload = this.#core.alerts.get(OVERLOADED_RULE)?.message ?? null;
     const stall = `the collector stood still for ${Math.round(delayMs / 1000)} s within the last minute`;
     return [
       { name: "storage", fault: fault === undefined ? null : `the database cannot be written: ${fault}` },
-      { name: "ingest", fault: backlog > MOST_BACKLOG ? "readings arrive faster than they are stored" : null },
+      { name: "ingest", fault: backlog > MOST_BACKLOG ? "readings arrive faster than they are stored" : overload },
       { name: "eventLoop", fault: delayMs > LONGEST_DELAY_MS ? stall : null },
     ];
   }

@@ -5,6 +5,7 @@ import { Journal } from "../../collector/actions/journal.ts";
 import { metricsRoutes } from "../../collector/metrics/routes.ts";
 import { startMetrics } from "../../collector/metrics/start.ts";
 import { Vitals } from "../../collector/metrics/vitals.ts";
+import { OverloadAlarm } from "../../collector/tree/overload-alarm.ts";
 import { fleetNode, openCore, scratch } from "../support/core.ts";
 import { served } from "../support/routes.ts";
 
@@ -160,4 +161,9 @@ test("health fails while the database cannot be written, ingest is behind, or fo
   intake.backlog = 0;
   for (let tick = 1; tick <= 600; tick++) vitals.tick(later + 100 * tick);
   expect(await health()).toEqual([200]);
+
+  // Its inbox keeps the event loop quick and the backlog short, however far behind the collector is.
+  const alarm = new OverloadAlarm(core.alerts);
+  for (const now of [0, 61_000]) alarm.note(true, now);
+  expect(await health()).toEqual([503, "ingest"]);
 });

@@ -101,3 +101,13 @@ test("the alarm fires after a minute, and outlasts short breaks", () => {
   ];
   expect(story.map(after)).toEqual([false, false, false, false, true, true, true, false]);
 });
+
+test.each([
+  [50, 1, true],
+  [10, 20, false],
+])("busy for %i s and calm for %i s by turns, the alarm fires: %s", (busySeconds, calmSeconds, fires) => {
+  let fired = false;
+  const alarm = new OverloadAlarm({ raise: () => (fired = true), end() {} });
+  for (let at = 0; at < 600; at++) alarm.note(at % (busySeconds + calmSeconds) < busySeconds, 1000 * at);
+  expect(fired).toBe(fires);
+});
