@@ -44,14 +44,17 @@ const PATIENCE_MS = 90_000;
 // An `import` of node:http reads all its exports, and newer Nodes load their whole fetch client for that.
 const http = process.getBuiltinModule("node:http");
 
+export function dataOption(description: string): Option {
+  return new Option("--data <dir>", description).default(USUAL_DATA).env("WAKEHERD_DATA");
+}
+
 /** Adds the options of every command that talks to a collector. */
 export function withCollector(command: Command): Command {
   const url = new Option("--url <url>", "a collector's view, from another host").argParser(argument(parseViewUrl));
   const tokenFile = new Option("--api-token-file <file>", "holds the API token for --url (or set WAKEHERD_API_TOKEN)");
   const ca = new Option("--ca <file>", "a copy of the collector's ca.crt, to trust for --url");
-  const data = new Option("--data <dir>", "the collector's data folder, on its own host");
   const ways = [
-    data.default(USUAL_DATA).env("WAKEHERD_DATA"),
+    dataOption("the collector's data folder, on its own host"),
     url.env("WAKEHERD_URL"),
     tokenFile.env("WAKEHERD_API_TOKEN_FILE"),
     ca.env("WAKEHERD_CA"),

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { checkBackup, restore } from "../../collector/backup/restore.ts";
+import { dataOption } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine } from "../output.ts";
 
@@ -17,7 +18,7 @@ export function define(command: Command): void {
     "Only check that a backup is whole": "wakeherd restore /srv/backups/wakeherd.backup --check",
   })
     .argument("<file>", "from `wakeherd backup`")
-    .option("--data <dir>", "the data folder to fill", "/var/lib/wakeherd-collector")
+    .addOption(dataOption("the data folder to fill"))
     .option("--force", "move what the folder holds into a subfolder")
     .option("--check", "check the file, and change nothing")
     .option("--json", "print JSON")
