@@ -60,23 +60,8 @@ export function deleteFinal(database: Statements, final: Final): void {
 
 /** A chunk's head and its times most often fit, and a few more bytes cost less than another statement. */
 const LEAST_FETCHED = 768;
-const SELECT_PART = "SELECT substr(bytes, ?, ?) AS bytes FROM history_pages WHERE id = ?";
-/** From place ?2 of page ?1 to before place ?4 of page ?3. SQLite joins the bytes as text, and leaves them as they are. */
-const SELECT_PARTS = `
-  SELECT CAST(group_concat(CASE id WHEN ?1 THEN substr(bytes, ?2 + 1) WHEN ?3 THEN substr(bytes, 1, ?4) ELSE bytes END, '')
-    AS BLOB) AS bytes FROM history_pages WHERE id BETWEEN ?1 AND ?3`;
-
 /** Whole pages would mostly be garbage, which brings on full collections of the heap. */
-function fetch(database: Statements, shelf: number, id: number, size: number): Uint8Array {
-  const { first, offset } = startOf({ shelf, id });
-  const further = Math.floor((offset + size - 1) / PAGE_BYTES);
-  const row =
-    further === 0
-      ? database.get<Stored>(SELECT_PART, offset + 1, size, first)
-      : database.get<Stored>(SELECT_PARTS, first, offset, first + further, offset + size - further * PAGE_BYTES);
-  if (row?.bytes?.length !== size) throw new RangeError("one of its pages is lost");
-  return row.bytes;
-}
+const SELECT_PART = "SELECT substr(bytes, ?, ?) AS bytes FROM history_pages WHERE id = ?";
 
 let room = new Uint8Array(0);
 
@@ -92,8 +77,14 @@ export function openFinal(database: Statements, { shelf, id, size }: Final): Req
       // A reader that goes straight on gets ever more at a go.
       let until = Math.max(to, end + Math.max(LEAST_FETCHED, end - start));
       if (until + LEAST_FETCHED > size) until = size;
-      room.set(fetch(database, shelf, id + end, until - end), end);
-      end = until;
+      while (end < until) {
+        const { first, offset } = startOf({ shelf, id: id + end });
+        const length = Math.min(until - end, PAGE_BYTES - offset);
+        const bytes = database.get<Stored>(SELECT_PART, offset + 1, length, first)?.bytes;
+        if (bytes?.length !== length) throw new RangeError("one of its pages is lost");
+        room.set(bytes, end);
+        end += length;
+      }
     },
   };
 }
