@@ -215,3 +215,54 @@ test("a starting node keeps its GPUs and sheds its passing taints, until it has 
   expect(starting.expected(broken, true, 1000)).toMatchObject({ taints: [], allocatable: { [GPU]: 2 } });
   expect(starting.expected(broken, true, 301_000)).toMatchObject(broken);
 });
+
+test("a pod that is being resized counts by the most that it has or asks for, unless its node cannot give that", () => {
+  const cpuOf = (wanted, conditions = [{ type: "PodResizeInProgress", status: "True" }]) => {
+    const containers = [asking({ cpu: wanted }, { name: "app" }), asking({ cpu: "1" }, { name: "logs" })];
+    const containerStatuses = [{ name: "app", allocatedResources: { cpu: "2" }, ...asking({ cpu: "3" }) }];
+    const resized = { ...pod("p", "a", { spec: { containers } }), status: { containerStatuses, conditions } };
+    return surveyOf({ pods: [resized] }).a.work[0].requests.cpu;
+  };
+  const infeasible = [{ type: "PodResizePending", status: "True", reason: "Infeasible" }];
+  expect([cpuOf("1"), cpuOf("5"), cpuOf("500", infeasible)]).toEqual([4, 6, 4]);
+});
+
+test("a toleration can compare numbers", () => {
+  const graded = ["900", "950", "990", "high"].map((value) =>
+    node(value, { spec: { taints: [taint("sla", "NoSchedule", value)] } }),
+  );
+  const placesOf = (operator) => {
+    const pods = [pod("p", undefined, { spec: { tolerations: [{ key: "sla", operator, value: "950" }] } })];
+    return [...surveyOf({ nodes: graded, pods }).waiting[0].nodes];
+  };
+  expect([placesOf("Gt"), placesOf("Lt")]).toEqual([["990"], ["900"]]);
+});
+
+test("a spread counts no pod on a node that the pod's selector rules out", () => {
+  const labels = { app: "web" };
+  const zoned = [
+    ["a", "1", "ssd"],
+    ["b", "2", "ssd"],
+    ["c", "2", "hdd"],
+  ].map(([name, zone, disk]) => node(name, { labels: { zone, disk } }));
+  const placesOf = (nodeAffinityPolicy?) => {
+    const topologySpreadConstraints = [{ ...spread.topologySpreadConstraints[0], nodeAffinityPolicy }];
+    const waits = pod("p", undefined, { labels, spec: { nodeSelector: { disk: "ssd" }, topologySpreadConstraints } });
+    const pods = [pod("one", "a", { labels }), pod("two", "c", { labels }), pod("three", "c", { labels }), waits];
+    return [...surveyOf({ nodes: zoned, pods }).waiting[0].nodes];
+  };
+  expect([placesOf(), placesOf("Ignore")]).toEqual([["b"], ["a"]]);
+});
+
+test.each([
+  [2, [{ ...about("db", "zone"), namespaceSelector: {} }]],
+  [0, [{ ...about("db", "zone"), namespaceSelector: { matchLabels: { team: "ml" } } }]],
+  [0, [about("db", "zone"), about("cache", "zone")]],
+])("a running pod is taken to fit on %i nodes with the affinity %j", (count, near) => {
+  const pods = [
+    pod("p", "a", { spec: { affinity: { podAffinity: hard(near) } } }),
+    ...["db", "cache"].map((app) => pod(app, "b", { labels: { app } })),
+  ];
+  const zoned = ["a", "b"].map((name) => node(name, { labels: { zone: "1" } }));
+  expect(surveyOf({ nodes: zoned, pods }).a.work[0].nodes.size).toBe(count);
+});

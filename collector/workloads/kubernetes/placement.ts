@@ -10,6 +10,7 @@ const NOWHERE: ReadonlySet<string> = new Set();
 interface Tally extends Term {
   selected: Map<string, number>;
   holders: Map<string, number>;
+  selectedByNode: Map<string, number>;
 }
 
 type Test = (node: Node) => boolean;
@@ -57,7 +58,7 @@ export class Placement {
 
   nodesFor(pod: Pod): ReadonlySet<string> {
     const runs = pod.node !== undefined;
-    if (runs && pod.claimsDevices) return NOWHERE;
+    if (runs && pod.isBeyondTelling) return NOWHERE;
     this.#count();
     const selecting = this.#index.selecting(pod);
     const own = pod.terms.map(({ key }) => this.#tallies.get(key)!);
@@ -103,13 +104,16 @@ export class Placement {
     this.#uncounted = [];
     for (const term of pods.flatMap(({ terms }) => terms)) {
       if (this.#tallies.has(term.key)) continue;
-      const tally = { ...term, selected: new Map(), holders: new Map() };
+      const tally = { ...term, selected: new Map(), holders: new Map(), selectedByNode: new Map() };
       this.#tallies.set(term.key, tally);
       this.#index.add(tally, term.namespaces);
     }
     for (const pod of pods) {
       if (pod.isEnding || pod.node === undefined) continue;
-      for (const term of this.#index.selecting(pod)) bump(term.selected, this.#domainOf(pod, term));
+      for (const term of this.#index.selecting(pod)) {
+        bump(term.selected, this.#domainOf(pod, term));
+        bump(term.selectedByNode, pod.node);
+      }
       for (const term of pod.terms) bump(this.#tallies.get(term.key)!.holders, this.#domainOf(pod, term));
     }
   }
@@ -120,8 +124,10 @@ export class Placement {
 
   #test(pod: Pod, term: Tally, selectsItself: boolean, left: string | undefined): Test {
     const { rule, topologyKey, selected } = term;
+    /** By domain, the pods on nodes that a spread leaves out. */
+    const ignored = new Map<string, number>();
     const others = (domain: string, without: string | undefined): number =>
-      (selected.get(domain) ?? 0) - Number(selectsItself && domain === without);
+      (selected.get(domain) ?? 0) - (ignored.get(domain) ?? 0) - Number(selectsItself && domain === without);
     const home = this.#domainOf(pod, term);
     let allows: (count: number) => boolean;
     if (rule === "apart") allows = (count) => count === 0;
@@ -130,15 +136,22 @@ export class Placement {
       const isFirst = selectsItself && [...selected.keys()].every((domain) => others(domain, home) === 0);
       allows = (count) => isFirst || count > 0;
     } else {
-      const counts = new Map<string, number>();
+      const domains = new Set<string>();
       for (const node of this.#nodes.values()) {
         const domain = node.labels[topologyKey];
-        if (domain === undefined || (rule.nodeAffinityPolicy !== "Ignore" && !hasLabels(pod.wishes, node))) continue;
-        const isLeftOut =
+        if (domain === undefined) continue;
+        const isTainted =
           node.name === pod.node || node.state !== "enabled" || !tolerates(pod.wishes.tolerations, node.taints);
-        if (rule.nodeTaintsPolicy !== "Honor" || !isLeftOut) counts.set(domain, others(domain, home));
+        const isLeftOut =
+          (rule.nodeAffinityPolicy !== "Ignore" && !hasLabels(pod.wishes, node)) ||
+          (rule.nodeTaintsPolicy === "Honor" && isTainted);
+        if (!isLeftOut) domains.add(domain);
+        else if (node.name !== pod.node) {
+          ignored.set(domain, (ignored.get(domain) ?? 0) + (term.selectedByNode.get(node.name) ?? 0));
+        }
       }
-      const fewest = counts.size < (rule.minDomains ?? 1) ? 0 : Math.min(...counts.values());
+      const counts = [...domains].map((domain) => others(domain, home));
+      const fewest = counts.length < (rule.minDomains ?? 1) ? 0 : Math.min(...counts);
       allows = (count) => count + Number(selectsItself) - fewest <= rule.maxSkew;
     }
     return ({ labels }) => {

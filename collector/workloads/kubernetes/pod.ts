@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
 import { parseDuration } from "../../../shared/duration.ts";
 import type { Pin, Resources } from "../workload.ts";
-import { requestsOf, type SizedSpec } from "./requests.ts";
+import type { SizedSpec } from "./requests.ts";
+import { heldBy, type SizedStatus } from "./resizing.ts";
 import type { Labels, LabelSelector, NodeSelector, Toleration } from "./selectors.ts";
 
 export const AUTOSCALER = "cluster-autoscaler.kubernetes.io/";
@@ -51,7 +52,7 @@ export interface RawPod {
     ownerReferences?: { kind: string; uid: string; controller?: boolean }[];
   };
   spec: PodSpec;
-  status?: { nominatedNodeName?: string; conditions?: { type: string; status: string; reason?: string }[] };
+  status?: SizedStatus & { nominatedNodeName?: string };
 }
 
 /** What a pod asks of a node's own labels and taints. Equal wishes have the same `key`. */
@@ -104,8 +105,8 @@ export interface Pod {
   terms: readonly Term[];
   /** Its volume claims, with their namespace. */
   claims: readonly string[];
-  /** It has dynamic resource claims, and only the scheduler knows which nodes can meet those. */
-  claimsDevices: boolean;
+  /** Only the scheduler knows which nodes can meet its dynamic resource claims or its affinity. */
+  isBeyondTelling: boolean;
   pin: Pin | undefined;
 }
 
@@ -136,6 +137,15 @@ function termsOf({ metadata: { namespace, labels = {} }, spec }: RawPod): Term[]
     terms.push(keyed({ rule, topologyKey, selector, namespaces: [namespace] }));
   }
   return terms;
+}
+
+/** Namespaces' labels are not mirrored, and the scheduler counts only a pod that matches all of the terms at once. */
+function hasUnknownNeighbours({ affinity }: PodSpec): boolean {
+  const terms = affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  const whom = terms.map((term) => JSON.stringify([term.labelSelector, term.namespaces, term.namespaceSelector]));
+  return (
+    new Set(whom).size > 1 || terms.some(({ namespaceSelector = {} }) => Object.keys(namespaceSelector).length > 0)
+  );
 }
 
 /** What the pod itself says against an eviction. */
@@ -202,11 +212,11 @@ export function podOf(raw: RawPod): Pod {
     isSafe: annotations[`${AUTOSCALER}safe-to-evict`] === "true",
     waitsFrom: waitsFrom(raw),
     priority,
-    requests: requestsOf(spec),
+    requests: heldBy(spec, raw.status),
     wishes: wishesOf(spec),
     terms: termsOf(raw),
     claims: claims.map((claim) => `${namespace}/${claim}`),
-    claimsDevices: Boolean(spec.resourceClaims?.length),
+    isBeyondTelling: Boolean(spec.resourceClaims?.length) || hasUnknownNeighbours(spec),
     pin: isResident ? undefined : pinOf(raw, owner?.kind, isFiller),
   };
 }

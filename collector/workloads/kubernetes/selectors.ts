@@ -50,15 +50,20 @@ export function selectsNode(selector: NodeSelector | undefined, node: { name: st
   );
 }
 
+function accepts({ operator = "Equal", value = "" }: Toleration, { value: given = "" }: Taint): boolean {
+  if (operator === "Equal") return value === given;
+  return meets({ given }, { key: "given", operator, values: [value] });
+}
+
 export function tolerates(tolerations: readonly Toleration[], taints: readonly Taint[]): boolean {
   return taints.every(
     (taint) =>
       taint.effect === "PreferNoSchedule" ||
       tolerations.some(
-        ({ key, operator, value = "", effect }) =>
-          (!effect || effect === taint.effect) &&
-          (!key || key === taint.key) &&
-          (operator === "Exists" || ((operator ?? "Equal") === "Equal" && value === (taint.value ?? ""))),
+        (each) =>
+          (!each.effect || each.effect === taint.effect) &&
+          (!each.key || each.key === taint.key) &&
+          accepts(each, taint),
       ),
   );
 }
