@@ -149,7 +149,9 @@ class CalendarReader {
       .filter(({ value }) => value)
       .map(({ line, value }) => {
         this.line = line;
-        return readRule(value, start, zone, this.#spend);
+        // RFC 5545 has these ignored on a date.
+        const text = isAllDay ? value.replaceAll(/\bBY(HOUR|MINUTE|SECOND)=[^;]*/gi, "") : value;
+        return readRule(text, start, zone, this.#spend);
       });
     const dates = listed("rdate").map(({ property, text }): Entry => {
       const [from, to] = text.split("/");
@@ -159,7 +161,7 @@ class CalendarReader {
       return { ...entry, ...(length || undefined), start: time };
     });
     if (rules.every((rule) => rule.last >= start && startsOf(rule, start, start).length === 0)) dates.unshift(entry);
-    const entries = dates.filter((date) => {
+    const held = dates.filter((date) => {
       const at = instantOf(date.start, zone);
       // From here on it is skipped, so that a date that is given twice is held once.
       return !skipped.has(at) && !skippedDays.has(midnightOf(date.start)) && skipped.add(at);
@@ -169,11 +171,15 @@ class CalendarReader {
       /future/i.test(each.event.all("recurrence-id")[0]!.parameters.range ?? ""),
     );
     const cuts = [-Infinity, ...onwards.map(({ id }) => wallIn(id, zone)), Infinity];
-    this.#spend(20 * rules.length * cuts.length);
+    this.#spend((20 * rules.length + held.length) * cuts.length);
+    const entries: Entry[] = [];
     for (const [index, change] of [undefined, ...onwards].entries()) {
       if (change && isCancelled(change.event)) continue;
       const part = change ? this.#entry(change.event, event) : entry;
       const shift = change ? wallIn({ time: part.start, zone: part.zone, isDate: false }, zone) - cuts[index]! : 0;
+      for (const date of held.filter((each) => each.start >= cuts[index]! && each.start < cuts[index + 1]!)) {
+        entries.push(change ? { ...part, zone, start: date.start + shift } : date);
+      }
       for (const whole of rules) {
         const rule = {
           ...whole,

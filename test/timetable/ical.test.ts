@@ -48,6 +48,22 @@ test("a change to this and all later classes, and one to another room", async ()
   expect(await starts(events, { room: "b12" })).toEqual(["03-01 08:00", "03-02 08:00", "03-03 10:00", "03-05 10:00"]);
 });
 
+test("a change to this and all later classes also moves or cancels added dates", async () => {
+  const series = `${DAILY};COUNT=2 RDATE:20270301T150000Z,20270305T150000Z`;
+  const onwards = "UID:a RECURRENCE-ID;RANGE=THISANDFUTURE:20270302T080000Z";
+  const before = ["03-01 08:00", "03-01 15:00"];
+  expect(await starts([series, `${onwards} STATUS:CANCELLED`])).toEqual(before);
+  expect((await listed(calendar([series, `${onwards} DTSTART:20270302T100000Z DURATION:PT2H`]))).slice(2)).toEqual([
+    "03-02 10:00 to 03-02 12:00 | A | B12",
+    "03-05 17:00 to 03-05 19:00 | A | B12",
+  ]);
+});
+
+test("the rule of an all-day event has no time of day", async () => {
+  const event = "DTSTART;VALUE=DATE:20270301 RRULE:FREQ=DAILY;COUNT=2;BYHOUR=9;BYMINUTE=30";
+  expect(await starts([event])).toEqual(["03-01 00:00", "03-02 00:00"]);
+});
+
 test("dates and floating times are local, and folds may split a character", async () => {
   const text = calendar([
     "DTSTART;VALUE=DATE:20270302 SUMMARY:강의\\, 1",
