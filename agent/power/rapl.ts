@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { raplGrowth } from "../../shared/facts/machine/rapl.ts";
 import { namesIn, textOf } from "./files.ts";
 
 interface Zone {
@@ -22,16 +23,19 @@ function zonesIn(powercap: string): Zone[] {
   );
 }
 
-/** Gives a function that counts millijoules from its first call, or NaN. The kernel's counters wrap within minutes. */
+/** Gives a function that counts millijoules from its first call, or NaN. */
 export function energyMeter(sysfs: string): () => number {
   let zones: Zone[] | undefined;
   let microjoules = 0;
+  let readAt = 0;
   return () => {
+    const elapsedMs = performance.now() - readAt;
+    readAt += elapsedMs;
     zones ??= zonesIn(join(sysfs, "class/powercap"));
     let whole = zones.length > 0;
     for (const zone of zones) {
       const value = Number(textOf(zone.counter) || NaN);
-      const growth = value >= zone.last ? value - zone.last : value + zone.wrapsAt - zone.last;
+      const growth = raplGrowth(value - zone.last, zone.wrapsAt, elapsedMs);
       zone.last = value;
       if (Number.isNaN(growth)) whole = false;
       else microjoules += growth;

@@ -145,6 +145,17 @@ describe("the agent", () => {
     expect(meter()).toBe(205);
   });
 
+  test("takes no reset of RAPL's counter for a wrap", () => {
+    const zone = (energy) => ({
+      "class/powercap/intel-rapl:0/name": "package-0",
+      "class/powercap/intel-rapl:0/energy_uj": `${energy}\n`,
+      "class/powercap/intel-rapl:0/max_energy_range_uj": "262143328850",
+    });
+    const sysfs = tree(zone(5e9));
+    const meter = energyMeter(sysfs);
+    expect([5e9, 1000, 8000].map((energy) => tree(zone(energy), sysfs) && meter())).toEqual([NaN, NaN, 7]);
+  });
+
   test("reports the card under a bridge, by ethtool or else by its driver's flag", async () => {
     const sysfs = tree({
       "class/net/lo/address": "02:00:00:00:00:01\n",

@@ -25,6 +25,14 @@ test("temperatures go by chip and label, and unwired inputs and unset limits are
   expect(chosen.fact("temperature.celsius")).toEqual({ "platform_coretemp_0/Core 0": 90 });
 });
 
+test("a temperature is missing while its chip reports a fault, such as an open diode", async () => {
+  const chip = (files) => under("sys/class/hwmon/hwmon0", files);
+  const host = await oneProbe("sensors").step(chip({ name: "lm90", temp2_input: 126_000, temp2_fault: 1 }));
+  expect(host.fact("temperature.celsius")).toStrictEqual({ "lm90/temp2": undefined });
+  await host.step(chip({ temp2_input: 40_000, temp2_fault: 0 }));
+  expect(host.fact("temperature.celsius")).toEqual({ "lm90/temp2": 40 });
+});
+
 test("a fan that stops is failing, and a header without one is not", async () => {
   const host = await withSensors().step();
   expect(host.fact("fan.failing")).toEqual({ "nct6779/fan1": false });
@@ -51,6 +59,13 @@ test("sleeping devices and disks are not read, and thermal zones serve where no 
 test("RAPL's power is right across a wrap", async () => {
   const host = await (await oneProbe("rapl").step(rapl(990e6))).step(rapl(55e6));
   expect(host.fact("rapl.watts")).toEqual({ "package-0": 65, "dram-0": 0 });
+});
+
+test("RAPL's power is missing across a reset", async () => {
+  const zone = (energy_uj) =>
+    under("sys/class/powercap/intel-rapl:0", { name: "package-0", energy_uj, max_energy_range_uj: 262_143_328_850 });
+  const host = await (await oneProbe("rapl").step(zone(5e9))).step(zone(1000));
+  expect(host.fact("rapl.watts")).toStrictEqual({ "package-0": undefined });
 });
 
 test("ECC errors go by controller, and one that goes is missing and then forgotten", async () => {

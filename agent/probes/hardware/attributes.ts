@@ -12,6 +12,8 @@ export interface Attribute extends Series {
   path?: string;
   /** It is a limit, which is read once after each survey. */
   fixed?: boolean;
+  /** A file that holds 1 while the value is not to be trusted. */
+  faultPath?: string | undefined;
   /** It is not read while this is true. */
   isResting?: () => boolean;
 }
@@ -46,7 +48,7 @@ export function attributeTable(
     handles.clear();
   }
 
-  async function valueOf({ path, fixed }: Attribute): Promise<number> {
+  async function valueOf(path: string | undefined, fixed?: boolean): Promise<number> {
     if (path === undefined) return NaN;
     let handle = handles.get(path);
     const wasOpen = handles.delete(path);
@@ -78,7 +80,9 @@ export function attributeTable(
       if (isSurvey) layOut();
       for (const [index, attribute] of attributes.entries()) {
         if (attribute.fixed && !isSurvey && !Number.isNaN(reading.values[index])) continue;
-        reading.values[index] = closed || attribute.isResting?.() ? NaN : await valueOf(attribute);
+        const { path, fixed, faultPath, isResting } = attribute;
+        const isMissing = closed || isResting?.() || (await valueOf(faultPath)) === 1;
+        reading.values[index] = isMissing ? NaN : await valueOf(path, fixed);
       }
       finish?.(reading, attributes);
       return reading;

@@ -56,7 +56,9 @@ function chipAttributes(folder: string, taken: Set<string>, { config }: ProbeSet
         .map(([series, end]) => ({ name: series, labels, path: join(place, `${id}_${end}`), fixed: end !== "input" }))
         .filter((each) => existsSync(each.path) && (config.allSeries || each.name !== "temp_max"));
       const spun = isFan ? [{ name: "has_spun", labels }] : [];
-      return [...found, ...spun].map((each) => ({ ...each, isResting }));
+      // A fan's fault is left alone, since drivers also set it for one that has stopped.
+      const faultPath = [join(place, `${id}_fault`)].find(existsSync);
+      return [...found, ...spun].map((each) => ({ ...each, isResting, ...(each.name === "temp" && { faultPath }) }));
     }),
   );
 }

@@ -1,4 +1,5 @@
 import { combined, difference, factsOf, level, percent, perSecond, valueAt, type Formula } from "./derive.ts";
+import { raplGrowth } from "./rapl.ts";
 
 /** The counters of a port that tell of a bad cable or peer, and not of mere congestion. */
 export const INFINIBAND_ERRORS = ["symbol_error", "port_rcv_errors", "link_error_recovery"];
@@ -30,12 +31,11 @@ const tooSlow = combined(level("rpm"), level("rpm_min"), (rpm, least) =>
 );
 const fanFailing = combined(tooSlow, level("has_spun"), (slow, hasSpun) => (hasSpun ? slow : NaN));
 
-/** The counter wraps within minutes, at a known value. */
 const raplWatts: Formula = (placeOf) => {
   const [counter, range] = [placeOf("microjoules"), placeOf("wraps_at")];
   return (sample) => {
     const delta = counter < 0 ? NaN : sample.deltas[counter]!;
-    return (delta < 0 ? delta + valueAt(sample, range) : delta) / sample.elapsedMs / 1000;
+    return raplGrowth(delta, valueAt(sample, range), sample.elapsedMs) / sample.elapsedMs / 1000;
   };
 };
 
