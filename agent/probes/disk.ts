@@ -5,7 +5,7 @@ import { ProcFile } from "./proc-file.ts";
 import type { ProbeSetting, Reader } from "./readings.ts";
 
 /** Partitions, whose traffic their disk already counts, and devices that are memory or a file. */
-export const MINOR_DISKS = /^(z?ram|loop|fd|(h|s|v|xv)d[a-z]+|nvme\d+n\d+p|nvme\d+c\d+n)\d+$/;
+export const MINOR_DISKS = /^(z?ram|loop|fd|((h|s|v|xv)d|dasd)[a-z]+|.*\dp|nvme\d+c\d+n)\d+$/;
 
 export const DISK_SERIES = ["reads", "read_sectors", "read_ms", "writes", "write_sectors", "write_ms", "busy_ms"];
 

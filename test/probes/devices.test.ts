@@ -75,7 +75,17 @@ test("include wins over exclude and over the defaults", () => {
 
 test("disks give throughput, requests, latency and busy time, without their partitions", () => {
   const diskstats = (counters) => ({
-    diskstats: ["8 0 sda", "8 1 sda1", "65 160 sdaa", "65 161 sdaa1", "7 0 loop0", "259 1 nvme0n1p1"]
+    diskstats: [
+      "8 0 sda",
+      "8 1 sda1",
+      "65 160 sdaa",
+      "65 161 sdaa1",
+      "7 0 loop0",
+      "259 1 nvme0n1p1",
+      "179 1 mmcblk0p1",
+      "259 2 md0p1",
+      "259 3 loop0p1",
+    ]
       .map((head) => `  ${head} ${counters}\n`)
       .join(""),
   });

@@ -74,6 +74,8 @@ test.each([
     ...cgroup("system.slice/nginx.service/inner.service", cpuMs),
     ...cgroup("system.slice/system-getty.slice/getty@tty1.service", 0),
     ...cgroup("system.slice/run-u7.service", 0),
+    ...cgroup("system.slice/wakeherd-job-7c9e6679-7425-40de-944b-e07fc1f90ae7.service", 0),
+    ...cgroup("wh.slice/wh-3fa90c12d4e7.slice/wh-3fa90c12d4e7.service", 0),
     ...cgroup("user.slice/user-1000.slice", 0),
     ...cgroup(`docker/${ID}`, 2 * cpuMs, 512 * MIB),
     ...cgroup(`kubepods.slice/kubepods-pod1_2.slice/cri-containerd-${"d".repeat(64)}.scope`, 0),

@@ -5,7 +5,7 @@ import { CGROUP_SERIES, CgroupFiles, hierarchiesIn } from "./cgroup-files.ts";
 import { findOwners, type Owner } from "./cgroup-tree.ts";
 
 /** Units for one command or one connection, each of which would leave series behind under a name that never returns. */
-const MINOR_UNITS = /^(run-|session-|wakeherd-effector@)|@\d+-.*\.service$/;
+const MINOR_UNITS = /^(run-|session-|wakeherd-(effector@|job-)|wh-[\da-f]{12}\.)|@\d+-.*\.service$/;
 
 /** The CPU and memory of each systemd unit and container. */
 export function probe(setting: ProbeSetting): Reader {
