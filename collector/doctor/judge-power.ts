@@ -87,7 +87,7 @@ function judgeLogin(login: LoginSight, pooled: boolean): Finding {
 
 export function judgePower({ switchedBy, wake, login }: NodeSight): Finding[] {
   if (!wake) {
-    const why = "it is never switched off: it is protected, runs the collector, or has no pool, key or BMC";
+    const why = "it is never switched off: it is protected, runs the collector, or has no key, BMC or pool that sleeps";
     return [findingsOf("wol").unused(why), findingsOf("ssh").unused(why)];
   }
   const pooled = switchedBy === "pool";

@@ -26,7 +26,9 @@ export interface DoctorParts extends Pick<RoundParts, "plant" | "roster" | "fing
 
 export function startDoctor({ fleet, database }: Core, parts: DoctorParts): { routes: Route[]; close(): void } {
   const { config, databasePath } = parts;
-  const roundParts = { ...parts, pools: config.pools, checkups: new Checkups(parts.notes) };
+  // A pool that keeps every node awake only groups them for work, and needs no way to switch them.
+  const switching = Object.entries(config.pools).filter(([, { keepAwake, nodes }]) => keepAwake < nodes.size);
+  const roundParts = { ...parts, pools: Object.fromEntries(switching), checkups: new Checkups(parts.notes) };
   let running: AbortController | undefined;
 
   function wantedBytes(): number {

@@ -109,15 +109,15 @@ test("a revoked node is told so, and with no agent and no --address nothing is m
   expect(lines).toContainEqual(like("^unchecked multicast")[0]);
 });
 
-test("a pool with no SSH key is at fault also while its nodes are off, and so is a view whose port is taken", async () => {
+test("a pool that sleeps is at fault with no SSH key, also while its nodes are off, and so is a view with no port", async () => {
   const squatter = createServer().listen(0, "127.0.0.1");
   onTestFinished(() => squatter.close());
   await once(squatter, "listening");
   const config = {
     view: { listen: `127.0.0.1:${squatter.address().port}` },
     power: { ssh: { port: AGENT_PORT } },
-    nodes: { pc: { address: `${fleet.network}.97/24` } },
-    pools: { lab: { nodes: "pc" } },
+    nodes: { pc: { address: `${fleet.network}.97/24` }, web: { address: `${fleet.network}.96/24` } },
+    pools: { lab: { nodes: "pc" }, always: { nodes: "web", keepAwake: 1 } },
   };
   const other = await LoopbackFleet.start({ config, rules: {} });
   onTestFinished(() => other.end());

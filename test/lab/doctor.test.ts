@@ -69,7 +69,8 @@ beforeAll(async () => {
     power: power.config,
     history: { maxSize: "10MB" },
     nodes: { pc2: { aggregator: false } },
-    pools: { lab: { nodes: "pc[1-2]", keepAwake: 2 } },
+    // There is no pc3, so both stay on, though the pool is one that switches.
+    pools: { lab: { nodes: "pc[1-3]", keepAwake: 2 } },
   };
   fleet = await Fleet.start(head, { config, rules: {} });
   const setup = { config: { probes: ["load"], spool: { megabytes: 1 } }, flags: ["--sysfs", "/srv/sys"] };
