@@ -1,6 +1,7 @@
 // Makes a fresh clone runnable. It is plain JavaScript because it runs before anything is installed.
 import { spawnSync } from "node:child_process";
 import { statSync } from "node:fs";
+import "./check-node.js";
 
 const changed = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const installed = changed("node_modules/.package-lock.json") >= changed("package-lock.json");

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
+import "./check-node.js";
 
 const { env } = process;
 const here = ["--global=false", "--location=project", "--prefix=."];

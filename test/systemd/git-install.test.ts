@@ -31,7 +31,8 @@ test("a global install from a git URL is built, and outlives npm's clone", async
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, content, { mode: 0o755 });
   }
-  cpSync(installPath("scripts/prepare.js"), join(folder, "source/scripts/prepare.js"));
+  for (const file of ["scripts/prepare.js", "scripts/check-node.js"])
+    cpSync(installPath(file), join(folder, "source", file));
   const script = `cd source; npm install --package-lock-only --ignore-scripts >&2; rm -rf dist node_modules
     git init --quiet; git add .; git -c user.name=Test -c user.email=test@localhost commit --quiet --message Start
     cd ..; npm install --global --prefix "$PWD/global" "git+file://$PWD/source" >&2
