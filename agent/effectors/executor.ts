@@ -1,8 +1,8 @@
-import type { Command, CommandResult } from "../../shared/action.ts";
+import { describeAction, type Command, type CommandResult } from "../../shared/action.ts";
 import type { Log } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { Ledger } from "./ledger.ts";
-import { describeAction, outcome, type Outcome } from "./outcome.ts";
+import { outcome, type Outcome } from "./outcome.ts";
 
 type Reply = (result: CommandResult) => void;
 

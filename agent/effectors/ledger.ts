@@ -1,16 +1,7 @@
-import {
-  closeSync,
-  constants,
-  fdatasyncSync,
-  fstatSync,
-  fsyncSync,
-  openSync,
-  readSync,
-  writeFileSync,
-  writeSync,
-} from "node:fs";
+import { closeSync, constants, fdatasyncSync, fstatSync, openSync, readSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import type { CommandResult } from "../../shared/action.ts";
+import { syncFolder } from "../../shared/durable-file.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { contentOf, enclose } from "../envelope.ts";
 
@@ -104,8 +95,6 @@ export class Ledger {
     const missing = LEDGER_SLOTS * SLOT_BYTES - fstatSync(this.#descriptor).size;
     if (missing <= 0) return;
     writeFileSync(this.#descriptor, Buffer.alloc(missing), { flush: true });
-    const folder = openSync(dirname(path), "r");
-    fsyncSync(folder);
-    closeSync(folder);
+    syncFolder(dirname(path));
   }
 }

@@ -1,7 +1,5 @@
 import type { Action, CommandResult } from "../../shared/action.ts";
 
-export { describeAction } from "../../shared/action.ts";
-
 /** What the effector is asked. It holds names only: what they stand for comes from the effector's own config. */
 export interface Order {
   action: Action;

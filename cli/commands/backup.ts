@@ -1,6 +1,7 @@
 import { constants, getPriority, setPriority } from "node:os";
 import type { Command } from "commander";
 import { backUp } from "../../collector/backup/backup.ts";
+import { dataOption } from "../client.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine } from "../output.ts";
 
@@ -10,7 +11,7 @@ export function define(command: Command): void {
     "Keep one file up to date": "wakeherd backup /srv/backups/wakeherd.backup --force",
   })
     .argument("<path>", "the file to write, or a folder to put one in; it holds the fleet's keys")
-    .option("--data <dir>", "the collector's data folder, on this host", "/var/lib/wakeherd-collector")
+    .addOption(dataOption("the collector's data folder, on this host"))
     .option("--force", "replace the file if it exists")
     .option("--salvage", "copy all that can still be read of a damaged database")
     .option("--json", "print JSON")
