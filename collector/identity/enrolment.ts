@@ -15,6 +15,7 @@ import type { LostJoins } from "../backup/lost-joins.ts";
 import { descriptionSchema, MOST_DESCRIPTION_BYTES, parseFromAgent } from "../fleet/description.ts";
 import type { NodeRecord } from "../fleet/record.ts";
 import type { Roster } from "../fleet/roster.ts";
+import { Slots } from "../slots.ts";
 import type { Authority } from "./authority.ts";
 import type { JoinTokens } from "./join-tokens.ts";
 import { hashOf } from "./secret-hash.ts";
@@ -42,9 +43,9 @@ export class Enrolment {
   readonly #roster: Roster;
   readonly #lost: LostJoins;
   readonly #log: Log;
-  #waiting = 0;
+  /** A join takes milliseconds, and a hall that is switched on for the first time must not hold up heartbeats. */
+  readonly #turns = new Slots(1);
   #large = 0;
-  #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(authority: Authority, tokens: JoinTokens, roster: Roster, lost: LostJoins, log: Log) {
     this.#authority = authority;
@@ -72,8 +73,8 @@ export class Enrolment {
       if (request.url !== JOIN_PATH)
         throw new Refusal(otherProtocol(request, "the collector") ?? "this port is for Wakeherd's agents");
       const joining = parseFromAgent(await this.#bodyOf(request), requestSchema);
-      if (this.#waiting >= MOST_WAITING) return void response.writeHead(503).end("many nodes are joining just now");
-      response.end(JSON.stringify(await this.#inTurn(() => this.#join(joining, request.socket as TLSSocket))));
+      if (this.#turns.load >= MOST_WAITING) return void response.writeHead(503).end("many nodes are joining just now");
+      response.end(JSON.stringify(await this.#turns.run(() => this.#join(joining, request.socket as TLSSocket))));
     } catch (error) {
       this.#log.warn(`refused a join from ${remoteAddress}: ${messageOf(error)}`);
       response.writeHead(error instanceof Refusal ? 403 : 503, { connection: "close" }).end(messageOf(error));
@@ -96,15 +97,8 @@ export class Enrolment {
     return text(request).finally(() => this.#large--);
   }
 
-  /** A join takes milliseconds, and a hall that is switched on for the first time must not hold up heartbeats. */
-  #inTurn(join: () => Promise<JoinAnswer>): Promise<JoinAnswer> {
-    this.#waiting++;
-    const answer = this.#lastTurn.then(() => yieldToOthers()).then(join);
-    this.#lastTurn = answer.catch(() => {}).then(() => this.#waiting--);
-    return answer;
-  }
-
   async #join(request: Joining, socket: TLSSocket): Promise<JoinAnswer> {
+    await yieldToOthers();
     // The answer to an earlier try was lost, and what let the machine in then may not do so twice.
     const { id, key, publicKey } =
       this.#roster.admitted(hashOf(request.attempt), request.publicKey) ?? this.#admit(request, socket);

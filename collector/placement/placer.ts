@@ -2,6 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import { BOOT_SLACK_MS } from "../pools/member.ts";
+import { Slots } from "../slots.ts";
 import { choose, shortlist, type Instruments } from "./choose.ts";
 import { freeHosts, type HostSources } from "./free-hosts.ts";
 import type { PlacementJson, RunJson, Wish } from "./json.ts";
@@ -15,8 +16,7 @@ const namesOf = (nodes: readonly FleetNode[]): string[] => nodes.map(({ name }) 
 export class Placer {
   readonly #sources: HostSources;
   readonly #instruments: Instruments;
-  #last: Promise<unknown> = Promise.resolve();
-  #waiting = 0;
+  readonly #turns = new Slots(1);
   #isClosed = false;
 
   constructor(sources: HostSources, instruments: Instruments) {
@@ -26,8 +26,9 @@ export class Placer {
 
   /** Wakes and reserves nothing. */
   async place(wish: Wish): Promise<PlacementJson> {
-    if (this.#waiting >= MOST_WAITING) throw new Refusal(`${MOST_WAITING} placements are waiting; try again shortly`);
-    const result = await this.#inTurn(async () =>
+    if (this.#turns.load >= MOST_WAITING)
+      throw new Refusal(`${MOST_WAITING} placements are waiting; try again shortly`);
+    const result = await this.#turns.run(async () =>
       choose(this.#instruments, await freeHosts(this.#sources, wish), wish),
     );
     if (typeof result === "string") throw new Refusal(result);
@@ -42,7 +43,9 @@ export class Placer {
       while (!this.#isClosed && !run.endedAt && !run.placement) {
         const { asleep } = await freeHosts(this.#sources, run.wish, run);
         const isBooting = [...due].some(([node, at]) => asleep.has(node) && performance.now() < at);
-        await (isBooting ? pause(LOOK_EVERY_MS, undefined, { ref: false }) : this.#inTurn(() => this.#try(run, due)));
+        await (isBooting
+          ? pause(LOOK_EVERY_MS, undefined, { ref: false })
+          : this.#turns.run(() => this.#try(run, due)));
       }
     } catch (error) {
       this.#change(run, { state: "failed", reason: messageOf(error) });
@@ -84,12 +87,5 @@ export class Placer {
 
   #change(run: RunJson, changes: Partial<RunJson>): void {
     if (!this.#isClosed) this.#sources.runs.change(run, changes);
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.#waiting++;
-    const result = this.#last.then(work).finally(() => this.#waiting--);
-    this.#last = result.catch(() => {});
-    return result;
   }
 }

@@ -1,5 +1,6 @@
 import type { Core, NoteChannel, TreeControl } from "../core.ts";
 import type { Roster } from "../fleet/roster.ts";
+import { Slots } from "../slots.ts";
 import { PowerBook } from "./book.ts";
 import type { PowerConfig, PowerNodeSettings } from "./config.ts";
 import { followAgent } from "./follow.ts";
@@ -8,7 +9,6 @@ import { Lookout } from "./lookout.ts";
 import { Neighbours } from "./neighbours.ts";
 import type { Plant } from "./plant.ts";
 import { Settings } from "./settings.ts";
-import { Slots } from "./slots.ts";
 import { Wiring } from "./wiring.ts";
 
 const LOGINS_AT_ONCE = 32;

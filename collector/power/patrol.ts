@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { NodeId } from "../../shared/node.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { Slots } from "../slots.ts";
 import { readWatts } from "./ipmi.ts";
 import { askStatus, logIn } from "./login.ts";
 import type { Plant } from "./plant.ts";
-import { Slots } from "./slots.ts";
 import { reasonToStayOn, reportedUse } from "./use.ts";
 
 const AT_ONCE = 64;

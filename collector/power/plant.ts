@@ -1,12 +1,12 @@
 import type { NodeState } from "../../shared/node.ts";
 import type { Core, TreeControl } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import type { Slots } from "../slots.ts";
 import type { Operation, PowerBook } from "./book.ts";
 import type { Guards } from "./guards.ts";
 import type { Lookout } from "./lookout.ts";
 import type { Neighbours } from "./neighbours.ts";
 import type { Settings } from "./settings.ts";
-import type { Slots } from "./slots.ts";
 import type { Wiring } from "./wiring.ts";
 
 /** All that the switching of a node works with. */

@@ -4,6 +4,7 @@ import { deserialize } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { installPath } from "../../shared/install.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { Slots } from "../slots.ts";
 import type { Entry } from "./entry.ts";
 import { observedZone } from "./ical-zones.ts";
 import type { Reading } from "./parts.ts";
@@ -21,7 +22,7 @@ export type ReaderAnswer = { fault: string } | { batches: Uint8Array[]; zones: Z
 
 let reader: Worker | undefined;
 let idling: NodeJS.Timeout | undefined;
-let queue: Promise<unknown> = Promise.resolve();
+const turns = new Slots(1);
 
 function endReader(): void {
   void reader?.terminate();
@@ -53,9 +54,7 @@ const zoneFrom = (recipe: Zone["recipe"]): Zone =>
 
 /** Reads a timetable on another thread, since a large one takes seconds in which heartbeats would go unheard. */
 export async function readApart(reading: Reading, bytes: Buffer): Promise<{ entries: Entry[]; rooms: string[] }> {
-  const asked = queue.then(() => ask({ reading, bytes }));
-  queue = asked.catch(() => {});
-  const answer = await asked;
+  const answer = await turns.run(() => ask({ reading, bytes }));
   if ("fault" in answer) throw new Refusal(answer.fault);
   const zones = answer.zones.map(zoneFrom);
   const entries: Entry[] = [];

@@ -1,22 +1,23 @@
 /** Lets only so many jobs run at once. */
 export class Slots {
   readonly #waiting: (() => void)[] = [];
-  #free: number;
+  readonly #count: number;
+  /** How many jobs run or wait. */
+  load = 0;
 
   constructor(count: number) {
-    this.#free = count;
+    this.#count = count;
   }
 
   /** An `urgent` job goes before those that wait. */
   async run<Value>(job: () => Promise<Value>, urgent = false): Promise<Value> {
-    if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => (urgent ? this.#waiting.unshift(resolve) : this.#waiting.push(resolve)));
+    if (++this.load > this.#count)
+      await new Promise<void>((resolve) => (urgent ? this.#waiting.unshift(resolve) : this.#waiting.push(resolve)));
     try {
       return await job();
     } finally {
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#free++;
+      this.load--;
+      this.#waiting.shift()?.();
     }
   }
 }
