@@ -4,6 +4,7 @@ import type { Checkup, CheckupQuestion } from "../../shared/doctor/checkup.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { KNOCKS } from "../../shared/power/look.ts";
 import type { NoteChannel } from "../core.ts";
+import { Questions } from "../questions.ts";
 
 /** Longer than an agent waits for its root effector. */
 const ANSWER_MS = 30_000;
@@ -25,30 +26,21 @@ const answerSchema: z.ZodType<Checkup & { id: number }> = z.object({
 /** Has agents examine their own nodes. An agent is authenticated, but its answers are checked. */
 export class Checkups {
   readonly #notes: NoteChannel;
-  readonly #waiting = new Map<NodeId, { id: number; end: (answer: Checkup) => void }>();
+  readonly #questions = new Questions<Checkup>();
   #lastId = 0;
 
   constructor(notes: NoteChannel) {
     this.#notes = notes;
     notes.on("note", (node, topic, message) => {
-      const waiting = topic === DOCTOR_TOPIC ? this.#waiting.get(node) : undefined;
-      if (!waiting) return;
+      if (topic !== DOCTOR_TOPIC) return;
       const { id, ...checkup } = answerSchema.parse(message);
-      if (id === waiting.id) waiting.end(checkup);
+      this.#questions.answered(`${node} ${id}`, checkup);
     });
   }
 
-  ask(node: NodeId, question: Omit<CheckupQuestion, "id">): Promise<Checkup | "unanswered"> {
+  async ask(node: NodeId, question: Omit<CheckupQuestion, "id">): Promise<Checkup | "unanswered"> {
     const id = ++this.#lastId;
-    return new Promise((resolve) => {
-      const end = (answer: Checkup | "unanswered"): void => {
-        clearTimeout(timer);
-        if (this.#waiting.get(node)?.id === id) this.#waiting.delete(node);
-        resolve(answer);
-      };
-      const timer = setTimeout(end, ANSWER_MS, "unanswered").unref();
-      this.#waiting.set(node, { id, end });
-      if (!this.#notes.tell(node, DOCTOR_TOPIC, { ...question, id })) end("unanswered");
-    });
+    const send = (): boolean => this.#notes.tell(node, DOCTOR_TOPIC, { ...question, id });
+    return (await this.#questions.ask(`${node} ${id}`, ANSWER_MS, send)) ?? "unanswered";
   }
 }

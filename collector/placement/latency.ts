@@ -5,6 +5,7 @@ import { graphOf, type Graph } from "../../shared/placement/graph.ts";
 import { LATENCY_TOPIC, type LatencyOrder } from "../../shared/placement/notes.ts";
 import type { NoteChannel } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { Questions } from "../questions.ts";
 
 const ANSWER_WITHIN_MS = 20_000;
 
@@ -15,26 +16,18 @@ export type Measure = (nodes: readonly FleetNode[]) => Promise<Graph & { silent:
 
 /** Has each of the nodes time all the others. A pair has an edge only if each of the two reached the other. */
 export function latencyMeter(notes: NoteChannel): Measure {
-  const waiting = new Map<string, { node: NodeId; take(ms: (number | null)[]): void }>();
+  const questions = new Questions<(number | null)[]>();
   notes.on("note", (node, topic, message) => {
     if (topic !== LATENCY_TOPIC) return;
     const { id, ms } = answerSchema.parse(message);
-    const asked = waiting.get(id);
-    if (asked?.node === node) asked.take(ms);
+    questions.answered(`${node} ${id}`, ms);
   });
 
-  const ask = (node: NodeId, addresses: string[]): Promise<(number | null)[]> =>
-    new Promise((resolve) => {
-      const id = randomUUID();
-      const take = (ms: (number | null)[]): void => {
-        clearTimeout(timer);
-        waiting.delete(id);
-        resolve(ms);
-      };
-      const timer = setTimeout(take, ANSWER_WITHIN_MS, []).unref();
-      waiting.set(id, { node, take });
-      if (!notes.tell(node, LATENCY_TOPIC, { id, addresses } satisfies LatencyOrder)) take([]);
-    });
+  const ask = async (node: NodeId, addresses: string[]): Promise<(number | null)[]> => {
+    const order: LatencyOrder = { id: randomUUID(), addresses };
+    const send = (): boolean => notes.tell(node, LATENCY_TOPIC, order);
+    return (await questions.ask(`${node} ${order.id}`, ANSWER_WITHIN_MS, send)) ?? [];
+  };
 
   return async (nodes) => {
     const addresses = nodes.map((node) => node.addresses[0]!);

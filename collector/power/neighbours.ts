@@ -4,6 +4,7 @@ import type { NodeId } from "../../shared/node.ts";
 import { LONGEST_LOOK_MS } from "../../shared/power/look.ts";
 import { POWER_TOPIC, SIGHTS, type PowerAnswer, type PowerOrder } from "../../shared/power/notes.ts";
 import type { NoteChannel } from "../core.ts";
+import { Questions } from "../questions.ts";
 
 const ANSWER_MS = { wake: 2000, report: 10_000, look: LONGEST_LOOK_MS + 2000 };
 
@@ -45,7 +46,7 @@ type AnswerTo<Asked extends Question> = Extract<PowerAnswer, { type: Asked["type
 /** Questions to agents' power errands. An agent is authenticated, but its answers are checked. */
 export class Neighbours {
   readonly #notes: NoteChannel;
-  readonly #waiting = new Map<string, (answer: PowerAnswer) => void>();
+  readonly #questions = new Questions<PowerAnswer>();
   #lastId = 0;
 
   /** `heard` gets every answer, also one that comes late or unasked. */
@@ -55,7 +56,7 @@ export class Neighbours {
       if (topic !== POWER_TOPIC) return;
       const answer = answerSchema.parse(message);
       heard(node, answer);
-      if ("id" in answer) this.#waiting.get(`${node} ${answer.type} ${answer.id}`)?.(answer);
+      if ("id" in answer) this.#questions.answered(`${node} ${answer.type} ${answer.id}`, answer);
     });
   }
 
@@ -67,15 +68,7 @@ export class Neighbours {
   ask<Asked extends Question>(node: NodeId, question: Asked): Promise<AnswerTo<Asked> | undefined> {
     const order = { ...question, id: ++this.#lastId };
     const key = `${node} ${order.type} ${order.id}`;
-    return new Promise((resolve) => {
-      const end = (answer?: PowerAnswer): void => {
-        clearTimeout(timer);
-        this.#waiting.delete(key);
-        resolve(answer as AnswerTo<Asked> | undefined);
-      };
-      const timer = setTimeout(end, ANSWER_MS[question.type]).unref();
-      this.#waiting.set(key, end);
-      if (!this.tell(node, order)) end();
-    });
+    const answer = this.#questions.ask(key, ANSWER_MS[question.type], () => this.tell(node, order));
+    return answer as Promise<AnswerTo<Asked> | undefined>;
   }
 }
