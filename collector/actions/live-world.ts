@@ -1,14 +1,14 @@
 import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";
 import type { FactValue } from "../../shared/facts/fact.ts";
-import { freshForMs } from "../../shared/series.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { freshOf } from "../fleet/latest.ts";
 import type { World } from "./world.ts";
 
 function read(node: FleetNode, factName: string, name: string): { value?: FactValue; at: number } | undefined {
   const fact = probeFacts.get(factName);
-  const latest = fact && node.latest.get(fact.probe);
-  if (!latest || performance.now() - latest.arrivedAt > freshForMs(latest.sample.layout)) return undefined;
+  const latest = fact && freshOf(node, fact.probe);
+  if (!latest) return undefined;
   const instance = instancesOf(fact, latest.sample.layout).find(({ params }) => params.name === name);
   return instance && { value: instance.read(latest.sample), at: latest.arrivedAt };
 }

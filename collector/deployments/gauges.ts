@@ -2,8 +2,8 @@ import { unitOf, type Size } from "../../shared/deployments/notes.ts";
 import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";
 import type { Fact } from "../../shared/facts/fact.ts";
 import { replicaFacts, REPLICAS_PROBE } from "../../shared/facts/replicas.ts";
-import { freshForMs, type Sample } from "../../shared/series.ts";
 import type { Fleet, FleetNode } from "../fleet/fleet.ts";
+import { freshOf } from "../fleet/latest.ts";
 import type { Scale } from "./config.ts";
 import type { Deployment } from "./deployment.ts";
 import type { Measure } from "./horizontal.ts";
@@ -18,14 +18,9 @@ export const USE_FACTS: Record<keyof Size, { fact: Fact; per: number }> = {
 
 type FactTarget = Scale["facts"][number];
 
-function freshSample(node: FleetNode | undefined, probe: string): Sample | undefined {
-  const latest = node?.latest.get(probe);
-  return latest && performance.now() - latest.arrivedAt <= freshForMs(latest.sample.layout) ? latest.sample : undefined;
-}
-
 /** The sum of a fact's instances on a node, or of the one with `param`. */
 function readFact(node: FleetNode | undefined, fact: Fact, param: string | undefined): number | undefined {
-  const sample = freshSample(node, fact.probe);
+  const sample = freshOf(node, fact.probe)?.sample;
   let total: number | undefined;
   for (const instance of sample ? instancesOf(fact, sample.layout) : []) {
     if (param !== undefined && instance.params[fact.param!] !== param) continue;

@@ -10,7 +10,7 @@ const MOST_PROBES = 64;
 
 export interface LatestSample {
   sample: Sample;
-  /** When it arrived, by `performance.now()`. It is stale after `freshForMs`. */
+  /** When it arrived, by `performance.now()`. See `isFresh`. */
   arrivedAt: number;
 }
 

@@ -5,8 +5,9 @@ import {
   type MetricFamily,
   type MetricPoint,
 } from "../../shared/prometheus/text.ts";
-import { freshForMs, type Layout } from "../../shared/series.ts";
+import type { Layout } from "../../shared/series.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { isFresh } from "../fleet/latest.ts";
 import { nextTurn, turnIsOver } from "../history/turns.ts";
 import { isReporting } from "./node-points.ts";
 import { Table } from "./table.ts";
@@ -46,8 +47,9 @@ export class Exposition {
   addReadings(node: FleetNode, now: number): void {
     if (!isReporting(node)) return;
     const ending = `${labelPairs({ instance: node.name })}} `;
-    for (const { sample, arrivedAt } of node.latest.values()) {
-      if (now - arrivedAt > freshForMs(sample.layout)) continue;
+    for (const latest of node.latest.values()) {
+      if (!isFresh(latest, now)) continue;
+      const { sample } = latest;
       const group = this.#groups.get(sample.layout) ?? this.#newGroup(sample.layout);
       group.endings.push(ending);
       group.rows.push(group.table.read(sample));

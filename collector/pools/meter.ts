@@ -1,6 +1,5 @@
-import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";
-import { freshForMs } from "../../shared/series.ts";
 import type { Fleet, FleetNode } from "../fleet/fleet.ts";
+import { freshNumber } from "../fleet/latest.ts";
 import type { PowerSwitch } from "../power/switch.ts";
 import type { PoolsSetup } from "./config.ts";
 import { dateAt, KEPT_DAYS, type EnergyBook, type Tally } from "./energy-book.ts";
@@ -10,14 +9,6 @@ const HOUR_MS = 3_600_000;
 const LONGEST_READING_MS = 60_000;
 const IDLE_SHARE = 0.05;
 const IDLE_SMOOTHING = 0.05;
-const cpuBusy = probeFacts.get("cpu.busyPercent")!;
-
-function busyShare(node: FleetNode): number | undefined {
-  const latest = node.latest.get(cpuBusy.probe);
-  if (!latest || performance.now() - latest.arrivedAt > freshForMs(latest.sample.layout)) return undefined;
-  const percent = instancesOf(cpuBusy, latest.sample.layout)[0]?.read(latest.sample);
-  return typeof percent === "number" ? percent / 100 : undefined;
-}
 
 /** A span of time, cut at each local midnight. */
 function* byDay(from: number, to: number, timeZone: string): Generator<[day: string, ms: number]> {
@@ -76,7 +67,8 @@ export class Meter {
     const watts = this.#setup.nodes.get(node.name)?.watts;
     const { measured } = this.#power.status(node);
     const learnt = this.#book.idleWatts.get(node.id);
-    const share = state === "up" ? busyShare(node) : undefined;
+    const percent = state === "up" ? freshNumber(node, "cpu.busyPercent") : undefined;
+    const share = percent && percent / 100;
     let drawn: number | undefined;
     if (state === "off") {
       tally.offMs += ms;

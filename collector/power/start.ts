@@ -3,6 +3,7 @@ import type { Actions } from "../actions/start.ts";
 import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { freshNumber } from "../fleet/latest.ts";
 import { endPowerAlarms } from "./alarms.ts";
 import { buildPlant, type PlantParts } from "./build-plant.ts";
 import { followState } from "./follow.ts";
@@ -12,7 +13,6 @@ import { Patrol } from "./patrol.ts";
 import type { Plant } from "./plant.ts";
 import { switchRoutes } from "./routes.ts";
 import type { PowerStatus, PowerSwitch } from "./switch.ts";
-import { freshNumber } from "./use.ts";
 
 const TICK_MS = 1000;
 /** A card's setting can be mended at any time, and a node that stays on because of it should not stay on for good. */

@@ -1,7 +1,6 @@
-import { instancesOf, probeFacts } from "../../shared/facts/catalogue.ts";
 import { printable } from "../../shared/printable.ts";
-import { freshForMs } from "../../shared/series.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { freshNumber } from "../fleet/latest.ts";
 import type { PowerConfig } from "./config.ts";
 
 export interface Reason {
@@ -19,14 +18,6 @@ export interface Use {
   who?: string;
   inhibitedBy?: string;
   boot?: string;
-}
-
-export function freshNumber(node: FleetNode, factName: string): number | undefined {
-  const fact = probeFacts.get(factName);
-  const latest = fact && node.latest.get(fact.probe);
-  if (!latest || performance.now() - latest.arrivedAt > freshForMs(latest.sample.layout)) return undefined;
-  const value = instancesOf(fact, latest.sample.layout)[0]?.read(latest.sample);
-  return typeof value === "number" ? value : undefined;
 }
 
 export function reportedUse(node: FleetNode): Use {
