@@ -5,6 +5,10 @@ import type { Labels, NodeId } from "./node.ts";
 export const LEVELS = ["monitor", "warn", "alarm", "advise", "act"] as const;
 export type Level = (typeof LEVELS)[number];
 
+export function isUrgent({ level }: { level: Level }): boolean {
+  return level !== "monitor" && level !== "warn";
+}
+
 /** A value that an alert rests on. */
 export interface Evidence {
   fact: string;

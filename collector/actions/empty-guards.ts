@@ -29,5 +29,5 @@ export function reportEmptyGuards({ fleet, alerts }: Core, config: GateConfig): 
       alerts.raise({ key, rule: RULE, level: "warn", message: `the ${kind} "${name}" guards nothing: ${fault}` });
     }
   }
-  for (const { key, rule } of alerts.all()) if (rule === RULE && !raised.has(key)) alerts.end(key, "resolved");
+  alerts.endOthers([RULE], raised, "resolved");
 }

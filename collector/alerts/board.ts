@@ -53,4 +53,10 @@ export class AlertBoard extends EventEmitter<BoardEvents> {
     this.#database.writeSoon(`alert ${key}`, () => this.#database.run("DELETE FROM alerts WHERE key = ?", key));
     this.emit("end", alert, ending);
   }
+
+  /** Ends the alerts of some built-in rules, but for those whose keys are `kept`. */
+  endOthers(rules: readonly string[], kept: Iterable<string>, ending: AlertEnding): void {
+    const keys = new Set(kept);
+    for (const { rule, key } of this.all()) if (rules.includes(rule) && !keys.has(key)) this.end(key, ending);
+  }
 }

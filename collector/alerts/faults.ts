@@ -17,6 +17,5 @@ export function reportFaults({ alerts, events }: Core, folder: RuleFolder): void
     if (alerts.get(key)?.message !== message) events.record({ kind: "rules", message, detail: { faults } }, "error");
     alerts.raise({ key, rule: BROKEN_FILE_RULE, level: "alarm", message });
   }
-  for (const { rule, key } of alerts.all())
-    if (rule === BROKEN_FILE_RULE && !keys.has(key)) alerts.end(key, "resolved");
+  alerts.endOthers([BROKEN_FILE_RULE], keys, "resolved");
 }

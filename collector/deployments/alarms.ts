@@ -62,8 +62,6 @@ export class Alarms {
         name,
       );
     }
-    for (const { rule, key } of alerts.all()) {
-      if ([CRASHING, SHORT, STALE, STRAY].includes(rule) && !open.has(key)) alerts.end(key, "resolved");
-    }
+    alerts.endOthers([CRASHING, SHORT, STALE, STRAY], open, "resolved");
   }
 }

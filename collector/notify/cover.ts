@@ -1,6 +1,6 @@
-import { LOST_SIGHT_RULE, type Evidence } from "../../shared/alert.ts";
+import { type Evidence, isUrgent, LOST_SIGHT_RULE } from "../../shared/alert.ts";
 import type { Fleet, FleetNode } from "../fleet/fleet.ts";
-import { isUrgent, type Item } from "./notice.ts";
+import { type Item } from "./notice.ts";
 
 export type Nodes = Pick<Fleet, "get" | "named">;
 

@@ -65,10 +65,6 @@ export function itemOf(alert: Alert, firedAt: number, node: FleetNode | undefine
   };
 }
 
-export function isUrgent({ level }: Alert): boolean {
-  return level !== "monitor" && level !== "warn";
-}
-
 export function isOpen({ status }: Entry): boolean {
   return status === "firing" || status === "reminder";
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { LEVELS } from "../../shared/alert.ts";
+import { isUrgent, LEVELS } from "../../shared/alert.ts";
 import { selectorSchema, selects } from "../../shared/selector.ts";
-import { isUrgent, type Item } from "./notice.ts";
+import { type Item } from "./notice.ts";
 
 /** Raised for a receiver that cannot be reached or refuses notices. */
 export const RECEIVER_RULE = "wakeherd.receiver-failing";

@@ -38,8 +38,7 @@ function forgetRemovedReceivers({ database, alerts, events }: Core, receivers: r
   const dropped = prepareStore(database, receivers);
   const message = `dropped ${dropped} unsent notices for receivers that the config no longer has`;
   if (dropped > 0) events.record({ kind: "notice", message }, "warn");
-  const keys = new Set(receivers.map(receiverAlertKey));
-  for (const { rule, key } of alerts.all()) if (rule === RECEIVER_RULE && !keys.has(key)) alerts.end(key, "withdrawn");
+  alerts.endOthers([RECEIVER_RULE], receivers.map(receiverAlertKey), "withdrawn");
 }
 
 /** Tells the config's receivers about the board's alerts. Start it before anything that ends alerts. */

@@ -1,7 +1,7 @@
-import { LOST_SIGHT_RULE } from "../../shared/alert.ts";
+import { isUrgent, LOST_SIGHT_RULE } from "../../shared/alert.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { printable } from "../../shared/printable.ts";
-import { clip, isOpen, isUrgent, type Entry, type Item, type Notice } from "./notice.ts";
+import { clip, isOpen, type Entry, type Item, type Notice } from "./notice.ts";
 
 const LONGEST_TITLE = 150;
 /** A digest with more entries than this starts with a count for each rule. */

@@ -1,4 +1,4 @@
-import { LEVELS } from "../../shared/alert.ts";
+import { isUrgent } from "../../shared/alert.ts";
 import { selects } from "../../shared/selector.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
@@ -40,9 +40,7 @@ export async function freeHosts(sources: HostSources, wish: Wish, own?: RunJson)
   const names = nodes.map(({ name }) => name);
   const surveys = await Promise.all(others.map((other) => other.survey(names, AbortSignal.timeout(30_000))));
   const [holders, pooled] = [runs.holders(), reservations.pooled()];
-  const alarms = [...core.alerts.all()].filter(
-    ({ firedAt, level }) => firedAt !== undefined && LEVELS.indexOf(level) >= LEVELS.indexOf("alarm"),
-  );
+  const alarms = [...core.alerts.all()].filter((alert) => alert.firedAt !== undefined && isUrgent(alert));
   const unwell = new Set(alarms.map(({ node }) => node));
 
   const verdictOn = (node: FleetNode): string => {

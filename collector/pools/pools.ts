@@ -66,9 +66,7 @@ export class Pools {
     this.#pools = Object.keys(setup.pools).map((name) => new Pool(name, this.parts));
     const keys = this.#pools.flatMap(({ name }) => [`${SHORT_RULE}|${name}`, `${BLIND_RULE}|${name}`]);
     keys.push(...handovers.all.map(({ alertKey }) => alertKey));
-    for (const { rule, key } of core.alerts.all()) {
-      if (RULES.includes(rule) && !keys.includes(key)) core.alerts.end(key, "withdrawn");
-    }
+    core.alerts.endOthers(RULES, keys, "withdrawn");
     handovers.connect();
   }
 

@@ -10,6 +10,7 @@ import type { TimetableSettings } from "./settings.ts";
 import { isUrl, nameOf, readSource } from "./source.ts";
 
 const BROKEN_RULE = "wakeherd.broken-timetable";
+const alertKeyOf = (pool: string): string => `${BROKEN_RULE}|${pool}`;
 export const PACE = { lookMs: 1000, fetchMs: 15 * 60_000, retryMs: 60_000 };
 const TABLES = [
   `CREATE TABLE timetables (
@@ -55,9 +56,7 @@ export function forgetTimetables({ database, alerts }: Core, pools: readonly str
   database.migrate("timetables", TABLES);
   const kept = JSON.stringify(pools);
   database.write(() => database.run("DELETE FROM timetables WHERE pool NOT IN (SELECT value FROM json_each(?))", kept));
-  for (const { rule, key } of alerts.all()) {
-    if (rule === BROKEN_RULE && !pools.includes(key.slice(rule.length + 1))) alerts.end(key, "withdrawn");
-  }
+  alerts.endOthers([BROKEN_RULE], pools.map(alertKeyOf), "withdrawn");
 }
 
 /** Keeps a pool's timetable up to date, and its last good copy in force while it cannot be read. */
@@ -70,7 +69,7 @@ export function watchTimetable(
   pace = PACE,
 ): WatchedTimetable {
   database.migrate("timetables", TABLES);
-  const key = `${BROKEN_RULE}|${pool}`;
+  const key = alertKeyOf(pool);
   const closing = new AbortController();
   const copies = partsOf(settings).map((part): Copy => ({
     ...part,

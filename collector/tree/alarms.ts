@@ -1,4 +1,4 @@
-import type { Alert } from "../../shared/alert.ts";
+import { type Alert, isUrgent } from "../../shared/alert.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { AlertBoard } from "../alerts/board.ts";
 
@@ -9,7 +9,7 @@ export function watchAlarms(board: AlertBoard, changed: (node: NodeId, unwell: b
     if (node === undefined) return;
     const keys = keysByNode.get(node) ?? new Set();
     const before = keys.size > 0;
-    if (open && firedAt !== undefined && level !== "monitor" && level !== "warn") keys.add(key);
+    if (open && firedAt !== undefined && isUrgent({ level })) keys.add(key);
     else keys.delete(key);
     if (keys.size > 0) keysByNode.set(node, keys);
     else keysByNode.delete(node);

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { isUrgent } from "../../../shared/alert.ts";
 import { secret } from "../../../shared/config/secret.ts";
 import { anyUrl, call } from "../http.ts";
-import { isOpen, isUrgent, type Entry, type Item } from "../notice.ts";
+import { isOpen, type Entry, type Item } from "../notice.ts";
 import { period, type Receiver, type ReceiverSchema } from "./receiver.ts";
 
 const API_PATH = "/api/v2/alerts";

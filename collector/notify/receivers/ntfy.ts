@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { isUrgent } from "../../../shared/alert.ts";
 import { secret } from "../../../shared/config/secret.ts";
 import { anyUrl, call } from "../http.ts";
-import { isOpen, isUrgent, type Notice } from "../notice.ts";
+import { isOpen, type Notice } from "../notice.ts";
 import { bodyOf, titleOf } from "../wording.ts";
 import { wishesOf, wishFields, type Receiver, type ReceiverSchema } from "./receiver.ts";
 
