@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { iso } from "../../shared/time-text.ts";
 import { route, type Route } from "../api/routes.ts";
 import { byName } from "../fleet/name-order.ts";
 import type { Driver } from "./driver.ts";
@@ -23,7 +24,7 @@ function list({ gate, managers }: Driver): CordonJson[] {
       action: drains ? "drain" : "cordon",
       by,
       reason,
-      since: new Date(since).toISOString(),
+      since: iso(since),
       resumes: alert !== undefined && resumes && ended !== "withdrawn",
       waitsFor: managers.delay(node, { state: drains ? "drained" : "cordoned", reason, of: "cordon" })?.reason ?? null,
     }));

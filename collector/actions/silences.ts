@@ -1,5 +1,6 @@
 import type { Labels } from "../../shared/node.ts";
 import { selects, type Selectable, type Selector } from "../../shared/selector.ts";
+import { iso } from "../../shared/time-text.ts";
 import type { GateConfig } from "./config.ts";
 import { openingOf } from "./maintenance.ts";
 import { savedAs, type Save, type Saved } from "./world.ts";
@@ -34,7 +35,7 @@ export interface Opening {
 function coverOf({ id, nodes, domain, labels, rule, until, by, reason }: Silence): Cover {
   return {
     code: "silenced",
-    reason: `silence ${id} by ${by} holds it until ${new Date(until).toISOString()}${reason && `: ${reason}`}`,
+    reason: `silence ${id} by ${by} holds it until ${iso(until)}${reason && `: ${reason}`}`,
     select: { nodes: nodes && new Set(nodes), domain, labels },
     rule,
   };
@@ -110,7 +111,7 @@ export class Silences {
     const silences = [...this.#silences.values()];
     const covers = silences.map(coverOf);
     for (const { name, start, end } of this.#openings) {
-      const reason = `the maintenance window "${name}" is open until ${new Date(end).toISOString()}`;
+      const reason = `the maintenance window "${name}" is open until ${iso(end)}`;
       if (start <= wall) covers.push({ code: "maintenance", reason, select: this.#windows[name]!.select });
     }
     const edges = this.#openings.map(({ start, end }) => (start <= wall ? end : start));

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { LEVELS, type Alert } from "../../shared/alert.ts";
-import { labelsShape, readingShape } from "../api/shapes.ts";
+import { iso } from "../../shared/time-text.ts";
+import { isoOrNull, labelsShape, readingShape } from "../api/shapes.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 
 export const evidenceJson = readingShape.extend({ fact: z.string() });
@@ -24,7 +25,7 @@ export type AlertJson = z.infer<typeof alertSchema>;
 /** An alert as the API lists it. */
 export function alertJson(alert: Alert, fleet: Fleet): AlertJson {
   const { key, rule, level, state, instance, message, evidence } = alert;
-  const node = alert.node === undefined ? undefined : fleet.get(alert.node);
+  const node = fleet.get(alert.node);
   return {
     rule,
     node: node?.name ?? null,
@@ -34,8 +35,8 @@ export function alertJson(alert: Alert, fleet: Fleet): AlertJson {
     domain: alert.domain ?? node?.domain ?? null,
     instance,
     message,
-    since: new Date(alert.since).toISOString(),
-    firedAt: alert.firedAt === undefined ? null : new Date(alert.firedAt).toISOString(),
+    since: iso(alert.since),
+    firedAt: isoOrNull(alert.firedAt),
     evidence,
   };
 }

@@ -13,7 +13,7 @@ export function boardSink({ alerts, events, fleet }: Core, onHold: () => void): 
     const { rule, node, level, message, instance, evidence } = alert;
     const detail = { rule, level, state: "firing", instance, evidence };
     // A message need not name its node, though the default one starts with it.
-    const isPlaced = message.startsWith(`${fleet.get(node ?? NaN)?.name}: `);
+    const isPlaced = message.startsWith(`${fleet.get(node)?.name}: `);
     const line = isPlaced ? `${rule} firing on ${message}` : `${rule} firing on ${placeOf(alert)}: ${message}`;
     events.record({ kind: "alert", node, message: line, detail }, level === "monitor" ? "info" : "warn");
   };

@@ -124,5 +124,5 @@ export async function replayHistory(
   }
   return transitions
     .sort((a, b) => a.time - b.time)
-    .map((transition) => transitionJson(transition, core.fleet.get(transition.node ?? NaN)?.name));
+    .map((transition) => transitionJson(transition, core.fleet.get(transition.node)?.name));
 }

@@ -24,7 +24,3 @@ export function commit({ core: { events, database } }: Access, actor: string, de
   if (database.flush()) return;
   throw new Refusal(`that is in force, but a restart undoes it until the database can be written: ${database.fault}`);
 }
-
-export function isoOrNull(time: number | null): string | null {
-  return time === null ? null : new Date(time).toISOString();
-}

@@ -3,10 +3,12 @@ import * as z from "zod";
 import { duration } from "../../shared/config/fields.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
-import { commit, isoOrNull, type Access } from "./access.ts";
+import { iso } from "../../shared/time-text.ts";
+import { commit, type Access } from "./access.ts";
 import type { Credential } from "./credentials.ts";
 import { SCOPE_NAMES, withImplied } from "./roles.ts";
 import { route, type Caller, type Route } from "./routes.ts";
+import { isoOrNull } from "./shapes.ts";
 
 const LONGEST_LIFE_MS = 36_500 * 86_400_000;
 const scopes = z.array(z.enum(SCOPE_NAMES));
@@ -30,7 +32,7 @@ const tokenJson = z
 export type ApiTokenJson = z.infer<typeof tokenJson>;
 
 function jsonOf({ name, user, scopes, created, expires, used }: Credential): ApiTokenJson {
-  const times = { created: isoOrNull(created)!, expires: isoOrNull(expires), lastUsed: isoOrNull(used) };
+  const times = { created: iso(created), expires: isoOrNull(expires), lastUsed: isoOrNull(used) };
   return { name, owner: user, scopes: [...scopes], ...times };
 }
 

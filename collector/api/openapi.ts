@@ -1,5 +1,5 @@
 import * as z from "zod";
-import manifest from "../../package.json" with { type: "json" };
+import { VERSION } from "../../shared/version.ts";
 import { SCOPES } from "./roles.ts";
 import { fullPath, type Route } from "./routes.ts";
 
@@ -97,7 +97,7 @@ export function openApi(routes: readonly Route[]): { openapi: string; [key: stri
     openapi: "3.1.0",
     info: {
       title: "Wakeherd",
-      version: manifest.version,
+      version: VERSION,
       description: "The WebSocket at /api/live is in docs/api.md.",
     },
     // Relative to /api/openapi.json, so that it holds behind a proxy's path prefix.

@@ -1,9 +1,12 @@
 // The schemas of answers that several routes share. The compiler holds each to the type that the collector uses.
 import * as z from "zod";
 import { HEALTH_STATUSES, NODE_STATES } from "../../shared/node.ts";
+import { iso } from "../../shared/time-text.ts";
 import { inventory } from "../fleet/description.ts";
 
 export const timeShape = z.iso.datetime();
+/** A time that is missing, or never comes, is null. */
+export const isoOrNull = (time?: number | null): string | null => ((time ?? Infinity) < Infinity ? iso(time!) : null);
 export const labelsShape = z.record(z.string(), z.string());
 export const nodesShape = z.string().describe("Node names and ranges, such as lab[01-30],head");
 

@@ -1,12 +1,14 @@
 import * as z from "zod";
 import { Refusal } from "../../shared/refusal.ts";
-import { commit, isoOrNull, type Access } from "./access.ts";
+import { iso } from "../../shared/time-text.ts";
+import { commit, type Access } from "./access.ts";
 import { demand } from "./mount.ts";
 import { checkPassword, typedName, typedPassword } from "./password-check.ts";
 import { passwordFault } from "./password-rules.ts";
 import type { PasswordHash } from "./passwords.ts";
 import { ROLES, type Scope } from "./roles.ts";
 import { route, type Caller, type Route } from "./routes.ts";
+import { isoOrNull } from "./shapes.ts";
 import type { User } from "./users.ts";
 
 const role = z.enum(ROLES);
@@ -37,7 +39,7 @@ export function userRoutes(access: Access): Route[] {
     return ({ name, role, created, lastLogin }) => ({
       name,
       role,
-      created: isoOrNull(created)!,
+      created: iso(created),
       lastLogin: isoOrNull(lastLogin),
       sessions: counts.get(`session ${name}`) ?? 0,
       apiTokens: counts.get(`token ${name}`) ?? 0,

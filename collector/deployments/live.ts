@@ -3,6 +3,7 @@ import { REPLICAS_TOPIC, unitOf } from "../../shared/deployments/notes.ts";
 import { inSubnet } from "../../shared/net/interfaces.ts";
 import type { NodeId, NodeState } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
+import { iso } from "../../shared/time-text.ts";
 import type { Warden } from "../actions/warden.ts";
 import type { Core, NoteChannel } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
@@ -206,7 +207,7 @@ export class LiveDeployments implements WorkloadManager {
       const { spec, site, startedAt } = replica;
       const updated = new Date().toISOString();
       this.#parts.warden.record({
-        time: verb === "start" ? new Date(startedAt).toISOString() : updated,
+        time: verb === "start" ? iso(startedAt) : updated,
         updated,
         by: `deployment ${spec.deployment}`,
         why,

@@ -73,8 +73,9 @@ export class Fleet extends EventEmitter<FleetEvents> {
     return this.#nodes.values();
   }
 
-  get(id: NodeId): FleetNode | undefined {
-    return this.#nodes.get(id);
+  /** Alerts and events need not have a node. */
+  get(id: NodeId | undefined): FleetNode | undefined {
+    return id === undefined ? undefined : this.#nodes.get(id);
   }
 
   named(name: string): FleetNode | undefined {

@@ -1,3 +1,4 @@
+import { iso } from "../../shared/time-text.ts";
 import type { FleetNode } from "./fleet.ts";
 
 type Listed = "name" | "domain" | "role" | "state" | "stateReason" | "labels" | "approved" | "protected" | "addresses";
@@ -14,7 +15,7 @@ export type NodeDetailJson = NodeJson &
 /** A node as the API lists it. */
 export function nodeJson(node: FleetNode): NodeJson {
   const { name, domain, role, state, stateReason, labels, approved, addresses } = node;
-  const stateSince = new Date(node.stateSince).toISOString();
+  const stateSince = iso(node.stateSince);
   const id = String(node.id);
   return {
     id,
@@ -34,6 +35,6 @@ export function nodeJson(node: FleetNode): NodeJson {
 
 export function nodeDetailJson(node: FleetNode): NodeDetailJson {
   const { offer, inventory, health, certificateExpires: expires } = node;
-  const certificateExpires = expires === undefined ? undefined : new Date(expires).toISOString();
+  const certificateExpires = expires === undefined ? undefined : iso(expires);
   return { ...nodeJson(node), offer, inventory, health, certificateExpires };
 }

@@ -5,6 +5,7 @@ import * as x509 from "@peculiar/x509";
 import type { NodeId } from "../../shared/node.ts";
 import { certificateName, COLLECTOR } from "../../shared/wire/protocol.ts";
 import { fingerprintOf } from "../../shared/wire/token.ts";
+import type { KeyPair } from "../api/certificate.ts";
 import type { Database } from "../storage/database.ts";
 import { LIFETIME_MS } from "./lifetime.ts";
 
@@ -14,11 +15,6 @@ const DAY_MS = 86_400_000;
 const ALWAYS = { notBefore: new Date(0), notAfter: new Date("9999-12-31T23:59:59Z") };
 /** The longest that every browser accepts from a private CA. */
 const VIEW_CERTIFICATE_DAYS = 820;
-
-export interface KeyAndCertificate {
-  key: string;
-  cert: string;
-}
 
 /** Only the end counts, so that a clock that is set back spoils nothing. */
 const forALifetime = (): typeof ALWAYS => ({ ...ALWAYS, notAfter: new Date(Date.now() + LIFETIME_MS) });
@@ -75,13 +71,13 @@ export class Authority {
   }
 
   /** They carry the CA's own key, so that a bare machine can check the collector against a token's fingerprint. */
-  async collectorCredentials(): Promise<KeyAndCertificate & { ca: string }> {
+  async collectorCredentials(): Promise<KeyPair & { ca: string }> {
     const { key } = this;
     const cert = await this.#certify([certificateName(COLLECTOR)], publicPart(key), forALifetime());
     return { ca: this.certificate, key: pem(key), cert };
   }
 
-  async viewCredentials(hosts: string[]): Promise<KeyAndCertificate> {
+  async viewCredentials(hosts: string[]): Promise<KeyPair> {
     const key = newKey();
     const validity = {
       notBefore: new Date(Date.now() - DAY_MS),

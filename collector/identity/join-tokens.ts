@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { z } from "zod";
 import { Refusal } from "../../shared/refusal.ts";
+import { iso } from "../../shared/time-text.ts";
 import type { Database } from "../storage/database.ts";
 import { hashOf } from "./secret-hash.ts";
 
@@ -11,23 +13,18 @@ interface TokenRow {
   uses: number;
 }
 
-export interface TokenJson {
-  id: string;
-  created: string;
-  expires: string;
-  state: "valid" | "expired" | "revoked";
-  uses: number;
-}
+export const joinTokenShape = z.object({
+  id: z.string(),
+  created: z.iso.datetime(),
+  expires: z.iso.datetime(),
+  state: z.enum(["valid", "expired", "revoked"]),
+  uses: z.int(),
+});
+export type TokenJson = z.infer<typeof joinTokenShape>;
 
 function tokenJson({ id, created, expires, revoked, uses }: TokenRow): TokenJson {
   const state = revoked ? "revoked" : Date.now() >= expires ? "expired" : "valid";
-  return {
-    id: String(id),
-    created: new Date(created).toISOString(),
-    expires: new Date(expires).toISOString(),
-    state,
-    uses,
-  };
+  return { id: String(id), created: iso(created), expires: iso(expires), state, uses };
 }
 
 /** The secrets that let a machine join. Only their hashes are stored. */

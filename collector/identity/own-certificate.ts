@@ -4,6 +4,7 @@ import type { Log } from "../../shared/log.ts";
 import { showCredentials } from "../../shared/net/link-server.ts";
 import { expiryOf } from "../../shared/net/peer.ts";
 import { messageOf } from "../../shared/refusal.ts";
+import { iso } from "../../shared/time-text.ts";
 import { COLLECTOR } from "../../shared/wire/protocol.ts";
 import type { Authority } from "./authority.ts";
 import { eachHour, isDue } from "./lifetime.ts";
@@ -16,7 +17,7 @@ export function keepCertified(server: Server, first: string, authority: Authorit
     const credentials = await authority.collectorCredentials();
     showCredentials(server, credentials);
     expires = expiryOf(new X509Certificate(credentials.cert));
-    log.info(`renewed the collector's certificate, until ${new Date(expires).toISOString()}`);
+    log.info(`renewed the collector's certificate, until ${iso(expires)}`);
   };
   const failed = (error: unknown): void => log.error(`cannot renew the collector's certificate: ${messageOf(error)}`);
   const timer = eachHour(() => void renew().catch(failed));

@@ -4,15 +4,7 @@ import { formatToken, parseToken, type JoinToken } from "../../shared/wire/token
 import { route, type Route } from "../api/routes.ts";
 import type { EventLog } from "../events.ts";
 import { joinCommand } from "../joining/command.ts";
-import type { JoinTokens } from "./join-tokens.ts";
-
-const tokenJson = z.object({
-  id: z.string(),
-  created: z.iso.datetime(),
-  expires: z.iso.datetime(),
-  state: z.enum(["valid", "expired", "revoked"]),
-  uses: z.int(),
-});
+import { type JoinTokens, joinTokenShape } from "./join-tokens.ts";
 
 /** `place` is asked each time, since the collector's addresses can change. */
 export function tokenRoutes(tokens: JoinTokens, events: EventLog, place: () => Omit<JoinToken, "secret">): Route[] {
@@ -22,7 +14,7 @@ export function tokenRoutes(tokens: JoinTokens, events: EventLog, place: () => O
       path: "/tokens",
       scope: "fleet",
       summary: "List join tokens",
-      answer: z.array(tokenJson),
+      answer: z.array(joinTokenShape),
       handle: () => tokens.list(),
     }),
     route({
@@ -31,7 +23,7 @@ export function tokenRoutes(tokens: JoinTokens, events: EventLog, place: () => O
       scope: "fleet",
       summary: "Create a join token",
       body: z.strictObject({ expires: duration.prefault("1d") }),
-      answer: tokenJson.extend({
+      answer: joinTokenShape.extend({
         token: z.string().describe("Shown only this once"),
         command: z.string().describe("The shell line that installs the agent on a machine and joins with this token"),
       }),
@@ -48,7 +40,7 @@ export function tokenRoutes(tokens: JoinTokens, events: EventLog, place: () => O
       scope: "fleet",
       summary: "Revoke a join token",
       body: z.strictObject({ token: z.string().describe("The token, or its id") }),
-      answer: tokenJson,
+      answer: joinTokenShape,
       handle({ body: { token }, actor }) {
         const revoked = tokens.revoke(token.includes(".") ? parseToken(token).secret : token);
         events.record({ kind: "access", actor, message: `${actor} revoked join token ${revoked.id}` });

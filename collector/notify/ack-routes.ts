@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Alert } from "../../shared/alert.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
+import { iso } from "../../shared/time-text.ts";
 import { route, type Route } from "../api/routes.ts";
 import { timeShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
@@ -43,22 +44,12 @@ function chosen({ alerts, fleet }: Core, { key, rule, nodes }: z.output<typeof c
 }
 
 export function ackRoutes(core: Core, acks: Acks): Route[] {
-  const nameOf = ({ node }: Alert): string | null => (node === undefined ? null : (core.fleet.get(node)?.name ?? null));
+  const nameOf = ({ node }: Alert): string | null => core.fleet.get(node)?.name ?? null;
   const jsonOf = (alert: Alert): AckJson[] => {
     const { key, rule, message } = alert;
     const ack = acks.of(alert);
     if (!ack) return [];
-    return [
-      {
-        key,
-        rule,
-        node: nameOf(alert),
-        message,
-        by: ack.by,
-        time: new Date(ack.time).toISOString(),
-        comment: ack.comment,
-      },
-    ];
+    return [{ key, rule, node: nameOf(alert), message, by: ack.by, time: iso(ack.time), comment: ack.comment }];
   };
   const record = (actor: string, verb: string, alerts: Alert[], comment: string): void => {
     const only = alerts.length === 1 ? alerts[0] : undefined;

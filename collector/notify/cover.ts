@@ -36,7 +36,7 @@ class Causes {
   constructor(items: readonly Item[], nodes: Nodes) {
     this.#nodes = nodes;
     for (const item of items) {
-      const node = item.node === undefined ? undefined : nodes.get(item.node);
+      const node = nodes.get(item.node);
       if (item.rule === LOST_SIGHT_RULE)
         this.#file(item.domain === undefined ? "fleet" : `domain ${item.domain}`, item);
       else if (node && isAboutNode(item)) this.#file(`node ${node.id}`, item);
@@ -53,7 +53,7 @@ class Causes {
   of(item: Item): Item | undefined {
     if (this.#filed.size === 0) return undefined;
     if (item.rule === LOST_SIGHT_RULE) return this.#find("fleet", item);
-    const node = item.node === undefined ? undefined : this.#nodes.get(item.node);
+    const node = this.#nodes.get(item.node);
     // The collector's own findings about a node do not follow from an outage.
     if (!node || (item.rule.startsWith("wakeherd.") && item.failedRule === undefined)) return undefined;
     if (isAboutNode(item)) return this.#lostSight(node, item);

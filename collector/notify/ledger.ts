@@ -183,7 +183,7 @@ export class Ledger {
 
   /** A service often fails just before its node's death is confirmed. */
   #awaitsVerdict({ item, since }: Thread, now: number, nodes: Nodes): boolean {
-    const state = item.node === undefined ? undefined : nodes.get(item.node)?.state;
+    const state = nodes.get(item.node)?.state;
     const extraMs = state && VERDICT_WAIT_MS[state];
     return extraMs !== undefined && now - since! < this.#waitMs + extraMs && !isAboutNode(item);
   }

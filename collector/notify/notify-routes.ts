@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Refusal } from "../../shared/refusal.ts";
 import { suggest } from "../../shared/suggest.ts";
+import { iso } from "../../shared/time-text.ts";
 import { route, type Route } from "../api/routes.ts";
 import { timeShape } from "../api/shapes.ts";
 import type { EventLog } from "../events.ts";
@@ -42,11 +43,11 @@ function testNotice(actor: string): Notice {
 }
 
 function waitingIn({ name, outbox, error, nextTryAt }: Sender): WaitingJson[] {
-  const nextTry = new Date(Date.now() + Math.max(0, nextTryAt - performance.now())).toISOString();
+  const nextTry = iso(Date.now() + Math.max(0, nextTryAt - performance.now()));
   return outbox.notices.map((notice, index) => ({
     receiver: name,
     id: notice.id,
-    time: new Date(notice.time).toISOString(),
+    time: iso(notice.time),
     title: titleOf(notice),
     alerts: notice.entries.length,
     ...(index === 0 && error !== undefined ? { nextTry, error } : { nextTry: null, error: null }),

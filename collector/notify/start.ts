@@ -59,7 +59,7 @@ export function startNotify(core: Core, options: NotifyOptions): Notify {
 
   const onChange = (alert: Alert): void => {
     if (alert.firedAt === undefined || channels.length === 0) return;
-    const node = alert.node === undefined ? undefined : fleet.get(alert.node);
+    const node = fleet.get(alert.node);
     const causeKey = causeKeyOf(alert);
     const item = itemOf(alert, alert.firedAt, node, causeKey === alert.key ? undefined : alerts.get(causeKey));
     const chosen = receiversOf(item);

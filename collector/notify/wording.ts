@@ -1,6 +1,7 @@
 import { isUrgent, LOST_SIGHT_RULE } from "../../shared/alert.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { printable } from "../../shared/printable.ts";
+import { iso } from "../../shared/time-text.ts";
 import { clip, isOpen, type Entry, type Item, type Notice } from "./notice.ts";
 
 const LONGEST_TITLE = 150;
@@ -63,7 +64,7 @@ function sentenceOf({ message, nodeName }: Item): string {
 
 function linesOf(entry: Entry): string[] {
   const { item, endedAt, covers } = entry;
-  const fired = `fired ${new Date(item.firedAt).toISOString().replace(/\.\d+/, "")}`;
+  const fired = `fired ${iso(item.firedAt).replace(/\.\d+/, "")}`;
   const lasted = endedAt === undefined ? "" : `, lasted ${formatDuration(endedAt - item.firedAt)}`;
   const message = `${isOpen(entry) ? ":" : ", which said:"} ${sentenceOf(item)}`;
   const lines = [`[${headingOf(entry)}] ${clip(subjectOf(item), 300)}${message} (${fired}${lasted})`];

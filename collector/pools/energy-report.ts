@@ -1,36 +1,40 @@
+import { z } from "zod";
 import type { EnergyConfig } from "./config.ts";
 import { addTo, emptyTally, type Tally } from "./energy-book.ts";
 import { byName } from "../fleet/name-order.ts";
 
 const SOURCES = ["configured", "rapl", "ipmi"] as const;
 
-/** An amount that nothing is known of is `null`. */
-export interface EnergyRow {
-  name: string;
-  onHours: number;
-  offHours: number;
+const amount = z.number().nullable();
+const energyRow = z.object({
+  name: z.string(),
+  onHours: z.number(),
+  offHours: z.number(),
   /** The collector was away, or could not tell whether the node was on. No energy is counted for it. */
-  unknownHours: number;
+  unknownHours: z.number(),
   /** On or off, with no watts configured or measured. */
-  hoursWithoutWatts: number;
-  usedKWh: number | null;
+  hoursWithoutWatts: z.number(),
+  usedKWh: amount,
   /** The parts of `usedKWh`, by where their watts came from. */
-  sources: Partial<Record<(typeof SOURCES)[number], number>>;
-  savedKWh: number | null;
-  cost: number | null;
-  savedCost: number | null;
-  co2Kg: number | null;
-  savedCo2Kg: number | null;
-}
-
-export interface EnergyReport {
-  /** Local dates, both included. */
-  from: string;
-  to: string;
-  currency: string | null;
-  rows: EnergyRow[];
-  total: EnergyRow;
-}
+  sources: z.partialRecord(z.enum(SOURCES), z.number()),
+  savedKWh: amount,
+  cost: amount,
+  savedCost: amount,
+  co2Kg: amount,
+  savedCo2Kg: amount,
+});
+export const energySchema = z
+  .object({
+    /** Local dates, both included. */
+    from: z.iso.date(),
+    to: z.iso.date(),
+    currency: z.string().nullable(),
+    rows: z.array(energyRow),
+    total: energyRow,
+  })
+  .describe("An amount that nothing is known of is null");
+export type EnergyRow = z.infer<typeof energyRow>;
+export type EnergyReport = z.infer<typeof energySchema>;
 
 function rowOf(name: string, tally: Tally, { pricePerKWh, co2KgPerKWh }: EnergyConfig): EnergyRow {
   const parts = SOURCES.map((source) => [source, tally[`${source}Wh`] / 1000] as const).filter(([, kWh]) => kWh > 0);

@@ -6,7 +6,7 @@ import { iso } from "../../shared/time-text.ts";
 import { route, type Route } from "../api/routes.ts";
 import { nextTurn } from "../history/turns.ts";
 import { dateAt, GROUPINGS, parseDay } from "./energy-book.ts";
-import { energyReport } from "./energy-report.ts";
+import { energyReport, energySchema } from "./energy-report.ts";
 import type { LiveMember } from "./observe.ts";
 import type { Pool } from "./pool.ts";
 import type { Pools } from "./pools.ts";
@@ -42,31 +42,6 @@ const planSchema = z.object({
   changes: z.array(planned.extend({ node: z.string(), action: z.enum(["wake", "shutdown"]), reason: z.string() })),
   shortfalls: z.array(planned.extend({ title: z.string(), missingSeats: z.number() })),
 });
-
-const amount = z.number().nullable();
-const energyRow = z.object({
-  name: z.string(),
-  onHours: z.number(),
-  offHours: z.number(),
-  unknownHours: z.number(),
-  hoursWithoutWatts: z.number(),
-  usedKWh: amount,
-  sources: z.partialRecord(z.enum(["configured", "rapl", "ipmi"]), z.number()),
-  savedKWh: amount,
-  cost: amount,
-  savedCost: amount,
-  co2Kg: amount,
-  savedCo2Kg: amount,
-});
-const energySchema = z
-  .object({
-    from: z.iso.date(),
-    to: z.iso.date(),
-    currency: z.string().nullable(),
-    rows: z.array(energyRow),
-    total: energyRow,
-  })
-  .describe("An amount that nothing is known of is null");
 
 export type PoolJson = z.infer<typeof poolSchema>;
 export type PlanJson = z.infer<typeof planSchema>;

@@ -1,6 +1,7 @@
 import { isEmergency, type PowerAction } from "../../shared/action.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { Look } from "../../shared/power/notes.ts";
+import { iso } from "../../shared/time-text.ts";
 import { refuse, wait } from "../actions/checks.ts";
 import type { Terms } from "../actions/switchboard.ts";
 import type { Note } from "../actions/turn.ts";
@@ -81,7 +82,7 @@ export class Guards {
   #inUse(node: FleetNode, now: number): Reason | undefined {
     const { hold } = this.#book.of(node.id);
     if (hold && now < hold.until) {
-      return { code: "held", reason: `it is held on until ${new Date(hold.until).toISOString()}, for ${hold.by}` };
+      return { code: "held", reason: `it is held on until ${iso(hold.until)}, for ${hold.by}` };
     }
     if (node.state === "silent" && this.#arpOnly.has(node)) {
       return { code: "other-system", reason: "it answers only ARP, so another system may be running on it" };

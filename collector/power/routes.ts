@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { NODE_STATES } from "../../shared/node.ts";
+import { iso } from "../../shared/time-text.ts";
 import { route, type Route } from "../api/routes.ts";
 import { nodesShape, timeShape } from "../api/shapes.ts";
 import type { Plant } from "./plant.ts";
@@ -53,7 +54,7 @@ export function switchRoutes({ core: { fleet }, wiring, guards, book, settings }
             underway: underway ?? null,
             unwakeable: guards.unwakeable(node) ?? null,
             keptOn: keptOn ?? null,
-            heldUntil: hold && hold.until > Date.now() ? new Date(hold.until).toISOString() : null,
+            heldUntil: hold && hold.until > Date.now() ? iso(hold.until) : null,
             bootSeconds: bootMs === undefined ? null : bootMs / 1000,
             measured: measured ?? null,
           };

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { iso } from "../../shared/time-text.ts";
-import { timeShape } from "../api/shapes.ts";
+import { isoOrNull, timeShape } from "../api/shapes.ts";
 import type { Queue } from "./queue.ts";
 import { JOB_STATES, type JobRecord } from "./records.ts";
 
@@ -84,8 +84,6 @@ export const desktopsShape = z.array(
 export type JobJson = z.infer<typeof jobShape>;
 export type WorkersJson = z.infer<typeof workersShape>;
 export type DesktopsJson = z.infer<typeof desktopsShape>;
-
-const isoOrNull = (at = Infinity): string | null => (at < Infinity ? iso(at) : null);
 
 export function jobJson({ ledger }: Queue, record: JobRecord, showsCommand: boolean): JobJson {
   const { id, state, type, workers, user, deadline, ended, rerun, runs, nodes, workerIds } = record;

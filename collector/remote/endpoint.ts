@@ -1,9 +1,9 @@
 import { Agent as PlainAgent, request, STATUS_CODES, type IncomingMessage } from "node:http";
 import { Agent as SecureAgent } from "node:https";
 import type { Socket } from "node:net";
-import manifest from "../../package.json" with { type: "json" };
 import { Secret } from "../../shared/config/secret.ts";
 import { codeOf } from "../../shared/refusal.ts";
+import { VERSION } from "../../shared/version.ts";
 import type { RemoteConfig } from "./config.ts";
 
 /** Longer than a store keeps writes in memory alone, and shorter than proxies leave an idle connection open. */
@@ -28,7 +28,7 @@ function commonHeaders({ token, user, password, headers }: RemoteConfig): Record
   const login = Buffer.from(`${user}:${password?.reveal()}`).toString("base64");
   return {
     ...(Object.fromEntries(own) as Record<string, string>),
-    "user-agent": `wakeherd/${manifest.version}`,
+    "user-agent": `wakeherd/${VERSION}`,
     ...(token && { authorization: `Bearer ${token.reveal().trim()}` }),
     ...(password && { authorization: `Basic ${login}` }),
   };

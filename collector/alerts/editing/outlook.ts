@@ -49,7 +49,7 @@ async function casesOf(seer: Seer, rule: Rule, before: Rule | undefined, signal:
   const open = [...alerts.all()]
     .filter((alert) => alert.rule === rule.name && alert.state !== "unknown")
     .map(({ node, instance, message, state }) => ({
-      node: fleet.get(node ?? NaN),
+      node: fleet.get(node),
       instance,
       message: state === "pending" ? `${message} (once that has lasted)` : message,
     }));
