@@ -31,6 +31,13 @@ export class Allowance {
     return Math.max(0, (this.#wholeAt.get(key) ?? now) - now - (this.#burst - 1) * this.#everyMs);
   }
 
+  /** Spends a try if there is one, and otherwise gives the wait for it. */
+  take(key: string, now: number): number {
+    const waitMs = this.waitMs(key, now);
+    if (waitMs === 0) this.spend(key, now);
+    return waitMs;
+  }
+
   /** A negative count gives tries back. */
   spend(key: string, now: number, count = 1): void {
     this.#wholeAt.set(key, Math.max(now, this.#wholeAt.get(key) ?? now) + count * this.#everyMs);

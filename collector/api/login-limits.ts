@@ -43,9 +43,8 @@ export class LoginLimits {
 
   /** Each login and new token is an event, and a viewer must not be able to flush the event log with them. */
   admitChange(holder: string): void {
-    const waitMs = this.#changes.waitMs(holder, this.#now());
+    const waitMs = this.#changes.take(holder, this.#now());
     if (waitMs > 0) throw new TooMany("logins and new tokens", waitMs);
-    this.#changes.spend(holder, this.#now());
   }
 
   /** The same for whoever is asking, unless that is an admin. */

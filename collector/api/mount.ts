@@ -8,6 +8,7 @@ import { excessIn } from "../../shared/config/json-size.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import type { App } from "./app.ts";
 import { STRANGER } from "./credentials.ts";
+import { acceptsGzip } from "./gzip.ts";
 import { LargeBodies } from "./large-bodies.ts";
 import { SCOPES, type Scope } from "./roles.ts";
 import { fullPath, type Caller, type Route } from "./routes.ts";
@@ -68,7 +69,7 @@ async function answer(route: Route, caller: Caller, context: Context): Promise<R
   if (result instanceof Response) return context.newResponse(result.body, result);
   const json = JSON.stringify(result);
   context.header("content-type", "application/json");
-  if (json.length < LEAST_TO_ZIP || !context.req.header("accept-encoding")?.includes("gzip")) return context.body(json);
+  if (json.length < LEAST_TO_ZIP || !acceptsGzip(context.req.raw)) return context.body(json);
   context.header("content-encoding", "gzip");
   return context.body(await promisify(gzip)(json, { level: 1 }));
 }

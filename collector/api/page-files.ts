@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { getMimeType } from "hono/utils/mime";
 import { installPath } from "../../shared/install.ts";
 import type { App } from "./app.ts";
+import { acceptsGzip } from "./gzip.ts";
 
 /** Serves the built page. It is read once, so that an upgrade on disk never pairs a new page with an old collector. */
 export function servePage(app: App): void {
@@ -17,7 +18,7 @@ export function servePage(app: App): void {
       // Every other file has the hash of its content in its name.
       context.header("cache-control", isIndex ? "no-cache" : "max-age=31536000, immutable");
       context.header("vary", "accept-encoding");
-      if (!context.req.header("accept-encoding")?.includes("gzip")) return context.body(plain);
+      if (!acceptsGzip(context.req.raw)) return context.body(plain);
       context.header("content-encoding", "gzip");
       return context.body((zipped ??= gzipSync(plain)));
     });

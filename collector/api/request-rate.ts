@@ -10,9 +10,7 @@ export class RequestRate {
   readonly #allowance = new Allowance(MOST_AT_ONCE, 1000 / MOST_A_SECOND);
 
   admit({ credential, actor, address }: Caller): void {
-    const [key, now] = [credential ? `actor ${actor}` : networkOf(address), performance.now()];
-    const waitMs = this.#allowance.waitMs(key, now);
+    const waitMs = this.#allowance.take(credential ? `actor ${actor}` : networkOf(address), performance.now());
     if (waitMs > 0) throw new TooMany(`requests: the limit is ${MOST_A_SECOND} a second`, waitMs);
-    this.#allowance.spend(key, now);
   }
 }

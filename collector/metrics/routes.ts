@@ -4,6 +4,7 @@ import * as z from "zod";
 import { hostRange, parsedBy } from "../../shared/config/fields.ts";
 import type { MetricPoint } from "../../shared/prometheus/text.ts";
 import { selects } from "../../shared/selector.ts";
+import { acceptsGzip } from "../api/gzip.ts";
 import { route, type Route } from "../api/routes.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import { parseLabels } from "../history/query/phrases.ts";
@@ -30,7 +31,7 @@ const query = z.strictObject({
 });
 
 function streamed(pieces: AsyncIterable<Buffer>, request: Request): Response {
-  const gzip = /\bgzip\b(?!;\s*q=0(?:\.0*)?\s*(?:,|$))/.test(request.headers.get("accept-encoding") ?? "");
+  const gzip = acceptsGzip(request);
   const text = Readable.from(pieces, { objectMode: false, highWaterMark: 256 * 1024 });
   // A fault ends the last stream too, which breaks the answer off, so that it cannot pass for a whole one.
   const options = { level: constants.Z_BEST_SPEED, chunkSize: 64 * 1024 };

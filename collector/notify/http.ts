@@ -46,12 +46,15 @@ export interface Call {
   body?: string;
 }
 
+/** How long a server has asked to be left alone, in seconds or until a date. */
+export function retryAfterMs({ "retry-after": after = "" }: IncomingMessage["headers"]): number {
+  return (/^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now()) || 0;
+}
+
 function refusalOf({ statusCode = 0, headers }: IncomingMessage): DeliveryFailure {
-  const after = headers["retry-after"] ?? "";
-  const afterMs = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
   const remedy = statusCode < 400 ? "; redirects are not followed, so give the final URL" : "";
   const message = `it answered ${statusCode} ${STATUS_CODES[statusCode] ?? "(no standard meaning)"}${remedy}`;
-  return new DeliveryFailure(message, statusCode < 500 && !PASSING_STATUSES.has(statusCode), afterMs || 0);
+  return new DeliveryFailure(message, statusCode < 500 && !PASSING_STATUSES.has(statusCode), retryAfterMs(headers));
 }
 
 /** Fails with the status or the error's code alone, since answers and error messages can quote the URL or the token. */

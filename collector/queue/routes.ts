@@ -46,8 +46,7 @@ export function queueRoutes(queue: Queue): Route[] {
       async handle({ body, actor }) {
         const result = await submit(queue, body, actor);
         if ("error" in result) return Response.json(result, { status: 409 });
-        if (announcing.waitMs(actor, performance.now()) === 0) {
-          announcing.spend(actor, performance.now());
+        if (announcing.take(actor, performance.now()) === 0) {
           queue.core.events.record({
             kind: "job",
             actor,

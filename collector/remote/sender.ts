@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { compress } from "snappyjs";
 import { messageOf } from "../../shared/refusal.ts";
+import { retryAfterMs } from "../notify/http.ts";
 import { described, type Answer, type Endpoint } from "./endpoint.ts";
 import type { Report } from "./report.ts";
 
@@ -70,7 +71,7 @@ export class Sender {
           return answer;
         }
         if (answer.status >= 500) this.interrupted = true;
-        askedMs = retryAfterMs(answer.headers, Date.now());
+        askedMs = retryAfterMs(answer.headers);
         this.#report.failed(described(answer));
       } catch (error) {
         signal.throwIfAborted();
@@ -82,8 +83,4 @@ export class Sender {
       await sleep(Math.max(jittered, Math.min(askedMs, LONGEST_ASKED_WAIT_MS)), undefined, { signal, ref: false });
     }
   }
-}
-
-function retryAfterMs({ "retry-after": after = "" }: Answer["headers"], now: number): number {
-  return (/^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - now) || 0;
 }

@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { HTTPException } from "hono/http-exception";
+import { isWithin } from "../../../shared/path-within.ts";
 import { codeOf, messageOf, Refusal } from "../../../shared/refusal.ts";
 import { isTestFile } from "../../../shared/rules/files.ts";
 import type { RuleFolder } from "../rule-folder.ts";
@@ -121,7 +122,7 @@ export class RuleFiles {
       const found = nearest(path);
       const real = fs.realpathSync(found);
       const isInside = (place: string): boolean =>
-        !isThere(this.#folder.path) || !/^\.\.(\/|$)/.test(relative(fs.realpathSync(this.#folder.path), place));
+        !isThere(this.#folder.path) || isWithin(place, fs.realpathSync(this.#folder.path));
       if (!isInside(real) || !isInside(fs.realpathSync(nearest(dirname(path))))) {
         return "a link leads out of the rules folder; edit the file where it lies";
       }
