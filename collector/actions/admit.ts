@@ -50,12 +50,15 @@ const unapprovedProposal: Check = ({ job: { cause, person } }) =>
     ? { outcome: "proposed", code: "proposed", reason: `waits for approval: ${cause.message}` }
     : undefined;
 
+const backingOff = (ms: number): Note | undefined =>
+  ms > 0 ? wait("backoff", `waits ${formatDuration(ms)} after the last try`) : undefined;
+
 const backoff: Check = (ask) => {
   const { job, turn, actions } = ask;
   if (job.person) return undefined;
   const waits = waitsOf(ask, job.stage === 0 ? actions : []).filter((ms) => ms !== "used-up");
   const ms = Math.max(actions.some(isEmergency) ? 0 : job.notBefore - turn.now, ...waits);
-  return ms > 0 ? wait("backoff", `waits ${formatDuration(ms)} after the last try`) : undefined;
+  return backingOff(ms);
 };
 
 /** Only a schedule's failures are in the try book. */
@@ -63,7 +66,7 @@ const failedLately: Check = (ask) => {
   const [ms = 0] = waitsOf(ask, ask.actions);
   if (ms === "used-up")
     return wait("tries-used-up", `it has failed ${ask.ground.config.tries.perHour} times in an hour`);
-  return ms > 0 ? wait("backoff", `waits ${formatDuration(ms)} after the last try`) : undefined;
+  return backingOff(ms);
 };
 
 const { untouchable, impossible, paused, silenced, storm, notUp, busy, starting } = checks;

@@ -89,3 +89,12 @@ export function openingOf(
   }
   return undefined;
 }
+
+/** The openings from `now` on, which for a weekly window never end. */
+export function* openingsOf(
+  window: MaintenanceWindow,
+  timeZone: string,
+  now: number,
+): Generator<{ start: number; end: number }> {
+  for (let next = openingOf(window, timeZone, now); next; next = openingOf(window, timeZone, next.end)) yield next;
+}

@@ -41,7 +41,7 @@ export function lookAtBmc(bmc: Bmc, signal: AbortSignal): Promise<{ fault?: stri
 
 export function lookAtCards({ wiring, guards, book }: Plant, node: FleetNode): WakeSight {
   return {
-    cards: wiring.plugs(node).filter(({ macs }) => macs.length > 0),
+    cards: wiring.plugsWithMacs(node),
     reported: book.of(node.id).report?.cards ?? [],
     unwakeable: guards.unwakeable(node),
   };

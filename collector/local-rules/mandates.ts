@@ -4,7 +4,7 @@ import type { Rule } from "../../shared/rules/rule.ts";
 import { selects, type Selector } from "../../shared/selector.ts";
 import type { Pause } from "../actions/checks.ts";
 import type { GateConfig } from "../actions/config.ts";
-import { openingOf } from "../actions/maintenance.ts";
+import { openingsOf } from "../actions/maintenance.ts";
 import type { Silence } from "../actions/silences.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 
@@ -35,15 +35,13 @@ function selected<Value>(select: Selector, values: Value[]): Selected<Value> {
 export function calendarFrom(day: number, { maintenance }: GateConfig, timeZone: string): Selected<Quiet>[] {
   return Object.entries(maintenance).map(([name, window]) => {
     const quiet: Quiet[] = [];
-    let opening = openingOf(window, timeZone, day);
-    for (
-      ;
-      opening && opening.start < day + CALENDAR_DAYS * DAY_MS;
-      opening = openingOf(window, timeZone, opening.end)
-    ) {
-      quiet.push({ from: opening.start, to: opening.end, reason: `the maintenance window "${name}" is open` });
+    for (const { start: from, end: to } of openingsOf(window, timeZone, day)) {
+      if (from >= day + CALENDAR_DAYS * DAY_MS) {
+        quiet.push({ from, reason: `the maintenance window "${name}" may be open` });
+        break;
+      }
+      quiet.push({ from, to, reason: `the maintenance window "${name}" is open` });
     }
-    if (opening) quiet.push({ from: opening.start, reason: `the maintenance window "${name}" may be open` });
     return selected(window.select, quiet);
   });
 }

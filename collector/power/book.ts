@@ -58,6 +58,12 @@ export class PowerBook {
     });
   }
 
+  /** Keeps a node on for a time. A hold that lasts longer stays, unless this one `shortens` it. */
+  hold(node: NodeId, forMs: number, by: string, shortens = false): void {
+    const until = Date.now() + forMs;
+    if (shortens || until > (this.of(node).hold?.until ?? 0)) this.change(node, { hold: { until, by } });
+  }
+
   /** The operation that is being carried out, if one is. */
   underway(node: NodeId): Operation | undefined {
     const { operation } = this.of(node);

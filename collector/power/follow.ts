@@ -4,7 +4,6 @@ import type { PowerAnswer } from "../../shared/power/notes.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import { endPowerAlarms } from "./alarms.ts";
 import type { Plant } from "./plant.ts";
-import { holdOn } from "./wake.ts";
 
 const BUTTON = "whoever switched it on";
 /** A node that comes up within this time of a wake signal is taken to have obeyed it, however late. */
@@ -23,8 +22,7 @@ export function followState(plant: Plant, node: FleetNode): void {
     const hasStarted = wasOff || (downInBoot !== undefined && (node.agentless || downInBoot !== node.machineBoot));
     book.change(node.id, { wasOff: undefined, downInBoot: undefined, signalledAt: undefined, wakeFailedAt: undefined });
     const wasSignalled = Date.now() - (signalledAt ?? 0) < LATE_BOOT_MS;
-    const isHeld = (book.of(node.id).hold?.until ?? 0) > Date.now() + settings.power.hold;
-    if (hasStarted && !wasSignalled && !isHeld) holdOn(plant, node, settings.power.hold, BUTTON);
+    if (hasStarted && !wasSignalled) book.hold(node.id, settings.power.hold, BUTTON);
   }
   if (node.state === "up") guards.saw(node, "answers");
   wiring.update(node);

@@ -53,7 +53,7 @@ export class Guards {
     const { wakeable, ipmi, wakeOnLan } = this.#settings.of(node.name);
     if (wakeable === false) return "the config says that it cannot be woken";
     if (wakeable || ipmi) return undefined;
-    const plugs = this.#wiring.plugs(node).filter(({ macs }) => macs.length > 0);
+    const plugs = this.#wiring.plugsWithMacs(node);
     const [main] = plugs;
     if (!main) return 'no MAC and IPv4 subnet are known for it; give its "mac" and "address" in the config';
     const ready = plugs.filter((plug) => canWake(plug) || (isOff && plug.wakeOnLan === "unknown"));
@@ -68,7 +68,7 @@ export class Guards {
     const { ipmi } = this.#settings.of(node.name);
     if (action.type === "power-cycle") return ipmi ? undefined : 'the config gives the node no "ipmi"';
     if (action.type === "wake") {
-      const hasWay = ipmi || node.state === "up" || this.#wiring.plugs(node).some(({ macs }) => macs.length > 0);
+      const hasWay = ipmi || node.state === "up" || this.#wiring.plugsWithMacs(node).length > 0;
       return hasWay ? undefined : 'no MAC is known for it; give its "mac" and "address", or "ipmi", in the config';
     }
     const hasSsh = this.#settings.login(node.name).key && this.#wiring.addressOf(node);

@@ -65,7 +65,7 @@ export class Holders {
     const rank = (node: FleetNode): number => (node.role === "aggregator" ? 0 : this.#told.has(node.id) ? 1 : 2);
     for (const { node, at } of this.#wakes) {
       if (!this.#allows(node, at)) continue;
-      for (const plug of wiring.plugs(node).filter(({ macs }) => macs.length > 0)) {
+      for (const plug of wiring.plugsWithMacs(node)) {
         if (!holders.has(plug.subnet)) {
           const senders = wiring.senders(plug.subnet).sort((a, b) => rank(a) - rank(b) || a.id - b.id);
           holders.set(plug.subnet, senders.slice(0, HOLDERS_PER_SUBNET));

@@ -5,7 +5,7 @@ import { hasPower, setPower } from "./ipmi.ts";
 import { wasJustHeard } from "./lookout.ts";
 import type { Task } from "./plant.ts";
 import { handOver } from "./shutdown.ts";
-import { bootAllowance, comesUp, holdOn } from "./wake.ts";
+import { bootAllowance, comesUp } from "./wake.ts";
 
 /** A BMC takes a moment to cut the power, and the last heartbeats to arrive. */
 const CUT_MS = 30_000;
@@ -63,8 +63,6 @@ export async function powerCycle(task: Task): Promise<string> {
   if (wasUp && bootBefore !== "" && node.machineBoot === bootBefore) {
     throw new Error("its BMC took the order, but the node never went down; check that it is this node's BMC");
   }
-  const { hold } = plant.settings.power;
-  const isHeld = (plant.book.of(node.id).hold?.until ?? 0) > Date.now() + hold;
-  if (!operation.terms.automatic && !isHeld) holdOn(plant, node, hold, operation.terms.by);
+  if (!operation.terms.automatic) plant.book.hold(node.id, plant.settings.power.hold, operation.terms.by);
   return `it is up after ${how}`;
 }

@@ -10,10 +10,6 @@ import { targetsOf, type Plug } from "./wiring.ts";
 const POLL_MS = 250;
 const LOOK_MS = 2000;
 
-export function holdOn({ book }: Plant, node: FleetNode, forMs: number, by: string): void {
-  book.change(node.id, { hold: { until: Date.now() + forMs, by } });
-}
-
 /** Says who sent it where, or why nobody could. */
 async function sendPacket({ plant, node }: Task, plug: Plug, turn: number): Promise<string> {
   const { wiring, neighbours, settings, address } = plant;
@@ -91,8 +87,8 @@ export async function wake(task: Task): Promise<string> {
   const asked = operation.action.type === "wake" ? operation.action.holdMs : undefined;
   const holdMs = asked ?? (operation.terms.automatic ? undefined : hold);
   const holdIt = (): void => {
-    const isLonger = Date.now() + (holdMs ?? 0) > (book.of(node.id).hold?.until ?? 0);
-    if (holdMs !== undefined && (isLonger || asked !== undefined)) holdOn(plant, node, holdMs, operation.terms.by);
+    // A time that was asked for counts even if it is shorter than the hold in force.
+    if (holdMs !== undefined) book.hold(node.id, holdMs, operation.terms.by, asked !== undefined);
   };
   const held = holdMs ? `, and is held on for ${formatDuration(holdMs)}` : "";
   holdIt();
@@ -104,7 +100,7 @@ export async function wake(task: Task): Promise<string> {
   book.change(node.id, { signalledAt: Date.now() });
   // A node that is down stays so, with its alarm, until it is really back.
   if (node.state === "off" || node.state === "waking") plant.setState(node, "waking", `${operation.terms.by} wakes it`);
-  const plugs = wiring.plugs(node).filter(({ macs }) => macs.length > 0);
+  const plugs = wiring.plugsWithMacs(node);
   const isHopeful = plugs.some(({ wakeOnLan, subnet }) => wakeOnLan !== "off" && wiring.isServed(subnet, node));
   const start = performance.now();
   let bmcAt = settings.bmc(node.name) ? start + (isHopeful ? ipmiAfter : 0) : Infinity;

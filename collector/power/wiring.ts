@@ -63,6 +63,11 @@ export class Wiring {
     return this.#plugs.get(node.id) ?? [];
   }
 
+  /** Those that a magic packet can be addressed to. */
+  plugsWithMacs(node: FleetNode): Plug[] {
+    return this.plugs(node).filter(({ macs }) => macs.length > 0);
+  }
+
   addressOf(node: FleetNode): string | undefined {
     return this.plugs(node)[0]?.address ?? node.addresses[0];
   }

@@ -1,5 +1,5 @@
 import { Refusal } from "../../shared/refusal.ts";
-import { openingOf, type MaintenanceWindow } from "../actions/maintenance.ts";
+import { type MaintenanceWindow, openingsOf } from "../actions/maintenance.ts";
 import { overlaps, sessionsOf, type Entry } from "./entry.ts";
 import type { Recurrence } from "./recurrence.ts";
 import type { DateSpan, TimetableSettings } from "./settings.ts";
@@ -20,11 +20,8 @@ function ruleDays(entries: readonly Entry[], from: number, to: number): number {
 }
 
 function* patchesOf(window: MaintenanceWindow, timeZone: string, from: number, to: number): Generator<Session> {
-  for (
-    let next = openingOf(window, timeZone, from);
-    next && next.start < to;
-    next = openingOf(window, timeZone, next.end)
-  ) {
+  for (const next of openingsOf(window, timeZone, from)) {
+    if (next.start >= to) return;
     yield { ...next, title: "Patch window", room: undefined, seats: undefined, kind: "patch" };
   }
 }
