@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { localAddresses } from "../../shared/net/interfaces.ts";
-import type { NodeId, NodeState } from "../../shared/node.ts";
+import { NO_OFFER, type NodeId, type NodeState } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { machineBoot, type Description } from "../../shared/wire/description.ts";
 import type { CollectorConfig, NodeSettings } from "../config.ts";
@@ -136,8 +136,7 @@ export class Roster {
 
   /** Lists a node that has no agent, or updates where it is. A node that has joined is left as it is. */
   declare(name: string, place: Pick<Description, "domain" | "addresses">): NodeRecord | undefined {
-    const offer = { services: [], checks: [], commands: [], reboot: false };
-    const description = { name, ...place, labels: {}, machineBoot: "", mayAggregate: false, offer };
+    const description = { name, ...place, labels: {}, machineBoot: "", mayAggregate: false, offer: NO_OFFER };
     const known = this.#records.get(this.#core.fleet.named(name)?.id ?? 0);
     if (known?.agentless) this.#apply(known, { description });
     const identity = { publicKey: "", key: "", attempt: undefined, agentless: true };

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as z from "zod";
+import { killGroup } from "../../shared/process-group.ts";
 import { codeOf, Refusal } from "../../shared/refusal.ts";
 import { workOfUnknownSize, type Standing, type Survey, type WorkloadManager } from "./workload.ts";
 
@@ -32,11 +33,7 @@ async function run([file, ...args]: string[], cwd: string, signal: AbortSignal):
   const kill = (): void => {
     child.stdout.destroy();
     child.stderr.destroy();
-    try {
-      if (child.pid !== undefined) process.kill(-child.pid, "SIGKILL");
-    } catch {
-      // It has ended by itself.
-    }
+    killGroup(child);
   };
   child.stdout.setEncoding("utf8").on("data", (text: string) => (output += text).length > MOST_OUTPUT && kill());
   child.stderr.setEncoding("utf8").on("data", (text: string) => (complaint = (complaint + text).slice(-300)));

@@ -13,7 +13,8 @@ test("a long answer is compressed for a caller who takes that, and a short one n
     await app.request("/nodes", { headers }),
     await app.request("/nodes"),
     await app.request("/nodes/n1", { headers }),
+    await app.request("/nodes", { headers: { "accept-encoding": "gzip;q=0, br" } }),
   ];
-  expect(answers.map((answer) => answer.headers.get("content-encoding"))).toEqual(["gzip", null, null]);
+  expect(answers.map((answer) => answer.headers.get("content-encoding"))).toEqual(["gzip", null, null, null]);
   expect(gunzipSync(await answers[0].arrayBuffer()).toString()).toBe(await answers[1].text());
 });

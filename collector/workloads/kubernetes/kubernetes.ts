@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { Refusal } from "../../../shared/refusal.ts";
+import { someAtOnce } from "../../../shared/some-at-once.ts";
 import { byNodeName } from "../node-names.ts";
 import type { PoolsLink, Standing, Survey, WorkloadManager } from "../workload.ts";
 import { Api } from "./api.ts";
@@ -83,11 +84,7 @@ export function kubernetes({ access, startupTaints }: KubernetesSettings): Workl
     const waiting = reading.waiting(Date.now());
     readingMs = performance.now() - began;
     isFirstSurvey = false;
-    const queue = unchecked.values();
-    const check = async (): Promise<void> => {
-      for (const [node, standing] of queue) await checkEmpty(node, standing, signal);
-    };
-    await Promise.all(Array.from({ length: CHECKS_AT_ONCE }, check));
+    await someAtOnce(unchecked, CHECKS_AT_ONCE, ([node, standing]) => checkEmpty(node, standing, signal));
     return { nodes: standings, waiting };
   }
 
