@@ -9,7 +9,7 @@ import { messageOf } from "../shared/refusal.ts";
 import { VERSION } from "../shared/version.ts";
 import type { Description } from "../shared/wire/description.ts";
 import { CERTIFICATE_TOPIC, HEARTBEAT_MS, VERSION_TOPIC, type Goodbye } from "../shared/wire/protocol.ts";
-import { CompilerThrift } from "./compiler-thrift.ts";
+import { compileEarly } from "./compile-early.ts";
 import type { AgentConfig } from "./config.ts";
 import type { Duties } from "./duties.ts";
 import { Errands } from "./errands.ts";
@@ -48,7 +48,6 @@ export class Membership {
   readonly uplink: Uplink;
   readonly #options: MembershipOptions;
   readonly #clock = new SteadyClock();
-  readonly #thrift = new CompilerThrift(performance.now());
   readonly #runner: ProbeRunner;
   readonly #errands: Errands;
   readonly #spoolLimits: OutboxLimits;
@@ -66,6 +65,7 @@ export class Membership {
   constructor(options: MembershipOptions) {
     const { identity, config, dataDir, address, unicast, duties, log, mustJoinAgain } = (this.#options = options);
     const clock = this.#clock;
+    compileEarly();
     this.#spoolLimits = { frames: Infinity, bytes: config.spool.megabytes * 1e6 };
     this.#pace(config);
     const outbox = new Outbox(new DiskSpool(join(dataDir, "spool"), log), this.#spoolLimits);
@@ -182,7 +182,6 @@ export class Membership {
   #read(now: number, urgent: boolean): void {
     const samples = this.#runner.collect(now);
     this.uplink.send(samples, urgent);
-    this.#thrift.tick(now, samples);
     this.#errands.observe(samples, now, this.uplink.connected);
   }
 

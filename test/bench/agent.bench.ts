@@ -22,15 +22,15 @@ import { largeMachine } from "./large-machine.ts";
 import { row, type Row } from "./row.ts";
 import { cpuMs, privateMiB, residentMiB } from "./usage.ts";
 
-/** V8 gives back the memory of the start, and has seen each function often enough to cache its lookups. */
-const WARM_UP_SECONDS = 180;
+/** V8 has given back the memory of the start, and optimised the loop. What that took has a row of its own. */
+const WARM_UP_SECONDS = 900;
 /** One segment. */
 const TRIAL_SECONDS = 120;
 const TRIALS = 2;
 const IDLE_PROCESSES = 200;
 const SIX_PROBES = ["cpu", "memory", "load", "disk", "filesystem", "network"] as const;
 
-type Figures = Record<"cpu" | "cpuPerValue" | "privateMiB" | "residentMiB" | "bytesPerValue", number[]>;
+type Figures = Record<"cpu" | "cpuAtFirst" | "cpuPerValue" | "privateMiB" | "residentMiB" | "bytesPerValue", number[]>;
 
 /** The core probes' values in each of the agent's intervals, on average. */
 async function valuesPerInterval(procfs: string): Promise<number> {
@@ -66,7 +66,14 @@ function countTraffic(address: string): () => number {
 
 async function measure(contender: Contender): Promise<Figures> {
   const { pid, address } = contender;
-  const figures: Figures = { cpu: [], cpuPerValue: [], privateMiB: [], residentMiB: [], bytesPerValue: [] };
+  const figures: Figures = {
+    cpu: [],
+    cpuAtFirst: [(cpuMs(pid) * 60) / WARM_UP_SECONDS],
+    cpuPerValue: [],
+    privateMiB: [],
+    residentMiB: [],
+    bytesPerValue: [],
+  };
   const bytes = countTraffic(address);
   for (let trial = 0; trial < TRIALS; trial++) {
     const before = { values: await contender.values(), bytes: bytes(), cpuMs: cpuMs(pid), at: performance.now() };
@@ -147,6 +154,7 @@ export async function run(): Promise<Row[]> {
   return [
     cpu("six probes", "collectd", 0.7),
     cpu("six probes", "node_exporter, six", 1 / 3),
+    rowsOf("cpuAtFirst", "CPU in the first 15 minutes, with the start", "ms/min")("six probes", "collectd"),
     cpu("six probes", "collectd, trimmed"),
     cpu("six probes", "gmond"),
     rowsOf("cpuPerValue", "CPU", "µs/value")("six probes", "gmond"),
