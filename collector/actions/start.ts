@@ -1,8 +1,9 @@
 import { EventEmitter } from "node:events";
-import type { Action, CommandResult } from "../../shared/action.ts";
+import { type Action, type CommandResult, targetKey } from "../../shared/action.ts";
 import type { Alert, AlertEnding } from "../../shared/alert.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { Report } from "../../shared/rules/local.ts";
+import { iso } from "../../shared/time-text.ts";
 import type { Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
@@ -17,7 +18,6 @@ import { SWEEP_MS } from "./gate.ts";
 import { gateRoutes } from "./gate-routes.ts";
 import type { Person } from "./job.ts";
 import type { LogFilter } from "./journal.ts";
-import { targetKey } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import { previewApproval } from "./requests.ts";
 import { foresee, type RuleWish } from "./requests.ts";
@@ -60,7 +60,7 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
   /** Whether a silence or maintenance window covers an alert. One on a rule also covers the alarms that it leads to. */
   silenced(alert: Alert): boolean {
     const { fleet, alerts } = this.#core;
-    const node = alert.node === undefined ? undefined : fleet.get(alert.node);
+    const node = fleet.get(alert.node);
     const covers = (rule: string | undefined): boolean =>
       this.#driver.gate.silences.covering(Date.now(), rule, node, alert.domain) !== undefined;
     return covers(alert.rule) || covers(alerts.get(causeKeyOf(alert))?.rule ?? alert.rule);
@@ -95,7 +95,7 @@ export class Actions extends EventEmitter<{ change: [ActionJson]; hush: [] }> {
     const moment = this.#driver.moment();
     const turn = gate.turn(moment);
     const id = turn.newId();
-    const asked = { id, time: new Date(time).toISOString(), rule, by: `rule ${rule}, on the node`, node: node.name };
+    const asked = { id, time: iso(time), rule, by: `rule ${rule}, on the node`, node: node.name };
     turn.effects.entries.add({ ...asked, action: "restart", target: service, outcome, code: "local", reason, facts });
     if (outcome !== "refused") {
       gate.tries.add(node.id, targetKey(restartOf(service)), time - moment.wall + moment.now, moment.now);

@@ -267,7 +267,7 @@ export class RunningTree implements TreeControl {
 
   #setRole(id: NodeId | undefined, role: FleetNode["role"]): void {
     const { fleet } = this.#parts.core;
-    const node = id === undefined ? undefined : fleet.get(id);
+    const node = fleet.get(id);
     if (node) fleet.update(node, { role });
   }
 }
