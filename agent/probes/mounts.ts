@@ -17,10 +17,12 @@ export interface Mount {
   /** Whether this mount forbids writes, as a sandbox does to filesystems that are quite writable. */
   mountedReadOnly: boolean;
   readOnly: boolean;
+  /** How long it must go unused for an automounter to remove it, or 0. */
+  expiresAfterMs: number;
 }
 
 export interface WatchedMount extends Mount {
-  /** Asking for its size waits for a server, a daemon or a pool, any of which may never answer. */
+  /** Asking for its size waits for a server, a daemon, an automounter or a pool, any of which may never answer. */
   mayHang: boolean;
 }
 
@@ -74,9 +76,16 @@ export function parseMounts(text: string): Map<string, Mount> {
     const [type = "", source = "", sharedOptions = ""] = fields.slice(separator + 1).map(unescape);
     const mountedReadOnly = options.split(",").includes("ro");
     const readOnly = sharedOptions.split(",").some((option) => option === "ro" || option === "emergency_ro");
-    mounts.push({ id, parentId, order: mounts.length, path, type, source, device, root, mountedReadOnly, readOnly });
+    const timeout = type === "autofs" ? /(?:^|,)timeout=(\d{1,9})/.exec(sharedOptions)?.[1] : undefined;
+    const place = { id, parentId, order: mounts.length, path };
+    const expiresAfterMs = 1000 * Number(timeout ?? 0);
+    mounts.push({ ...place, type, source, device, root, mountedReadOnly, readOnly, expiresAfterMs });
   }
   const byId = new Map(mounts.map((mount) => [mount.id, mount]));
+  // An automounted filesystem comes after the one that it is mounted on.
+  for (const mount of mounts) {
+    mount.expiresAfterMs = Math.max(mount.expiresAfterMs, byId.get(mount.parentId)?.expiresAfterMs ?? 0);
+  }
   const byPath = new Map(mounts.map((mount) => [mount.path, mount]));
   return new Map([...byPath].filter(([, mount]) => !isCovered(mount, byPath, byId)));
 }
@@ -90,7 +99,7 @@ export function isWatched({ path, type }: Pick<Mount, "path" | "type">, config: 
 /** The way to a local disk can lead through a mount that hangs. */
 function mayHang(path: string, mounts: ReadonlyMap<string, Mount>): boolean {
   const mount = mounts.get(path);
-  if (mount && !PROMPT_TYPES.test(mount.type)) return true;
+  if (mount && (!PROMPT_TYPES.test(mount.type) || mount.expiresAfterMs > 0)) return true;
   return dirname(path) !== path && mayHang(dirname(path), mounts);
 }
 
