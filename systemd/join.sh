@@ -111,7 +111,15 @@
       }' "$work/package" "$tree" || refuse "cannot unpack the download in $work, so nothing is changed"
   }
 
+  # An identity from before shows only that the node once joined. It may have been removed or revoked since.
+  check_welcome() {
+    why=$($installed/bin/node $installed/../bin/wakeherd.js doctor --data ${identity%/*} --json |
+      sed -n 's/.*"detail":"\([^"]*\); to join again.*/\1/p')
+    [ -z "$why" ] || refuse "$why; to join as a new node, stop wakeherd-agent, empty ${identity%/*} and run this again"
+  }
+
   await_joining() {
+    [ -z "$was_member" ] || check_welcome
     tries=0
     until [ -e $identity ]; do
       tries=$((tries + 1))
@@ -149,6 +157,8 @@
   download package "$work/package"
   [ "$status" = 200 ] || refuse "the collector answered $status: $(cat "$work/package.gz")"
   unpack
+  was_member=
+  [ ! -e $identity ] || was_member=yes
   echo "Installing"
   printf %s "$t" | PATH=${node%/*}:$PATH sh "$tree/systemd/install.sh" agent --join-file - "$@"
   if [ -n "$start" ]; then await_joining; else echo "The agent is installed, and joins at the next boot."; fi

@@ -131,6 +131,16 @@ test("a member of another fleet is left as it is", async () => {
   await pc3.collector.stop();
 });
 
+test("a node that was removed is not said to be in the fleet", async () => {
+  await fleet.cli("node", "remove", "desk", "--yes");
+  expect(await paste(desk, `cd /root; ${created.command}`)).toMatchObject({
+    status: 1,
+    stdout: expect.not.stringContaining("in the fleet"),
+    stderr: expect.stringContaining("is not in the roster; to join as a new node"),
+  });
+  await desk.agent.stop();
+});
+
 test("a rollout uses its caller's SSH set-up, goes on past failures, and names the range to try again", async () => {
   const key = await head.exec(`useradd --create-home ana; echo 'ana ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ana
     echo 127.0.1.1 head >>/etc/hosts
