@@ -1,5 +1,5 @@
 import { execFile, execFileSync, spawn, type ChildProcess } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { constants, tmpdir } from "node:os";
 import { killGroup } from "../../shared/process-group.ts";
 import { messageOf } from "../../shared/refusal.ts";
@@ -9,8 +9,7 @@ import { unexpanded } from "../effectors/launcher.ts";
 const DRAIN_MS = 250;
 const KILL_AGAIN_MS = 500;
 const NOT_STARTED = 127;
-/** With `sudo` or libvirt's socket, a job could enter every other user's worker. */
-const WITHOUT_RIGHTS = ["NoNewPrivileges=yes", "InaccessiblePaths=-/run/libvirt"];
+const NOBODY = { uid: 65534, gid: 65534 };
 
 export interface Launch {
   argv: string[];
@@ -26,7 +25,7 @@ export interface Launch {
 /** Runs a command to its end, and gives its exit status. */
 export type Run = (launch: Launch) => Promise<number>;
 /** Throws if commands must not run as this account. */
-export type Launcher = (user: string) => Run;
+export type Launcher = (user: string, writable?: readonly string[]) => Run;
 
 function idsOf(user: string): { uid: number; gid: number } {
   const ask = (flag: string): number =>
@@ -82,29 +81,49 @@ export const byHand: Launcher = (user) => {
     throw new Error(`an agent that is not root cannot run jobs as ${user}; install its units`);
   return (launch) => {
     const [file = "", ...args] = launch.argv;
-    const env = { PATH: "/usr/local/bin:/usr/bin:/bin", USER: user, ...launch.env };
-    const options = { ...(own === 0 && ids), cwd: tmpdir(), env, detached: true };
+    const isNobody = own === 0 && launch.isBare;
+    const env = { PATH: "/usr/local/bin:/usr/bin:/bin", USER: isNobody ? "nobody" : user, ...launch.env };
+    const options = { ...(own === 0 && (isNobody ? NOBODY : ids)), cwd: tmpdir(), env, detached: true };
     return outcomeOf(() => spawn(file, args, { ...options, stdio: ["ignore", "pipe", "pipe"] }), launch, killGroup);
   };
 };
 
+const homeAt = (folder: string): string[] => [
+  `StateDirectory=${folder}`,
+  "StateDirectoryMode=0700",
+  `WorkingDirectory=/var/lib/${folder}`,
+];
+
+/** systemd lends each submitter an account. It has no group and no rule in sudoers, and owns only that user's files. */
+function ownAccount(submitter: string, writable: readonly string[]): string[] {
+  const name = `wh-user-${hash("sha256", submitter).slice(0, 20)}`;
+  return [
+    "DynamicUser=yes",
+    `User=${name}`,
+    ...homeAt(`wakeherd-users/${name}`),
+    `Environment=HOME=/var/lib/wakeherd-users/${name}`,
+    "ProtectProc=invisible",
+    // Any account can list the machines there.
+    "InaccessiblePaths=-/run/libvirt",
+    ...writable.map((folder) => `ReadWritePaths=-${folder}`),
+  ];
+}
+
 /** Each command is a transient unit, so that no process of a job outlives it. */
-export const inUnits: Launcher = (user) => {
+export const inUnits: Launcher = (user, writable = []) => {
   idsOf(user);
   return (launch) => {
     const unit = `wakeherd-job-${randomUUID()}.service`;
     const properties = [
-      "StateDirectory=wakeherd-jobs",
-      "StateDirectoryMode=0700",
-      "WorkingDirectory=/var/lib/wakeherd-jobs",
+      ...(launch.isBare
+        ? ownAccount(launch.env.WAKEHERD_USER ?? "", writable)
+        : [`User=${user}`, ...homeAt("wakeherd-jobs")]),
       "OOMScoreAdjust=500",
       ...(launch.stays ? ["KillMode=process"] : ["BindsTo=wakeherd-jobs.service", "KillSignal=SIGKILL"]),
-      ...(launch.isBare ? WITHOUT_RIGHTS : []),
     ];
     const args = [
       `--unit=${unit}`,
       `--description=Wakeherd worker ${launch.env.WAKEHERD_WORKER}`,
-      `--uid=${user}`,
       ...properties.map((property) => `--property=${property}`),
       ...Object.entries(launch.env).map(([name, value]) => `--setenv=${name}=${value}`),
       ..."--quiet --wait --pipe --collect --".split(" "),
