@@ -25,7 +25,7 @@ export function define(command: Command): void {
         return printLine(created.token);
       }
       const lines = ["Paste this on each machine, to install the agent and join:", "", created.command, ""];
-      for (const line of [...lines, "The token alone, for `wakeherd agent --join`:", "", created.token])
+      for (const line of [...lines, "The token alone, for `wakeherd install agent`:", "", created.token])
         printLine(line);
     });
 
