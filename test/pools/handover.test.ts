@@ -48,7 +48,7 @@ test("disables a node, waits until it is empty, and enables it after its next wa
 test("lets other work in while it disables hundreds of nodes in a manager that answers at once", async () => {
   const manager = scheduler(Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`n${at + 1}`, ["enabled", 1]])));
   const { cordon } = manager;
-  let toldAtNextTurn;
+  let toldAtNextTurn: Promise<number> | undefined;
   manager.cordon = (node) => {
     toldAtNextTurn ??= new Promise((resolve) => setImmediate(() => resolve(manager.calls.length)));
     return cordon(node);
