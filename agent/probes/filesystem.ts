@@ -46,6 +46,8 @@ export function filesystemProbe(setting: ProbeSetting): Reader {
   let table: string | undefined;
   let mounts: WatchedMount[] = [];
   let readsUntilSurvey = 0;
+  let reads = 0;
+  let before = { time: 0, answers: new Map<string, Answer>() };
 
   function readMounts(): void {
     const file = existsSync(own.path) || !existsSync(ofInit.path) ? own : ofInit;
@@ -72,10 +74,19 @@ export function filesystemProbe(setting: ProbeSetting): Reader {
     return reading;
   }
 
-  async function measureGuarded(paths: string[]): Promise<Reading> {
+  /** Asking counts as use. So an automount is left alone for twice its timeout, and at the same times as its like. */
+  function isResting({ path, expiresAfterMs }: Mount, time: number): boolean {
+    if (expiresAfterMs === 0 || (before.answers.get(path) ?? "stuck") === "stuck") return false;
+    return Math.floor(time / (2 * expiresAfterMs)) === Math.floor(before.time / (2 * expiresAfterMs));
+  }
+
+  async function measureGuarded(risky: Mount[], time: number): Promise<Reading> {
     // Most machines never need it, nor the modules that it loads.
     guard ??= new (await import("./guarded-statfs.ts")).GuardedStatfs();
-    return measure(await guard.ask(paths));
+    const answers = await guard.ask(risky.filter((mount) => !isResting(mount, time)).map(({ path }) => path));
+    for (const { path } of risky) if (!answers.has(path)) answers.set(path, before.answers.get(path)!);
+    before = { time, answers };
+    return measure(answers);
   }
 
   /** Brings the local filesystems' figures up to date. A change of size may be an unmount, which takes a survey. */
@@ -93,12 +104,15 @@ export function filesystemProbe(setting: ProbeSetting): Reader {
 
   return {
     read() {
+      const time = reads++ * setting.periodMs;
       const refreshed = --readsUntilSurvey > 0 ? refresh() : undefined;
       if (refreshed) return refreshed;
       readMounts();
       readsUntilSurvey = SURVEY_MS / setting.periodMs;
-      const risky = mounts.filter(({ mayHang }) => mayHang).map(({ path }) => path);
-      return risky.length > 0 ? measureGuarded(risky) : measure();
+      const risky = mounts.filter(({ mayHang }) => mayHang);
+      if (risky.length > 0) return measureGuarded(risky, time);
+      before.answers.clear();
+      return measure();
     },
     close() {
       own.close();

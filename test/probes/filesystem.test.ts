@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Baseline } from "../../agent/probes/baseline.ts";
 import { FILESYSTEM_SERIES } from "../../agent/probes/filesystem.ts";
 import { scratch } from "../support/core.ts";
-import { factOf, machine, mountinfo, writeTree } from "./machine.ts";
+import { factOf, machine, mountinfo, oneProbe, writeTree } from "./machine.ts";
 
 const mountsOf = (mounts, config) =>
   Object.keys(machine(["filesystem"], config).step(mountinfo(mounts)).fact("filesystem.usedPercent"));
@@ -140,4 +140,26 @@ test("stuck mounts are named, hold one call each, spare the others and recover",
   expect(callers(dead[2]).filter(isWaiting)).toHaveLength(1);
   probe.close();
   await expect.poll(() => dead.flatMap(callers).filter(isWaiting)).toEqual([]);
+});
+
+test("an automount that can expire is left alone for twice its timeout, with all that is mounted in it", async () => {
+  const root = scratch();
+  const [brief, below, lasting] = ["brief", "brief/below", "lasting"].map((name) => join(root, name));
+  for (const path of [brief, below, lasting]) mkdirSync(path);
+  const table = [
+    ["0:50", brief, "autofs", { shared: "rw,fd=5,timeout=30,direct" }],
+    ["8:1", brief, "ext4", { parent: 100 }],
+    ["0:60", below, "nfs4", { parent: 101 }],
+    ["0:51", lasting, "autofs", { shared: "rw,fd=6,timeout=0,direct" }],
+    ["0:61", lasting, "nfs4", { parent: 103 }],
+  ];
+  const host = oneProbe("filesystem", {}, { stepMs: 10_000 });
+  writeTree(join(host.root, "proc"), mountinfo(table));
+  await host.step();
+  // Whoever asks from now on finds out that the folders are gone.
+  for (const path of [brief, lasting]) rmSync(path, { recursive: true });
+  for (let seconds = 10; seconds < 60; seconds += 10) await host.step();
+  expect(host.fact("filesystem.unreadable")).toEqual({ [brief]: false, [below]: false, [lasting]: true });
+  await host.step();
+  expect(host.fact("filesystem.unreadable")).toEqual({ [brief]: true, [below]: true, [lasting]: true });
 });
