@@ -77,7 +77,8 @@ purge() {
   rm -f "/etc/wakeherd/$1.jsonc" "/etc/wakeherd/$1.env"
   if [ "$1" = agent ]; then
     rm -f /etc/wakeherd/join.env /etc/sudoers.d/wakeherd-power /usr/bin/wakeherd-power
-    for account in plugin jobs power; do empty_folder /var/lib/wakeherd-$account; done
+    for account in plugin jobs users power; do empty_folder /var/lib/wakeherd-$account; done
+    empty_folder /var/lib/private/wakeherd-users
   elif [ -e /etc/systemd/system/wakeherd-slurm.socket ]; then
     systemctl --quiet disable wakeherd-slurm.socket
     ! systemd_runs || systemctl stop wakeherd-slurm.socket

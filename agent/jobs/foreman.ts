@@ -19,7 +19,7 @@ interface ForemanOptions {
 export class Foreman {
   readonly #options: ForemanOptions;
   readonly #workers = new Map<string, NodeWorker>();
-  #account: { user: string; run: Run } | undefined;
+  #account: { key: string; run: Run } | undefined;
   #allowed: Pick<JobsReport, "allows" | "fault"> = { allows: [] };
   #timer: NodeJS.Timeout | undefined;
 
@@ -50,10 +50,11 @@ export class Foreman {
 
   #readAllowance(): void {
     try {
-      const { user, workers = [] } = this.#options.allowance() ?? {};
-      if (user !== undefined && user !== this.#account?.user)
-        this.#account = { user, run: this.#options.launcher(user) };
-      this.#allowed = { allows: workers };
+      const allowance = this.#options.allowance();
+      const key = JSON.stringify(allowance);
+      if (allowance && key !== this.#account?.key)
+        this.#account = { key, run: this.#options.launcher(allowance.user, allowance.writable) };
+      this.#allowed = { allows: allowance?.workers ?? [] };
     } catch (error) {
       this.#allowed = { allows: [], fault: messageOf(error).slice(0, 1000) };
     }

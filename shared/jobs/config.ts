@@ -15,6 +15,11 @@ export const jobsAllowance: z.ZodType<JobsAllowance> = z
         "can read Wakeherd's keys; name an account of its own",
       )
       .default("wakeherd-job")
-      .describe("The account that their commands run as"),
+      .describe("The account of their start, run and stop commands"),
+    writable: z
+      .array(z.string().regex(/^(\/[\w.@+-]+)+\/?$/, "must be a folder's full path, of letters, digits and _ . @ + -"))
+      .max(100)
+      .default([])
+      .describe("Shared folders that jobs of a type without run may write to"),
   })
   .describe("Lets the collector run jobs and desktops on this node");

@@ -3,6 +3,7 @@ export const JOBS_TOPIC = "jobs";
 export interface JobsAllowance {
   workers: string[];
   user: string;
+  writable: string[];
 }
 
 /** One job's part in one worker. */

@@ -75,7 +75,9 @@ beforeAll(async () => {
       workers: { unit: { ...unit, ...slow }, container: { ...container, ...slow }, plain: { pool: "always" }, desk },
     },
   });
-  await fleet.join([head], { config: { probes: ["load"], jobs: { workers: ["plain", "desk"] } } });
+  await head.exec("mkdir -m 1777 /srv/shared");
+  const jobs = { workers: ["plain", "desk"], writable: ["/srv/shared", "/srv/absent"] };
+  await fleet.join([head], { config: { probes: ["load"], jobs } });
   await fleet.join([node], { config: { probes: ["load"], jobs: { workers: ["unit", "container"] } } });
 });
 afterAll(() => lab?.end());
@@ -84,20 +86,45 @@ test("a plain job has an account that cannot reach the agent or use sudo, outliv
   await expect
     .poll(async () => (await fleet.cli("jobs", "workers")).types.map(({ nodes }) => nodes).slice(2))
     .toEqual([1, 1]);
-  const script = `id -un; printf '%s\\n' "$0"; setsid sleep 4321 &
+  const script = `echo "\${USER%-*}"; printf '%s\\n' "$0"; setsid sleep 4321 &
     for path in /var/lib/wakeherd-agent /run/wakeherd-jobs.sock /run/wakeherd-effector.sock /run/libvirt; do
       [ ! -r $path ] || echo "reads $path"
     done
     sudo -n ${unit.stop[2]} stop 2>/dev/null && echo "uses sudo"
     until [ -e /srv/go ]; do sleep 0.2; done; echo done`;
   const running = await submit("plain", [], "sh", "-c", script, ODD);
-  await expect.poll(() => outputOf(running)).toContain("wakeherd-job");
+  await expect.poll(() => outputOf(running)).toContain("wh-user");
   await head.agent.stop();
   await head.write("/srv/go", "");
   await head.agent.start();
   await fleet.cli("jobs", "wait", String(running.id));
-  expect(await outputOf(running)).toBe(`wakeherd-job\n${ODD}\ndone\n`);
+  expect(await outputOf(running)).toBe(`wh-user\n${ODD}\ndone\n`);
   expect((await head.run(["pgrep", "-f", "^sleep 4321"])).stdout).toBe("");
+});
+
+test("a plain job has neither the groups, files and processes of the types' commands, nor another user's", async () => {
+  await head.exec(`groupadd machines; usermod -aG machines wakeherd-job
+    install -m 660 -g machines /dev/null /run/machines.sock
+    install -d -m 700 -o wakeherd-job /var/lib/wakeherd-jobs
+    systemd-run --quiet --uid=wakeherd-job --unit=maker sh -c 'exec sleep 4322'`);
+  const first = await submit("plain", [], "sh", "-c", 'echo mine >notes; echo "$HOME" >/srv/shared/home; sleep 4322');
+  await expect.poll(async () => (await head.run(["pgrep", "-cf", "^sleep 4322"])).stdout).toBe("2\n");
+  const script = `for path in /run/machines.sock /var/lib/wakeherd-jobs "$(cat /srv/shared/home)/notes" notes; do
+      [ ! -r "$path" ] || echo "reads $path"
+    done
+    for pid in $0; do kill -0 $pid 2>/dev/null && echo "can kill $pid"; done; echo done`;
+  const command = ["sh", "-c", script, await head.exec(["pgrep", "-f", "^sleep 4322"])];
+  const { token } = await fleet.cli("api-token", "create", "other", "--scope", "jobs");
+  const other = await head.exec([
+    "env",
+    `WAKEHERD_API_TOKEN=${token}`,
+    ..."wakeherd submit --url http://127.0.0.1:7411 --json --follow --worker plain --".split(" "),
+    ...command,
+  ]);
+  expect(JSON.parse(other).output).toBe("done\n");
+  await fleet.cli("jobs", "cancel", String(first.id));
+  await head.exec("systemctl stop maker");
+  expect((await submit("plain", ["--follow"], "cat", "notes")).output).toBe("mine\n");
 });
 
 test("the page follows and cancels a job, and lists a class's desktops", async () => {
