@@ -1,8 +1,7 @@
-import type { Command, Step } from "../../shared/action.ts";
+import { type Command, type Step, targetOf } from "../../shared/action.ts";
 import type { Alert, AlertEnding } from "../../shared/alert.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { Job } from "./job.ts";
-import { kindOf } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import type { SwitchCommand } from "./switchboard.ts";
 
@@ -67,7 +66,7 @@ export class Turn {
       ...(schedule && { why: schedule.reason }),
       node: nodeName,
       action: step.type,
-      target: step.type === "notify" ? null : kindOf(step).target(step),
+      target: targetOf(step) || null,
       outcome: "pending",
       code: "",
       reason: "",

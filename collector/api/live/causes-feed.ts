@@ -30,7 +30,7 @@ function byRule({ node, rule, search }: Wish<"causes">, scene: Scene): [rule: st
   const isWanted = (alert: Alert): boolean => {
     if (id !== undefined && alert.node !== id) return false;
     if (words.length === 0) return true;
-    const { name = "", domain = alert.domain ?? "" } = fleet.get(alert.node ?? NaN) ?? {};
+    const { name = "", domain = alert.domain ?? "" } = fleet.get(alert.node) ?? {};
     const text = `${alert.rule} ${alert.level} ${alert.state} ${name} ${domain} ${alert.message}`.toLowerCase();
     return words.every((word) => text.includes(word));
   };

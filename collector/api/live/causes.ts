@@ -16,7 +16,7 @@ export function causesOf(alerts: readonly Alert[], core: Pick<Core, "alerts" | "
   for (const alert of alerts) {
     if (alert.firedAt === undefined) continue;
     const key = causeKeyOf(alert);
-    const node = alert.node === undefined ? undefined : core.fleet.get(alert.node);
+    const node = core.fleet.get(alert.node);
     fired.push(itemOf(alert, alert.firedAt, node, key === alert.key ? undefined : core.alerts.get(key)));
   }
   const roots = findCovers(fired, fired, core.fleet);

@@ -1,7 +1,8 @@
 import { instancesOf, probeFacts } from "../../../shared/facts/catalogue.ts";
 import type { Fact, FactInstance, FactValue } from "../../../shared/facts/fact.ts";
-import { freshForMs, type Layout } from "../../../shared/series.ts";
+import type { Layout } from "../../../shared/series.ts";
 import type { FleetNode } from "../../fleet/fleet.ts";
+import { isFresh } from "../../fleet/latest.ts";
 import { isLowWorse, magnitudeOf, splitFactSpec } from "./fact-spec.ts";
 import type { Reading } from "./protocol.ts";
 
@@ -31,9 +32,8 @@ export class FactReader {
   /** The worst of the instances that pass `test`, unless the sample is stale. */
   read(node: FleetNode, now: number, test?: (value: FactValue) => boolean): Reading | undefined {
     const latest = node.latest.get(this.fact.probe);
-    if (!latest) return undefined;
+    if (!latest || !isFresh(latest, now)) return undefined;
     const { layout } = latest.sample;
-    if (now - latest.arrivedAt > freshForMs(layout)) return undefined;
     if (layout !== this.#layout) this.#instances = instancesOf(this.fact, (this.#layout = layout));
     let worst: Reading | undefined;
     for (const instance of this.#instances) {

@@ -1,4 +1,5 @@
 import type { NodeState } from "../../../shared/node.ts";
+import { iso } from "../../../shared/time-text.ts";
 import type { FleetNode } from "../../fleet/fleet.ts";
 import type { FactReader } from "./fact-reader.ts";
 import type { FleetRow } from "./protocol.ts";
@@ -40,7 +41,7 @@ export function rowHead(node: FleetNode, scene: Scene): Omit<FleetRow, "facts"> 
     domain,
     role,
     state,
-    stateSince: new Date(node.stateSince).toISOString(),
+    stateSince: iso(node.stateSince),
     note: concernOf(node, scene).note,
     alerts: alerts.length,
     level: alerts[0]?.level ?? null,

@@ -1,6 +1,7 @@
 import { instancesOf, probeFacts } from "../../../shared/facts/catalogue.ts";
 import { freshForMs, type Sample } from "../../../shared/series.ts";
 import type { Fleet, FleetNode } from "../../fleet/fleet.ts";
+import { isFresh } from "../../fleet/latest.ts";
 import { nodeDetailJson } from "../../fleet/node-json.ts";
 import type { Feed } from "./feed.ts";
 import type { LiveMessage, Readings, Wish } from "./protocol.ts";
@@ -32,9 +33,9 @@ export function nodeFeed(
     send({ topic: "readings", node: name, time, periodMs, freshForMs: freshForMs(sample.layout), facts: readings });
   };
   const sendFreshSamples = (node: FleetNode): void => {
-    for (const { sample, arrivedAt } of node.latest.values()) {
-      const age = performance.now() - arrivedAt;
-      if (age <= freshForMs(sample.layout)) sendSample(sample, Math.round(Date.now() - age));
+    const now = performance.now();
+    for (const latest of node.latest.values()) {
+      if (isFresh(latest, now)) sendSample(latest.sample, Math.round(Date.now() - now + latest.arrivedAt));
     }
   };
   const listener: SampleListener = (samples, time) => samples.forEach((sample) => sendSample(sample, time));
