@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { AnyAction } from "../../shared/action.ts";
+import { type AnyAction, describeAction } from "../../shared/action.ts";
 import { duration, hostRange } from "../../shared/config/fields.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { route, type Caller, type Route } from "../api/routes.ts";
@@ -7,7 +7,6 @@ import { actionShape, nodesShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
 import type { Driver } from "./driver.ts";
 import type { Person } from "./job.ts";
-import { describe } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import { approve, openEntryOf, preview, reject, request } from "./requests.ts";
 
@@ -128,7 +127,7 @@ export function actionRoutes({ fleet, database, events }: Core, driver: Driver):
         const where = nodes.length === 1 ? nodes[0]!.name : `${nodes.length} nodes`;
         record(
           actor,
-          `asked for "${describe(body.action)}" on ${where}${body.force ? ", with force" : ""}${body.drain ? "" : ", without a drain"}`,
+          `asked for "${describeAction(body.action)}" on ${where}${body.force ? ", with force" : ""}${body.drain ? "" : ", without a drain"}`,
           entries,
         );
         return decided(entries);

@@ -1,10 +1,10 @@
-import { isEmergency, type AnyAction } from "../../shared/action.ts";
+import { type AnyAction, describeAction, isEmergency } from "../../shared/action.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { waitBeforeTry } from "../../shared/tries.ts";
 import * as checks from "./checks.ts";
 import { firstObjection, refuse, wait, type Ask, type Check, type Ground } from "./checks.ts";
 import { stepsOf, type Job } from "./job.ts";
-import { actionsIn, describe, servicesIn, targetKey } from "./kinds/list.ts";
+import { actionsIn, servicesIn, targetKey } from "./kinds/list.ts";
 import { watchForStuck } from "./stuck.ts";
 import type { Note, Turn } from "./turn.ts";
 import { isStopped } from "./world.ts";
@@ -13,7 +13,7 @@ const UNCONFIRMED = wait("unconfirmed", "no fresh data confirms the alert");
 
 /** The name under which the try book remembers that a step was escalated to. */
 export function escalationKey(action: AnyAction): string {
-  return `escalation ${describe(action)}`;
+  return `escalation ${describeAction(action)}`;
 }
 
 function waitsOf({ ground, turn, node }: Ask, actions: readonly AnyAction[]): (number | "used-up")[] {
@@ -141,7 +141,7 @@ export function escalate(turn: Turn, job: Job): void {
 
 function tellPerson(turn: Turn, job: Job): void {
   const { plan, stage } = job;
-  const tried = actionsIn(plan.steps).map(describe).join(", ");
+  const tried = actionsIn(plan.steps).map(describeAction).join(", ");
   const why = stage === 0 || !tried ? "its rule asks for one" : `"${tried}" has not helped`;
   turn.tell(job, why);
   const note: Note = { outcome: "succeeded", code: "told", reason: `raised an alarm, because ${why}` };

@@ -1,10 +1,10 @@
-import { isCordonAction, isEmergency, isPowerAction, type AnyAction } from "../../shared/action.ts";
+import { type AnyAction, describeAction, isCordonAction, isEmergency, isPowerAction } from "../../shared/action.ts";
 import type { Budgets } from "./budgets.ts";
 import type { GateConfig } from "./config.ts";
 import type { Cordons } from "./cordons.ts";
 import { takesPlace, type Flights } from "./flights.ts";
 import type { Job } from "./job.ts";
-import { describe, kindOf, servicesIn } from "./kinds/list.ts";
+import { kindOf, servicesIn } from "./kinds/list.ts";
 import { fromState } from "./kinds/switched.ts";
 import type { Silences } from "./silences.ts";
 import type { Stagger } from "./stagger.ts";
@@ -126,7 +126,7 @@ export const staggered: Check = ({ ground, turn, node, actions }) =>
     ? wait("stagger", "waits for its turn, so that its domain's machines do not start at once")
     : undefined;
 
-export const busyWith = (other: AnyAction): Note => wait("busy", `"${describe(other)}" is in flight on the node`);
+export const busyWith = (other: AnyAction): Note => wait("busy", `"${describeAction(other)}" is in flight on the node`);
 
 export const busy: Check = ({ ground, node, actions }) => {
   const other = ground.flights.inTheWayOf(node.id, actions);
@@ -152,7 +152,7 @@ export const overBudget: Check = ({ ground, job, node, actions }) => {
 
 export const dryRun: Check = ({ ground, actions }) =>
   ground.config.dryRun
-    ? refuse("dry-run", `would ${actions.map(describe).join(", then ")}, but the gate's config says dryRun`)
+    ? refuse("dry-run", `would ${actions.map(describeAction).join(", then ")}, but the gate's config says dryRun`)
     : undefined;
 
 export const unjournalled: Check = ({ ground }) => {

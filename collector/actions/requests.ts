@@ -1,10 +1,10 @@
-import type { AnyAction, Step } from "../../shared/action.ts";
+import { type AnyAction, describeAction, type Step } from "../../shared/action.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { callOff, objectionTo } from "./admit.ts";
 import { refuse } from "./checks.ts";
 import type { Gate } from "./gate.ts";
 import { newJob, stepsOf, type Job, type Person } from "./job.ts";
-import { actionsIn, describe } from "./kinds/list.ts";
+import { actionsIn } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import { Effects, Turn } from "./turn.ts";
 import type { GateNode, Moment } from "./world.ts";
@@ -45,7 +45,7 @@ function rehearse(gate: Gate, moment: Moment, jobs: readonly Job[]): ActionJson[
       return { ...entry, outcome: "proposed", code: objection.code, reason: `would wait: ${objection.reason}` };
     going.push(job);
     gate.flights.add(job, actions);
-    const reason = `would ${actions.map(describe).join(", then ")} now`;
+    const reason = `would ${actions.map(describeAction).join(", then ")} now`;
     return { ...entry, outcome: "proposed", code: "dry-run", reason };
   });
   for (const job of going) gate.flights.remove(job);

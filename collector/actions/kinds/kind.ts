@@ -19,8 +19,6 @@ export interface ActionKind<Kind extends AnyAction = AnyAction> {
   power: boolean;
   /** It only brings something back, so no budget has to find room for it. */
   restores: boolean;
-  /** The service or named command that it is aimed at. */
-  target(action: Kind): string | null;
   /** Why the node's own config does not allow it, if it does not. */
   unoffered(action: Kind, node: GateNode): string | undefined;
   /** How long its effect may take to show once the command is done. */
@@ -35,7 +33,6 @@ export interface ActionKind<Kind extends AnyAction = AnyAction> {
 export function selfConfirming(effect: string, traits: Pick<ActionKind, "power" | "restores">): ActionKind {
   return {
     ...traits,
-    target: () => null,
     unoffered: () => undefined,
     patienceMs: () => 0,
     shows: () => true,

@@ -1,4 +1,4 @@
-import type { AnyAction, Step } from "../../../shared/action.ts";
+import { type AnyAction, describeAction, type Step } from "../../../shared/action.ts";
 import { cordon, drain, uncordon } from "./cordon.ts";
 import type { ActionKind } from "./kind.ts";
 import { reboot } from "./reboot.ts";
@@ -38,10 +38,5 @@ export function servicesIn(actions: readonly AnyAction[]): string[] {
 
 /** What tries are counted on. Restarts, starts and stops of one service share a count. */
 export function targetKey(action: AnyAction): string {
-  return "service" in action ? `service ${action.service}` : describe(action);
-}
-
-/** Such as `restart nginx`. */
-export function describe(action: AnyAction): string {
-  return [action.type, kindOf(action).target(action)].filter(Boolean).join(" ");
+  return "service" in action ? `service ${action.service}` : describeAction(action);
 }

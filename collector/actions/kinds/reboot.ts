@@ -3,7 +3,6 @@ import type { ActionKind } from "./kind.ts";
 export const reboot: ActionKind<{ type: "reboot" }> = {
   power: true,
   restores: false,
-  target: () => null,
   unoffered: (_, { offer }) => (offer.reboot ? undefined : "the agent's config does not allow reboots"),
   patienceMs: (_, __, config) => config.rebootWithin,
   shows: (_, { state, machineBoot }, __, { boot }) => state === "up" && machineBoot !== "" && machineBoot !== boot,

@@ -4,7 +4,6 @@ import type { ActionKind } from "./kind.ts";
 export const run: ActionKind<{ type: "run"; command: string }> = {
   power: false,
   restores: false,
-  target: ({ command }) => command,
   unoffered({ command }, { offer }) {
     const names = offer.commands.map(({ name }) => name);
     if (names.includes(command)) return undefined;

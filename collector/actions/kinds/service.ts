@@ -9,7 +9,6 @@ function serviceKind(restores: boolean, effect: string, holds: (reading: Service
   return {
     power: false,
     restores,
-    target: ({ service }) => service,
     unoffered({ service }, { offer }) {
       const names = offer.services.map(({ name }) => name);
       if (names.includes(service)) return undefined;

@@ -1,9 +1,9 @@
-import type { Step } from "../../../shared/action.ts";
+import { describeAction, type Step } from "../../../shared/action.ts";
 import type { Labels } from "../../../shared/node.ts";
 import { fingerprint, nodeInputsOf, type Rule } from "../../../shared/rules/rule.ts";
 import { planFor } from "../../../shared/rules/steps.ts";
 import { selects } from "../../../shared/selector.ts";
-import { actionsIn, describe } from "../../actions/kinds/list.ts";
+import { actionsIn } from "../../actions/kinds/list.ts";
 import type { ActionJson } from "../../actions/record.ts";
 import type { RuleWish } from "../../actions/requests.ts";
 import type { Core } from "../../core.ts";
@@ -40,8 +40,7 @@ export function actsAnew(rule: Rule, before: Rule | undefined): boolean {
   return rule.level === "act" && (!before || conduct(before) !== conduct(rule));
 }
 
-const wordsFor = (steps: readonly Step[]): string =>
-  steps.map((step) => (step.type === "notify" ? "notify" : describe(step))).join(", then ");
+const wordsFor = (steps: readonly Step[]): string => steps.map(describeAction).join(", then ");
 
 /** The open alerts tell for conditions that are in force. Others are replayed over as much history as they look at. */
 async function casesOf(seer: Seer, rule: Rule, before: Rule | undefined, signal: AbortSignal): Promise<Case[]> {

@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { HTTPException } from "hono/http-exception";
+import { syncFolder } from "../../../shared/durable-file.ts";
 import { isWithin } from "../../../shared/path-within.ts";
 import { codeOf, messageOf, Refusal } from "../../../shared/refusal.ts";
 import { isTestFile } from "../../../shared/rules/files.ts";
@@ -83,7 +84,7 @@ export class RuleFiles {
       this.expect(name, version);
       // Unlike a rename, a link fails if the name has been taken.
       (old ? fs.renameSync : fs.linkSync)(draft, target);
-      flushFolder(dirname(target));
+      syncFolder(dirname(target));
     } catch (error) {
       throw codeOf(error) ? new Refusal(`${name} could not be saved: ${messageOf(error)}`) : error;
     } finally {
@@ -144,14 +145,5 @@ function keepOwner(path: string, { uid, gid }: fs.Stats): void {
     fs.chownSync(path, process.getuid!() === 0 ? uid : -1, gid);
   } catch {
     // Only a member can give a file to a group, and the shipped unit forbids the call altogether.
-  }
-}
-
-function flushFolder(path: string): void {
-  const folder = fs.openSync(path, "r");
-  try {
-    fs.fsyncSync(folder);
-  } finally {
-    fs.closeSync(folder);
   }
 }

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
+import { describeAction } from "../../../shared/action.ts";
 import { formatDuration, parseDuration } from "../../../shared/duration.ts";
 import type { TransitionJson } from "../../../shared/rules/replay.ts";
 import { api, faultOf } from "../api.ts";
@@ -61,9 +62,7 @@ function Replayed({ from, to, episodes }: Result): JSX.Element {
 
 function EpisodeRow({ fired, from, to }: Episode): JSX.Element {
   const { node, message, rule, time, actions } = fired;
-  const asks = actions.map((step) =>
-    `${step.type} ${"service" in step ? step.service : "command" in step ? step.command : ""}`.trim(),
-  );
+  const asks = actions.map(describeAction);
   return (
     <li>
       <p>{node === null ? message : <Sentence node={node} text={message} />}</p>
