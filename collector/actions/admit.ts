@@ -1,10 +1,10 @@
-import { type AnyAction, describeAction, isEmergency } from "../../shared/action.ts";
+import { type AnyAction, describeAction, isEmergency, targetKey } from "../../shared/action.ts";
 import { formatDuration } from "../../shared/duration.ts";
 import { waitBeforeTry } from "../../shared/tries.ts";
 import * as checks from "./checks.ts";
 import { firstObjection, refuse, wait, type Ask, type Check, type Ground } from "./checks.ts";
 import { stepsOf, type Job } from "./job.ts";
-import { actionsIn, servicesIn, targetKey } from "./kinds/list.ts";
+import { actionsIn, servicesIn } from "./kinds/list.ts";
 import { watchForStuck } from "./stuck.ts";
 import type { Note, Turn } from "./turn.ts";
 import { isStopped } from "./world.ts";

@@ -1,8 +1,8 @@
-import { isCordonAction, isEmergency, isPowerAction, type AnyAction } from "../../shared/action.ts";
+import { type AnyAction, isCordonAction, isEmergency, isPowerAction, targetKey } from "../../shared/action.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { Budgets, Claim } from "./budgets.ts";
 import type { Job } from "./job.ts";
-import { actionsIn, kindOf, targetKey } from "./kinds/list.ts";
+import { actionsIn, kindOf } from "./kinds/list.ts";
 
 export function collide(a: AnyAction, b: AnyAction): boolean {
   if (isCordonAction(a) || isCordonAction(b)) return a.type === b.type;

@@ -1,11 +1,11 @@
-import { isPowerAction } from "../../shared/action.ts";
+import { isPowerAction, targetKey } from "../../shared/action.ts";
 import { escalate, escalationKey } from "./admit.ts";
 import type { Ground } from "./checks.ts";
 import { collide } from "./flights.ts";
 import type { Landing } from "./fly.ts";
 import { stepsOf, type Job } from "./job.ts";
 import { onlySetsAside } from "./kinds/cordon.ts";
-import { actionsIn, targetKey } from "./kinds/list.ts";
+import { actionsIn } from "./kinds/list.ts";
 import { stoppedForAWhile } from "./left-stopped.ts";
 import { watchForStuck } from "./stuck.ts";
 import type { Turn } from "./turn.ts";

@@ -1,4 +1,4 @@
-import { type AnyAction, describeAction, type Step } from "../../../shared/action.ts";
+import type { AnyAction, Step } from "../../../shared/action.ts";
 import { cordon, drain, uncordon } from "./cordon.ts";
 import type { ActionKind } from "./kind.ts";
 import { reboot } from "./reboot.ts";
@@ -34,9 +34,4 @@ export function serviceOf(action: AnyAction): string | undefined {
 
 export function servicesIn(actions: readonly AnyAction[]): string[] {
   return actions.flatMap((action) => serviceOf(action) ?? []);
-}
-
-/** What tries are counted on. Restarts, starts and stops of one service share a count. */
-export function targetKey(action: AnyAction): string {
-  return "service" in action ? `service ${action.service}` : describeAction(action);
 }
