@@ -68,6 +68,8 @@ export function startDeployments(core: Core, parts: LiveParts & { stores: Stores
   }
 
   const isUsed = planner.sites.size > 0;
+  // With no clock running, this is what ends the alarms of an earlier config.
+  if (!isUsed) alarms.update(planner, live.now());
   const timer = isUsed ? setInterval(tick, TICK_MS).unref() : undefined;
   if (planner.deployments.size > 0) void resize(closing);
   return {

@@ -180,6 +180,20 @@ test("a crash loop raises an alarm", async () => {
   expect((await world.call("/a")).state).toBe("failing");
 });
 
+test("the alarm of a deployment that no node ever ran ends when the config drops it", async () => {
+  const gate = rig({ nodes: 1 });
+  const { core, actions } = gate;
+  const notes = Object.assign(new EventEmitter(), { tell: () => false });
+  const start = (deployments) =>
+    startDeployments(core, { config: configOf(deployments, "n1"), notes, warden: actions.warden, stores: {} });
+  const part = start({ a: {} });
+  await gate.pass(700);
+  part.close();
+  expect(gate.alarms()).toMatchObject([{ rule: "wakeherd.deployment-short" }]);
+  start({}).close();
+  expect(gate.alarms()).toEqual([]);
+});
+
 test("it scales on its replicas' memory", async () => {
   const { call, feed, reports } = collector({
     requests: { memory: "100M" },
