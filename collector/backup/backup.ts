@@ -4,10 +4,11 @@ import { hostname } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import manifest from "../../package.json" with { type: "json" };
+import { syncFolder } from "../../shared/durable-file.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { DAMAGE_REMEDY, isDamage } from "../storage/database.ts";
 import { appendManifest, readManifest, transfer, unpack, type Manifest } from "./archive.ts";
-import { checkRoom, contentsOf, DATABASE, refusalOf, syncFolder } from "./folder.ts";
+import { checkRoom, contentsOf, DATABASE, refusalOf } from "./folder.ts";
 import { salvage } from "./salvage.ts";
 
 /** How long to wait for a collector that is starting or stopping. */

@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, readdirSync, statfsSync } from "node:fs";
+import { readdirSync, statfsSync } from "node:fs";
 import { messageOf, Refusal } from "../../shared/refusal.ts";
 
 export const DATABASE = "wakeherd.db";
@@ -19,16 +19,6 @@ export function checkRoom(folder: string, bytes: number): void {
   const [free, needed] = [bavail * bsize, bytes * 1.05 + RESERVE_BYTES];
   if (free >= needed) return;
   throw new Refusal(`${folder} has ${Math.floor(free / 1e6)} MB free, and ${Math.ceil(needed / 1e6)} MB are needed`);
-}
-
-/** Makes the renames in a folder survive a power cut. */
-export function syncFolder(folder: string): void {
-  const descriptor = openSync(folder, "r");
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
 }
 
 /** The disk's and SQLite's faults are the operator's to mend, and need no stack. */

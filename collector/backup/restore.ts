@@ -2,10 +2,11 @@ import { lchownSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, stat
 import { open, type FileHandle } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import own from "../../package.json" with { type: "json" };
+import { syncFolder } from "../../shared/durable-file.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { claimDataFolder } from "../storage/data-folder.ts";
 import { readManifest, unpack, type Manifest } from "./archive.ts";
-import { checkRoom, contentsOf, DATABASE, refusalOf, REPLACED, STAGE, syncFolder } from "./folder.ts";
+import { checkRoom, contentsOf, DATABASE, refusalOf, REPLACED, STAGE } from "./folder.ts";
 import { reconcile } from "./reconcile.ts";
 
 export interface RestoreJson extends Manifest {
