@@ -62,6 +62,7 @@ const bundles = await Promise.all([
   build({ ...forNode, entryPoints: ["agent/effectors/root-main.ts"], outfile: "dist/effector.js" }),
   build({ ...forNode, entryPoints: ["agent/jobs/foreman-main.ts"], outfile: "dist/foreman.js" }),
   build({ ...forNode, entryPoints: ["collector/timetable/reader-main.ts"], outfile: "dist/timetable-reader.js" }),
+  build({ ...forNode, entryPoints: ["collector/history/query/thread-main.ts"], outfile: "dist/query-thread.js" }),
   // Its text is handed to Node on the command line, where the banner's `require` has no file to start from.
   build({ ...forNode, entryPoints: ["agent/checks/module/host.ts"], outfile: "dist/module-host.js", banner: {} }),
   build({ ...forNode, entryPoints: ["agent/checks/plugin/host.ts"], outfile: "dist/plugin-host.js" }),
