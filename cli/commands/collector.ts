@@ -1,19 +1,24 @@
 import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
 import { Option, type Command } from "commander";
+import { checkCollectorConfig } from "../../collector/check-config.ts";
 import { startCollector, type CollectorOptions } from "../../collector/collector.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
 import { argument } from "../arguments.ts";
+import { checkConfig, withCheck } from "../check-config.ts";
 import { runDaemon } from "../daemon.ts";
 import { withExamples } from "../examples.ts";
 import { printJson, printLine } from "../output.ts";
+
+const UNIT_CONFIG = "/etc/wakeherd/collector.jsonc";
 
 export function define(command: Command): void {
   withExamples(command, {
     "With the shipped rules and the default settings": "wakeherd collector --data /var/lib/wakeherd-collector",
     "With your own": "wakeherd collector --data data --config collector.jsonc --rules rules",
+    "Before a restart": "wakeherd collector --check --config collector.jsonc",
   });
-  command
+  withCheck(command, UNIT_CONFIG)
     .requiredOption("--data <dir>", "where the collector keeps its CA, roster and history")
     .option("--address <ip>", "listen for agents only here, and name it in join tokens", argument(checkedAddress))
     .addOption(
@@ -21,8 +26,9 @@ export function define(command: Command): void {
     )
     .addOption(new Option("--rules <dir>", "rule files, in place of the shipped ones").env("WAKEHERD_RULES"))
     .option("--json", "print the one-time link as JSON, once it runs")
-    .action((options: CollectorOptions & { json?: boolean }) =>
-      runDaemon(async (log, signal, ready) => {
+    .action((options: CollectorOptions & { json?: boolean; check?: boolean }) => {
+      if (options.check) return checkConfig(options.config ?? UNIT_CONFIG, checkCollectorConfig, options.json);
+      return runDaemon(async (log, signal, ready) => {
         // By default the heap may grow to four times what is alive, which a busy minute of a large fleet fills.
         setFlagsFromString("--heap-growing-percent=60");
         const collector = await startCollector(options, log);
@@ -33,6 +39,6 @@ export function define(command: Command): void {
         ready();
         if (!signal.aborted) await once(signal, "abort");
         await collector.close();
-      }),
-    );
+      });
+    });
 }

@@ -22,7 +22,7 @@ export function certifies(certificate: X509Certificate, host: string): boolean {
   return (isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host)) !== undefined;
 }
 
-function ownPair(certificate: string, key: string): KeyPair {
+export function ownPair(certificate: string, key: string): KeyPair {
   try {
     const pair = { cert: readSmall(certificate).toString(), key: readSmall(key).toString() };
     createSecureContext(pair);
