@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
 import { formatDuration, parseDuration } from "../shared/duration.ts";
 import { expandHostRange } from "../shared/host-range.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
@@ -43,4 +43,16 @@ export function countUpTo(most: number): (text: string) => number {
 export function hostRanges(range: string, before?: string): string {
   argument(expandHostRange)(range);
   return before === undefined ? range : `${before},${range}`;
+}
+
+/** Lets a last argument named `nodes` be several words, here and in subcommands. The action gets them as one range. */
+export function takeNodesAsWords(command: Command): void {
+  command.commands.forEach(takeNodesAsWords);
+  const last = command.registeredArguments.at(-1);
+  if (last?.name() !== "nodes") return;
+  last.argParser(hostRanges).variadic = true;
+  // For no words Commander gives an empty list, which would not read as "none given".
+  command.hook("preAction", ({ processedArgs }) => {
+    if (Array.isArray(processedArgs.at(-1))) processedArgs.fill(undefined, -1);
+  });
 }

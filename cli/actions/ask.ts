@@ -86,7 +86,7 @@ export function defineAction<Options extends AskOptions>(command: Command, defin
       command.error(`error: ${wanted}${target ? `, and then name the ${target}` : ""}`);
     }
     const action = definition.action(target ? words.pop()! : "", options);
-    return askFor(action, words[0], options);
+    return askFor(action, words.length > 0 ? words.join() : undefined, options);
   });
 }
 

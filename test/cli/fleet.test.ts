@@ -80,6 +80,10 @@ test("an action takes a selection, asks a script nothing, and prints a node's ou
   expect(stdout.trimEnd()).not.toMatch(/\p{Cc}/u);
 });
 
+test("an action takes its nodes as several words", async () => {
+  expect(await fleet.cli("cordon", "a", "b", "--dry-run")).toMatchObject([{ node: "a" }, { node: "b" }]);
+});
+
 test("a selection that is missing, empty or finds nothing acts on no node", async () => {
   const before = await fleet.api("/actions");
   const tries = [["hello"], ["hello", "--search", " "], ["hello", "--domain", "la"]].map((args) =>
