@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { parsedBy } from "../../shared/config/fields.ts";
 import { labelKey, labelsSchema, MOST_LABELS } from "../../shared/config/labels.ts";
@@ -37,12 +38,18 @@ function change<Body>(
   });
 }
 
+function alters(record: NodeRecord, fields: Partial<NodeRecord>): boolean {
+  return Object.entries(fields).some(([key, value]) => !isDeepStrictEqual(record[key as keyof NodeRecord], value));
+}
+
 /** What an admin can do to the roster. Each route answers with the nodes that it changed. */
 export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: History, intake: Intake): Route[] {
   const recordsIn = (range: string): NodeRecord[] => fleet.inRange(range).map(({ id }) => roster.get(id)!);
 
+  /** Those that are already as wanted are left alone, since each change is written and told to every subject. */
   function changeEach(records: NodeRecord[], change: (record: NodeRecord) => Partial<NodeRecord>): void {
-    roster.change(new Map(records.map((record) => [record, change(record)])));
+    const changes = records.map((record) => [record, change(record)] as const);
+    roster.change(new Map(changes.filter(([record, fields]) => alters(record, fields))));
   }
 
   function report(actor: string, records: NodeRecord[], deed: (name: string) => string): NodeJson[] {
@@ -51,9 +58,17 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
     return records.map(({ id }) => nodeJson(fleet.get(id)!));
   }
 
-  /** The machine that most recently asked for a name that was taken. */
-  function claimantOf(original: NodeRecord): NodeRecord {
-    const claimants = [...roster.all()].filter(({ name, revoked }) => name.startsWith(`${original.name}~`) && !revoked);
+  /** By name, the machines that asked for it when it was taken. */
+  function claimantsByName(): Map<string, NodeRecord[]> {
+    const byName = new Map<string, NodeRecord[]>();
+    for (const record of roster.all()) {
+      const [asked, number] = record.name.split("~");
+      if (number !== undefined && !record.revoked) byName.set(asked!, [...(byName.get(asked!) ?? []), record]);
+    }
+    return byName;
+  }
+
+  function claimantOf(original: NodeRecord, claimants: NodeRecord[] = []): NodeRecord {
     const present = claimants.filter(({ state }) => state === "up");
     const [claimant, rival] = present.length > 0 ? present : claimants;
     if (!claimant) throw new Refusal(`no other machine has asked for the name ${original.name}; let it join first`);
@@ -105,13 +120,16 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
     ),
     change("revoke", "Shut nodes out for good", selection, (body, actor) => {
       const named = recordsIn(body.nodes);
-      const records = [...new Set([...named, ...named.flatMap((record) => roster.unapprovedCopiesOf(record))])];
+      const ids = new Set<NodeId | undefined>(named.map(({ id }) => id));
+      const copies = [...roster.all()].filter(({ copyOf, approved }) => ids.has(copyOf) && !approved);
+      const records = [...new Set([...named, ...copies])];
       changeEach(records, () => ({ revoked: true }));
       for (const record of records) roster.setState(record, "off", "it was revoked");
       return report(actor, records, (name) => `revoked ${name}`);
     }),
     change("reclaim", "Give a node's name and history to the machine that claimed it", selection, (body, actor) => {
-      const heirs = new Map(recordsIn(body.nodes).map((old) => [old, claimantOf(old)]));
+      const claimants = claimantsByName();
+      const heirs = new Map(recordsIn(body.nodes).map((old) => [old, claimantOf(old, claimants.get(old.name))]));
       const changes = new Map<NodeRecord, Partial<NodeRecord> | "remove">();
       for (const [old, heir] of heirs) {
         const { name, named, labels } = old;
