@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
 import { type AnyAction, describeAction } from "../../shared/action.ts";
 import { duration, hostRange } from "../../shared/config/fields.ts";
@@ -13,6 +14,9 @@ import { approve, openEntryOf, preview, reject, request } from "./requests.ts";
 const MOST_LISTED = 100_000;
 /** Requests that wait are held in memory, so a script in a loop must not pile them up without end. */
 const MOST_JOBS = 100_000;
+
+/** For more entries than this, other work gets a turn between deciding and storing, which take about as long. */
+const MOST_IN_ONE_TURN = 1000;
 
 const name = z.string().min(1).max(255);
 const ids = z
@@ -81,8 +85,10 @@ export function actionRoutes({ fleet, database, events }: Core, driver: Driver):
     noDrain: !drain,
     until: driver.moment().now + Math.max(within, 1000),
   });
-  const decided = (entries: readonly string[]): ActionJson[] => {
+  const decided = async (entries: readonly string[]): Promise<ActionJson[]> => {
     driver.decide();
+    // The first wait ends in this same turn of the event loop.
+    if (entries.length > MOST_IN_ONE_TURN) await setImmediate().then(() => setImmediate());
     return journal.list({ ids: entries, limit: entries.length });
   };
   const record = (actor: string, deed: string, entries: readonly string[]): void =>
