@@ -145,11 +145,27 @@ export async function enrolAll(token: string, folder: string): Promise<void> {
   await enrolGenerated({ token, folder, ...many, domainOf: () => "new", mayAggregate: false });
 }
 
+async function* joinAll(collector: LoadedCollector): AsyncIterable<Row> {
+  const ours = await secondsOf(() => collector.add(NODES - collector.nodes.length));
+  yield row({ quantity: `${count(NODES)} nodes enrol and start`, unit: "s", ours });
+  await collector.settle();
+}
+
+const PARTS = { grow, alertStorm, manyRules, overload, comeBack, enrolTogether };
+
+/** All, or those that `PARTS` in the environment names, with commas between them. */
+function chosenParts(): (typeof grow)[] {
+  const names = process.env.PARTS?.split(",") ?? Object.keys(PARTS);
+  const parts = Object.entries(PARTS).flatMap(([name, part]) => (names.includes(name) ? [part] : []));
+  if (parts.length < names.length) throw new Error(`PARTS can name ${Object.keys(PARTS).join(", ")}`);
+  return parts.includes(grow) ? parts : [joinAll, ...parts];
+}
+
 export async function measure(): Promise<Row[]> {
   const collector = await LoadedCollector.start();
   try {
     const rows: Row[] = [];
-    for (const part of [grow, alertStorm, manyRules, overload, comeBack, enrolTogether]) {
+    for (const part of chosenParts()) {
       for await (const each of part(collector)) {
         rows.push(each);
         console.error(`${each.quantity}: ${each.ours.toPrecision(3)} ${each.unit}`);

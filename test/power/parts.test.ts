@@ -222,6 +222,6 @@ describe("the config", () => {
     [{ nodes: { pc: { ipmi: { host: "bmc" } } } }, /no IPMI password/],
     [{ power: { ipmi: { password: "in the open" } } }, /file or the environment/],
     [{ power: { ssh: { key: { file: "key.pub" } } } }, /not a private key/],
-    [{ power: { ssh: { knownHosts: "missing" } } }, /cannot be read/],
+    [{ power: { ssh: { knownHosts: "missing" } } }, /missing does not exist/],
   ])("refuses %j", (config, fault) => expect(() => read(config)).toThrow(fault));
 });

@@ -14,17 +14,22 @@ export class MemorySpool {
   segments = new Map();
 
   recover() {
-    return [...this.segments.values()].map(({ bytes, ...span }) => ({ ...span, size: bytes.length }));
+    return [...this.segments.values()].map(({ boot, first, last, size }) => ({ boot, first, last, size }));
   }
 
   append({ boot, first, last }, bytes) {
-    const before = this.segments.get(`${boot} ${first}`)?.bytes ?? Buffer.alloc(0);
-    this.segments.set(`${boot} ${first}`, { boot, first, last, bytes: Buffer.concat([before, bytes]) });
+    const kept = this.segments.get(`${boot} ${first}`) ?? { boot, first, last, size: 0, room: Buffer.alloc(0) };
+    // A generated fleet appends 10,000 times a second, and cannot copy the whole segment for each.
+    if (kept.size + bytes.length > kept.room.length)
+      kept.room = Buffer.concat([kept.room], Math.ceil(1.5 * (kept.size + bytes.length)));
+    kept.room.set(bytes, kept.size);
+    this.segments.set(`${boot} ${first}`, Object.assign(kept, { last, size: kept.size + bytes.length }));
     return true;
   }
 
   read({ boot, first }) {
-    return this.segments.get(`${boot} ${first}`);
+    const kept = this.segments.get(`${boot} ${first}`);
+    return kept && { last: kept.last, bytes: kept.room.subarray(0, kept.size) };
   }
 
   remove({ boot, first }) {

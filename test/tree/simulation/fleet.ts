@@ -68,7 +68,7 @@ export class SimulatedFleet {
     else if (how === "stop" && !host.held) {
       process.report({ goodbye: "stop" });
       process.outbox.sessionEnded();
-    } else process.spooledAtDeath = [...host.spool.segments.values()].filter(({ boot }) => boot === process.boot);
+    } else process.spooledAtDeath = host.spool.recover().filter(({ boot }) => boot === process.boot);
     for (const socket of Array.from(process.sockets)) socket[how === "power" ? "vanish" : "close"]();
     Object.assign(host, { process: undefined, held: undefined });
   }
