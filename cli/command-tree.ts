@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { takeNodesAsWords } from "./arguments.ts";
 import { commands } from "./command-list.ts";
 import { withExamples } from "./examples.ts";
 import { newProgram } from "./program.ts";
@@ -27,6 +28,7 @@ export async function commandTree(isWanted: (name: string) => boolean): Promise<
       if (!isWanted(name)) continue;
       const { define } = (await import(`./commands/${name}.ts`)) as { define: (command: Command) => void };
       define(command);
+      takeNodesAsWords(command);
     }
   }
   return withExamples(program.commandsGroup(REST).helpCommand(true), {

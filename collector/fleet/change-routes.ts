@@ -136,7 +136,7 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
         changes.set(old, "remove").set(heir, { name, named, labels, approved: true, vouched: undefined });
       }
       roster.change(changes, () => heirs.forEach((heir, old) => handOver(old.id, heir.id)));
-      for (const [old, heir] of heirs) intake.forget(old.id, heir.id);
+      intake.forget(new Map(Array.from(heirs, ([old, heir]) => [old.id, heir.id])));
       return report(
         actor,
         [...heirs.values()],
@@ -149,8 +149,8 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
       roster.change(new Map(records.map((record) => [record, "remove"])), () =>
         records.forEach(({ id }) => history.forget(id)),
       );
-      for (const { id, name } of records) {
-        intake.forget(id);
+      intake.forget(new Map(records.map(({ id }) => [id, undefined])));
+      for (const { name } of records) {
         events.record({ kind: "node", actor, message: `${actor} removed ${name} and its history` });
       }
       return removed;

@@ -82,14 +82,17 @@ export class Intake {
     this.#replaying.delete(node);
   }
 
-  /** Drops what is not stored yet of a node that is being removed, or hands it to the node that replaces it. */
-  forget(node: NodeId, heir?: NodeId): void {
-    this.sessionEnded(node);
-    this.#live.push(...(this.#held.get(node) ?? []));
-    this.#held.delete(node);
+  /** Drops what is not stored yet of nodes that are being removed, or hands it to those that replace them. */
+  forget(heirs: ReadonlyMap<NodeId, NodeId | undefined>): void {
+    for (const node of heirs.keys()) {
+      this.sessionEnded(node);
+      this.#live.push(...(this.#held.get(node) ?? []));
+      this.#held.delete(node);
+    }
     for (const queue of [this.#live, this.#replayed]) {
       const kept = queue.splice(0).flatMap((segment) => {
-        if (segment.node !== node) return [segment];
+        if (!heirs.has(segment.node)) return [segment];
+        const heir = heirs.get(segment.node);
         return heir === undefined ? [] : [{ ...segment, node: heir }];
       });
       for (const segment of kept) queue.push(segment);

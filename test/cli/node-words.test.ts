@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { takeNodesAsWords } from "../../cli/arguments.ts";
 import { commandTree } from "../../cli/command-tree.ts";
 import { runnable } from "./parse-only.ts";
 
@@ -7,7 +6,6 @@ import { runnable } from "./parse-only.ts";
 async function givenBy(line) {
   const words = line.split(" ");
   const program = await commandTree((name) => name === words[0]);
-  takeNodesAsWords(program);
   let given;
   for (const { command } of runnable(program)) command.action((...all) => void (given = all.slice(0, -2)));
   await program.parseAsync(words, { from: "user" });
