@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { setFlagsFromString } from "node:v8";
 import { Option, type Command } from "commander";
 import { checkCollectorConfig } from "../../collector/check-config.ts";
 import { startCollector, type CollectorOptions } from "../../collector/collector.ts";
+import { keepHeapRoom } from "../../collector/heap-room.ts";
 import { checkedAddress } from "../../shared/net/interfaces.ts";
 import { argument } from "../arguments.ts";
 import { checkConfig, withCheck } from "../check-config.ts";
@@ -29,8 +29,7 @@ export function define(command: Command): void {
     .action((options: CollectorOptions & { json?: boolean; check?: boolean }) => {
       if (options.check) return checkConfig(options.config ?? UNIT_CONFIG, checkCollectorConfig, options.json);
       return runDaemon(async (log, signal, ready) => {
-        // By default the heap may grow to four times what is alive, which a busy minute of a large fleet fills.
-        setFlagsFromString("--heap-growing-percent=60");
+        keepHeapRoom();
         const collector = await startCollector(options, log);
         const link = collector.loginLink();
         if (options.json) printJson({ pid: process.pid, url: link ?? null });

@@ -6,7 +6,8 @@ import type { ReceivedSegment } from "../history/segment.ts";
 
 /** How many segments one turn of the event loop stores. It bounds the pause that heartbeats see. */
 const STORED_PER_TURN = 40;
-/** Live segments wait this long for each other, since one commit costs as much as storing several. */
+/** Live segments wait for so many others, or this long, since one commit costs as much as storing several. */
+const GATHERED = 16;
 const GATHER_MS = 2000;
 /** Segments that have been asked for or are waiting to be stored. */
 const MOST_UNDERWAY = 2 * STORED_PER_TURN;
@@ -139,7 +140,7 @@ export class Intake {
       this.#held.delete(node);
     }
     const isDue =
-      now - this.#storedAt >= GATHER_MS || this.#live.length >= STORED_PER_TURN || this.#replayed.length > 0;
+      now - this.#storedAt >= GATHER_MS || this.#live.length >= GATHERED || this.#replayed.length > 0;
     const live = this.#live.splice(0, isDue ? STORED_PER_TURN : 0);
     if (live.length > 0) this.#storedAt = now;
     const segments = [...live, ...this.#replayed.splice(0, STORED_PER_TURN - live.length)];

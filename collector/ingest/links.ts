@@ -16,9 +16,9 @@ const MOST_UNSENT_BYTES = 16 * 1024 * 1024;
 const MOST_WAITING_BYTES = 16 * 1024 * 1024;
 const BYTES_PER_MESSAGE = 4096;
 /** The inbox is worked on for this long at a time. */
-const TURN_MS = 20;
+const TURN_MS = 10;
 /** Messages that come sooner after a turn wait for each other, since they cost less with the code still in the cache. */
-const GATHER_MS = 20;
+const GATHER_MS = 10;
 /** In calls of `sweep`. A link whose far end vanished without a word would otherwise stay open for ever. */
 const MOST_IDLE_SWEEPS = 6;
 
