@@ -72,7 +72,9 @@ export class Outbox {
       if (entry) entry.closedAt = now;
       if (entry && !entry.sent) this.#spill(entry);
       const { boot, first, last } = span;
-      entry = { boot, first, last, size: 0, memory: new ByteWriter(), spooled: 0, sent, closedAt: undefined };
+      // Segments are much alike, so this one need not grow.
+      const memory = new ByteWriter((entry?.size ?? 0) + 512);
+      entry = { boot, first, last, size: 0, memory, spooled: 0, sent, closedAt: undefined };
       this.#entries.push((this.#open = entry));
       this.#trim();
     }

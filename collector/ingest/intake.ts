@@ -139,8 +139,7 @@ export class Intake {
       this.#live.unshift(...held);
       this.#held.delete(node);
     }
-    const isDue =
-      now - this.#storedAt >= GATHER_MS || this.#live.length >= GATHERED || this.#replayed.length > 0;
+    const isDue = now - this.#storedAt >= GATHER_MS || this.#live.length >= GATHERED || this.#replayed.length > 0;
     const live = this.#live.splice(0, isDue ? STORED_PER_TURN : 0);
     if (live.length > 0) this.#storedAt = now;
     const segments = [...live, ...this.#replayed.splice(0, STORED_PER_TURN - live.length)];

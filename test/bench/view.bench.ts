@@ -118,34 +118,37 @@ async function delays(view: View, fleet: LoopbackFleet): Promise<Row[]> {
     await sleep(TIMING_MS / 2);
     return (100 * (cpuMs(fleet.collector.pid) - usedMs)) / (performance.now() - startedAt);
   };
-  await sleep(SETTLE_MS);
-  const [byItself, alone] = await Promise.all([view.page.evaluate<number[]>(timeStamps(TIMING_MS)), percentOfCore()]);
-  const watching = inOwnProcess<Awaited<ReturnType<typeof crowd>>>(
-    import.meta.resolve("./view-crowd.ts"),
-    "crowd",
-    terms,
-  );
-  await sleep(1.5 * SETTLE_MS);
-  const [onScreen, crowded] = await Promise.all([view.page.evaluate<number[]>(timeStamps(TIMING_MS)), percentOfCore()]);
-  const others = await watching;
-  const [target, load] = [{ atMost: 250 }, `${VIEWERS} viewers of ${OF_FLEET}`];
+  const timeOnScreen = () => Promise.all([view.page.evaluate<number[]>(timeStamps(TIMING_MS)), percentOfCore()]);
+  // This process holds every node, so its full collections would hold up readings as no real node does.
+  const trial = async () => {
+    gc!();
+    await sleep(SETTLE_MS);
+    const [byItself, alone] = await timeOnScreen();
+    gc!();
+    const watching = inOwnProcess<Awaited<ReturnType<typeof crowd>>>(
+      import.meta.resolve("./view-crowd.ts"),
+      "crowd",
+      terms,
+    );
+    await sleep(1.5 * SETTLE_MS);
+    const [onScreen, crowded] = await timeOnScreen();
+    const { delays: toSockets, lasted } = await watching;
+    return { byItself, onScreen, toSockets, alone, crowded, lasted };
+  };
+  const trials = [await trial(), await trial(), await trial()];
+  const load = `${VIEWERS} viewers of ${OF_FLEET}`;
+  const delay = (quantity: string, key: "byItself" | "onScreen" | "toSockets"): Row =>
+    row({ quantity, unit: "ms", ours: trials.map((each) => percentile(each[key], 99)), target: { atMost: 250 } });
+  const cpu = (quantity: string, key: "alone" | "crowded"): Row =>
+    row({ quantity, unit: "% of a core", ours: trials.map((each) => each[key]) });
+  const served = Math.min(...trials.map(({ lasted }) => lasted + 1));
   return [
-    row({
-      quantity: `Sample on a node to screen, p99, ${OF_FLEET}`,
-      unit: "ms",
-      ours: percentile(byItself, 99),
-      target,
-    }),
-    row({ quantity: "Viewers served at once", unit: "viewers", ours: others.lasted + 1, target: { atLeast: VIEWERS } }),
-    row({ quantity: `Sample on a node to screen, p99, ${load}`, unit: "ms", ours: percentile(onScreen, 99), target }),
-    row({
-      quantity: "The same to the other viewers' sockets",
-      unit: "ms",
-      ours: percentile(others.delays, 99),
-      target,
-    }),
-    row({ quantity: `Collector's CPU, one viewer of ${OF_FLEET}`, unit: "% of a core", ours: alone }),
-    row({ quantity: `Collector's CPU, ${load}`, unit: "% of a core", ours: crowded }),
+    delay(`Sample on a node to screen, p99, ${OF_FLEET}`, "byItself"),
+    row({ quantity: "Viewers served at once", unit: "viewers", ours: served, target: { atLeast: VIEWERS } }),
+    delay(`Sample on a node to screen, p99, ${load}`, "onScreen"),
+    delay("The same to the other viewers' sockets", "toSockets"),
+    cpu(`Collector's CPU, one viewer of ${OF_FLEET}`, "alone"),
+    cpu(`Collector's CPU, ${load}`, "crowded"),
   ];
 }
 
