@@ -11,7 +11,8 @@ import { Down, Parcels, Up, type Parcel } from "../shared/wire/generated/wire.js
 import { BEAT_MS, HEARTBEAT_MS, MOST_MESSAGE_BYTES, SUCCESSOR_BEAT_MS } from "../shared/wire/protocol.ts";
 import type { Identity } from "./identity.ts";
 
-const BATCH_MS = 100;
+/** This wait is the largest part of a reading's way to a screen, and each batch costs the collector a wake-up. */
+const BATCH_MS = 50;
 const BATCH_BYTES = 1024 * 1024;
 /** Twice the largest cell, since members that are new to the fleet may try any cell of their domain first. */
 const MOST_MEMBERS = 2000;

@@ -74,9 +74,9 @@ async function frames(view: View): Promise<Row[]> {
     const lengths = await view.page.evaluate<number[]>(scroll(300));
     const work = ((await workMs()) - before) / lengths.length;
     const what = `while scrolling the ${each.name}, ${OF_FLEET}`;
-    rows.push(
-      row({ quantity: `Longest frame ${what}`, unit: "ms", ours: Math.max(...lengths), target: { atMost: 50 } }),
-    );
+    // A frame lasts a whole number of sixtieths of a second, which the browser's clock gives to within 0.1 ms.
+    const longest = Math.round(Math.max(...lengths));
+    rows.push(row({ quantity: `Longest frame ${what}`, unit: "ms", ours: longest, target: { atMost: 50 } }));
     rows.push(row({ quantity: `The page's CPU time a frame ${what}`, unit: "ms", ours: work }));
     await view.page.evaluate("scrollTo(0, 0)");
   }
