@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { Replicas } from "../../agent/deployments/replicas.ts";
@@ -43,12 +44,28 @@ export async function startSampleCollector() {
 /** Stops it, and adds the one table that a view on loopback does without. */
 export async function stopSampleCollector(fleet) {
   await fleet.collector.stop();
-  const database = new Database(join(fleet.data, "wakeherd.db"), console);
-  const authority = await Authority.open(database);
-  await viewKeyPair({ listen: { host: "192.0.2.1", port: 7411 } }, database, (names) =>
-    authority.viewCredentials(names),
-  );
+  await changeDatabase(join(fleet.data, "wakeherd.db"), async (database) => {
+    const authority = await Authority.open(database);
+    await viewKeyPair({ listen: { host: "192.0.2.1", port: 7411 } }, database, (names) =>
+      authority.viewCredentials(names),
+    );
+  });
+}
+
+/**
+ * It works on a copy. A closed connection lingers until its statements are garbage, and would leave this process with
+ * an outdated index of the log of a file that a collector goes on to use.
+ */
+export async function changeDatabase(path, change) {
+  const folder = mkdtempSync(join(tmpdir(), "wakeherd-"));
+  const copy = join(folder, "copy.db");
+  copyFileSync(path, copy);
+  const database = new Database(copy, console);
+  await change(database);
   database.close();
+  for (const ending of ["-wal", "-shm"]) rmSync(path + ending, { force: true });
+  copyFileSync(copy, path);
+  rmSync(folder, { recursive: true });
 }
 
 /** The two files that would need a machine to wake and a systemd, from the parts that write them. */

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -44,9 +44,11 @@ export async function currentVersions() {
   }
 }
 
-/** A database's version of each subject, and its tables and indexes. */
+/** A stopped collector's version of each subject, and its tables and indexes. It reads a copy; see `changeDatabase`. */
 export function layoutOf(path) {
-  const database = new DatabaseSync(path);
+  const folder = mkdtempSync(join(tmpdir(), "wakeherd-"));
+  copyFileSync(path, join(folder, "copy.db"));
+  const database = new DatabaseSync(join(folder, "copy.db"));
   try {
     const formats = database.prepare("SELECT subject, version FROM formats").all();
     return {
@@ -58,6 +60,7 @@ export function layoutOf(path) {
     };
   } finally {
     database.close();
+    rmSync(folder, { recursive: true });
   }
 }
 

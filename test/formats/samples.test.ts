@@ -7,14 +7,12 @@ import { Ledger } from "../../agent/effectors/ledger.ts";
 import { readIdentity } from "../../agent/identity.ts";
 import { Stored } from "../../agent/stored.ts";
 import { DiskSpool } from "../../agent/uplink/disk-spool.ts";
-import { restore } from "../../collector/backup/restore.ts";
-import { Database } from "../../collector/storage/database.ts";
 import { installPath } from "../../shared/install.ts";
 import { readSegment } from "../../shared/wire/segment.ts";
 import { parseToken } from "../../shared/wire/token.ts";
 import { memoryLog, scratch } from "../support/core.ts";
 import { readChunks } from "./chunk-sample.ts";
-import { startSampleCollector, stopSampleCollector } from "./fleet-sample.ts";
+import { changeDatabase, startSampleCollector, stopSampleCollector } from "./fleet-sample.ts";
 import { AGENT_FILES, currentVersions, layoutOf, sampleNames, SAMPLES, samplesOf } from "./names.ts";
 import { readWire } from "./wire-sample.ts";
 
@@ -64,11 +62,10 @@ test("the samples cover every subject of the database and every file of the agen
 });
 
 test.each(samplesOf("backup"))("a collector runs on %s, with the tables of a new one", async (name) => {
-  await restore(unpacked(name), fleet.data, true);
+  await fleet.cli("restore", unpacked(name), "--force");
   fleet.collector.start();
   onTestFinished(() => fleet.collector.stop());
   await fleet.ready();
-  expect(layoutOf(database), "a released step was edited; add one instead").toEqual(fresh);
   expect(await fleet.api("/nodes")).toContainEqual(expect.objectContaining({ name: "web1", labels: { room: "b12" } }));
   expect(await fleet.api("/users")).toMatchObject([{ name: "ada", role: "operator" }]);
   expect(await fleet.api("/events", { query: { kind: "join" } })).toMatchObject([{ node: "web1" }]);
@@ -86,12 +83,14 @@ test.each(samplesOf("backup"))("a collector runs on %s, with the tables of a new
   ]) {
     await fleet.api(`/${route}`);
   }
+  await fleet.collector.stop();
+  expect(layoutOf(database), "a released step was edited; add one instead").toEqual(fresh);
 });
 
 test("a collector refuses a database with a later version of a subject", async () => {
-  const later = new Database(database, memoryLog());
-  later.write(() => later.run("UPDATE formats SET version = 99 WHERE subject = 'roster'"));
-  later.close();
+  await changeDatabase(database, (later) =>
+    later.write(() => later.run("UPDATE formats SET version = 99 WHERE subject = 'roster'")),
+  );
   fleet.collector.start();
   expect(await fleet.collector.exited).toBe(1);
   expect(fleet.collector.output).toMatch(/holds roster in format 99.*upgrade it/);
