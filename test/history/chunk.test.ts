@@ -125,6 +125,21 @@ test("a series that moves with a neighbour costs almost nothing, and can be read
   expect(copies(decodeChunk(bytes, lookUp))).toEqual(copies(sent(segmentBytes(frames))));
 });
 
+test("the last of a long line of partners and guides can be read alone", () => {
+  const layout = layoutOf("p", ...Array.from({ length: 8 }, (_, index) => `s${index}`));
+  const totals = layout.series.map(() => 0);
+  const frames = Array.from({ length: 600 }, (_, time) => {
+    const size = Math.max(0, Math.floor(40 * Math.sin(time * time)));
+    const values = totals.map((__, at) => (totals[at] += at < 4 ? size << at : size && 1 + ((time * at) % 3)));
+    return { time, samples: [{ layout, values, deltas: values.map(() => NaN), elapsedMs: 1 }] };
+  });
+  const { bytes, layoutOf: lookUp } = encode(segmentBytes(frames));
+  for (const place of layout.series.keys()) {
+    const [{ columns }] = readRawChunk(new Envelope({ bytes }), lookUp, () => [place], new Space()).tables;
+    expect([...columns[0].values]).toEqual(frames.map(({ samples }) => samples[0].values[place]));
+  }
+});
+
 test("a probe with the most series, and a segment of thousands of frames, fit", () => {
   const layout = layoutOf("wide", ...Array.from({ length: 10_000 }, (_, index) => `s${index}`));
   const deltas = Float64Array.from(layout.series, (_, index) => index);

@@ -1,18 +1,23 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readAdaptive } from "../../collector/history/codec/adaptive.ts";
 import { BitReader, BitWriter } from "../../collector/history/codec/bits.ts";
 import { readNumbers, writeNumbers } from "../../collector/history/codec/numbers.ts";
 
 /** The numbers as they are read back, and the bits that each took. */
-function roundTrip(numbers) {
+function roundTrip(numbers, guide?) {
   const writer = new BitWriter();
-  writeNumbers(writer, Float64Array.from(numbers), numbers.length);
+  writeNumbers(writer, Float64Array.from(numbers), numbers.length, guide);
+  writer.sized(12_345);
   const bytes = writer.take();
   const read = new Float64Array(numbers.length);
-  readNumbers(new BitReader(Buffer.concat([bytes], bytes.length + 4)), read, numbers.length);
+  const reader = new BitReader(Buffer.concat([bytes], bytes.length + 4));
+  readNumbers(reader, read, numbers.length, guide);
+  const bits = reader.at / numbers.length;
+  expect(reader.sized()).toBe(12_345);
   return {
     changed: numbers.filter((number, at) => !Object.is(number, read[at])),
-    bits: (8 * bytes.length) / numbers.length,
+    bits,
   };
 }
 
@@ -70,6 +75,57 @@ test("the widest swings, and tallies that would make Huffman's codes too long, f
   expect([roundTrip(swings).changed, roundTrip(halving).changed]).toEqual([[], []]);
 });
 
+const bursts = fc.record({
+  seed: fc.integer({ min: 1, max: 2 ** 30 }),
+  length: fc.integer({ min: 20, max: 1500 }),
+  chance: fc.constantFrom(0.02, 0.3, 0.7),
+  spread: fc.constantFrom(2, 50, 5000, 2 ** 30, 2 ** 48 - 1),
+  other: anything,
+});
+
+/** Zeros, with spells in which some numbers are not. */
+function burstsOf({ seed, length, chance, spread }) {
+  const next = randomFrom(seed);
+  let isBusy = true;
+  return Array.from({ length }, () => {
+    if (next() < 0.02) isBusy = !isBusy;
+    return isBusy && next() < chance ? Math.round(spread * (2 * next() - 1) ** 3) + 0 : 0;
+  });
+}
+
+test("bursts come back with any guide, and so does what follows them", () => {
+  fc.assert(
+    fc.property(bursts, (shape) => {
+      const numbers = burstsOf(shape);
+      const guide = Float64Array.from(numbers, (number, at) => (at % 50 === 0 ? shape.other : number));
+      expect([roundTrip(numbers).changed, roundTrip(numbers, guide).changed]).toEqual([[], []]);
+    }),
+    { seed: 6, numRuns: 200 },
+  );
+});
+
+test("a guide that moves in the same rows saves what it takes to say which those are", () => {
+  const moves = burstsOf({ seed: 7, length: 1800, chance: 0.5, spread: 1000 }).map(Boolean);
+  const counter = (stepAt) =>
+    moves.reduce((all, isMoving, at) => [...all, (all.at(-1) ?? 0) + (isMoving ? stepAt(at) : 0)], []);
+  const [own, guide] = [counter((at) => 1 + (at % 2)), Float64Array.from(counter((at) => 8 + (at % 7)))];
+  expect(roundTrip(own, guide).bits).toBeLessThan(0.5 * roundTrip(own).bits);
+});
+
+test("any bytes give adaptive numbers or a RangeError", () => {
+  const isHandled = (bytes) => {
+    const numbers = new Float64Array(300);
+    try {
+      readAdaptive(new BitReader(bytes), numbers, 0, numbers.length);
+      return numbers.every(Number.isFinite);
+    } catch (error) {
+      return error instanceof RangeError;
+    }
+  };
+  const inputs = fc.sample(fc.uint8Array({ maxLength: 200, size: "max" }), { seed: 8, numRuns: 300 });
+  expect(inputs.filter((bytes) => !isHandled(bytes))).toEqual([]);
+});
+
 const random = randomFrom(1);
 let total = 0;
 
@@ -79,6 +135,8 @@ test.each([
   ["a counter above 2^53", (at) => 2 ** 60 + 2 ** 20 * at, 0.1],
   ["three packet sizes", () => (total += [66, 1514, 40_001][Math.floor(3 * random())]), 1.8],
   ["a change every minute", (at) => Math.floor(at / 60), 0.1],
+  ["a counter that ticks two times in five", () => (total += Number(random() < 0.4)), 1.05],
+  ["spells of noise and of rest", (at) => (at % 200 < 100 ? Math.floor(4 * random()) : 0), 1.2],
   ["percentages to two decimals", () => Math.floor(10_000 * random()) / 100, 13.7],
   ["products that are a little off a decimal", () => Math.floor(1000 * random()) * 0.1, 11.6],
   ["single-precision floats", () => Math.fround(1 + random()), 24],

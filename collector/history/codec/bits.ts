@@ -16,6 +16,8 @@ export const POWERS_OF_TWO = Float64Array.from({ length: 64 }, (_, exponent) => 
 export class BitWriter {
   /** What it writes is soon written again, so encoders spend no time on making it small. */
   readonly isHasty: boolean;
+  /** Whether encoders may use adaptive codes, which are the shortest, and several times slower to write and read. */
+  mayAdapt: boolean;
   #bytes: Uint8Array;
   #view: DataView;
   #length = 0;
@@ -25,6 +27,7 @@ export class BitWriter {
 
   constructor(isHasty = false, capacity = 0) {
     this.isHasty = isHasty;
+    this.mayAdapt = !isHasty;
     this.#bytes = new Uint8Array(Math.max(1024, capacity));
     this.#view = new DataView(this.#bytes.buffer);
   }
@@ -78,6 +81,18 @@ export class BitWriter {
     this.sized(zigzag(value));
   }
 
+  /** How many bits have been written. */
+  get at(): number {
+    return 8 * this.#length + this.#pendingWidth;
+  }
+
+  /** Takes back what was written since it was at `at`. */
+  rewind(at: number): void {
+    this.#length = Math.floor(at / 8);
+    this.#pendingWidth = at % 8;
+    this.#pending = this.#bytes[this.#length]! & ((1 << this.#pendingWidth) - 1);
+  }
+
   /** Fills up the last byte, and says how many were written since it was last called. */
   endItem(): number {
     this.few(0, -this.#pendingWidth & 7);
@@ -115,6 +130,13 @@ export class BitReader {
     const word = this.view.getInt32(this.at >> 3, true) >> (this.at & 7);
     this.at += width;
     return word & ((1 << width) - 1);
+  }
+
+  /** Eight bits that may lie past the end of what was written, where they are anything. */
+  byteAhead(): number {
+    if ((this.at >> 3) + 4 <= this.view.byteLength) return this.bits(8);
+    this.at += 8;
+    return 0;
   }
 
   sized(): number {

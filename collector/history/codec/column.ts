@@ -6,10 +6,11 @@ import type { BitWriter } from "./bits.ts";
 import type { Envelope } from "./envelope.ts";
 import { readIntegers, writeIntegers } from "./integers.ts";
 import { readNumbers, writeNumbers } from "./numbers.ts";
-import { bendsOf, choosePartner, without } from "./partner.ts";
+import { candidateOf, choosePartner, MOST_DEPTH, without, type Candidate } from "./partner.ts";
 import { scratchArray } from "./space.ts";
 
-const [runsFor, oddFor, partnerFor] = [scratchArray(), scratchArray(), scratchArray()];
+const [runsFor, oddFor] = [scratchArray(), scratchArray()];
+const partnerFor = Array.from({ length: MOST_DEPTH }, scratchArray);
 
 function writeOddDeltas(writer: BitWriter, { values, deltas }: Column): void {
   const count = values.length;
@@ -36,18 +37,53 @@ function isZero({ values, deltas }: Column): boolean {
 }
 
 /** Writes the next of a table's columns. `earlier` starts empty, and gets what it needs to know of each. */
-export function writeColumn(writer: BitWriter, columns: readonly Column[], earlier: (number[] | undefined)[]): void {
+export function writeColumn(writer: BitWriter, columns: readonly Column[], earlier: (Candidate | undefined)[]): void {
   const column = columns[earlier.length]!;
   if (isZero(column)) return void earlier.push(undefined);
   const { values } = column;
-  const bends = writer.isHasty ? undefined : bendsOf(values);
-  const partner = bends && choosePartner(bends, earlier);
-  const rest = partner && without(values, columns[earlier.length - partner.distance]!.values, partner.sign);
-  // A partner has none itself, so that a reader never needs more than two columns for one.
-  earlier.push(rest ? undefined : bends);
-  writer.signed(rest ? partner.sign * partner.distance : 0);
-  writeNumbers(writer, rest ?? values, values.length);
+  const own = writer.isHasty ? undefined : candidateOf(values);
+  const partner = own && choosePartner(own, earlier, writer.mayAdapt);
+  const other = partner && earlier.at(-partner.distance)!;
+  const rest = other && (partner.sign === 0 ? values : without(values, other.values, partner.sign));
+  writer.sized(rest ? partner.distance : 0);
+  if (rest) {
+    own.depth = other.depth + 1;
+    writer.signed(partner.sign);
+  }
+  writeNumbers(writer, rest ?? values, values.length, rest && other.values);
   writeOddDeltas(writer, column);
+  earlier.push(own);
+}
+
+/** Says whether the column has any bytes. `depth` counts the columns that wait for it. */
+function readValues(
+  chunk: Envelope,
+  firstItem: number,
+  read: readonly Column[],
+  place: number,
+  values: Float64Array,
+  depth: number,
+): boolean {
+  if (!chunk.seek(firstItem + place)) return false;
+  const { reader } = chunk;
+  const count = values.length;
+  const other = place - reader.sized();
+  if (other === place) {
+    readNumbers(reader, values, count);
+    return true;
+  }
+  const sign = reader.signed();
+  let taken = read.findLast((each) => each.place === other)?.values;
+  if (!taken) {
+    const resume = reader.at;
+    taken = partnerFor[depth]?.(count).subarray(0, count);
+    if (!taken || !readValues(chunk, firstItem, read, other, taken, depth + 1))
+      throw new RangeError("it lacks a series");
+    reader.at = resume;
+  }
+  readNumbers(reader, values, count, taken);
+  if (sign !== 0) for (let row = 0; row < count; row++) values[row]! += sign * taken[row]!;
+  return true;
 }
 
 /** The table's columns are the items from `firstItem` on. `read` has those that are read already. */
@@ -55,23 +91,10 @@ export function readColumn(chunk: Envelope, firstItem: number, read: readonly Co
   const { place, values, deltas } = column;
   const count = values.length;
   const { reader } = chunk;
-  if (!chunk.seek(firstItem + place)) {
+  if (!readValues(chunk, firstItem, read, place, values, 0)) {
     values.fill(0);
     deltas.fill(0);
     return;
-  }
-  const partner = reader.signed();
-  readNumbers(reader, values, count);
-  if (partner !== 0) {
-    const [resume, other, sign] = [reader.at, place - Math.abs(partner), Math.sign(partner)];
-    let taken = read.findLast((each) => each.place === other)?.values;
-    if (!taken) {
-      chunk.seek(firstItem + other);
-      reader.signed();
-      readNumbers(reader, (taken = partnerFor(count)), count);
-      reader.at = resume;
-    }
-    for (let row = 0; row < count; row++) values[row]! += sign * taken[row]!;
   }
   // Adding 0 turns -0 into the 0 that agents send.
   for (let row = 0, last = values[0]!; row < count; last = values[row++]!) deltas[row] = values[row]! - last + 0;

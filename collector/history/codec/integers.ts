@@ -1,36 +1,24 @@
 // A column of whole numbers. It is stored as it is, as its changes, or as the changes of those, whichever are smallest.
-// They are counted from a centre and divided by their common factor (pages, sectors). Where most then are zero, only
-// the others are written, with the lengths of the runs between them.
+// They are counted from a centre and divided by their common factor (pages, sectors). Where many then are zero, they get
+// adaptive codes, or only the others are written, with the lengths of the runs between them.
 import { unzigzag } from "../../../shared/wire/bytes.ts";
+import { adaptiveBytes, readAdaptive } from "./adaptive.ts";
 import { bitLength, type BitReader, type BitWriter } from "./bits.ts";
 import { writeCodes, writePlain } from "./codes.ts";
 import { AS_WRITTEN, readCodes } from "./read-codes.ts";
 import { scratchArray } from "./space.ts";
+import { typicalOf } from "./typical.ts";
 
 /** Numbers stay below this on either side of zero, so that differences and their codes remain exact. */
 export const INTEGER_LIMIT = 2 ** 48;
 
+/** Fewer numbers that differ from the typical one are too few to learn from. */
+const LEAST_TO_ADAPT = 8;
+/** Adaptive codes are slower to read, so they must be this much shorter than the others. */
+const WORTH_ADAPTING = 0.95;
+
 const runsFor = scratchArray();
 const othersFor = scratchArray();
-
-const picked = new Float64Array(27);
-
-function middle(a: number, b: number, c: number): number {
-  return a < b ? (b < c ? b : a < c ? c : a) : a < c ? a : b < c ? c : b;
-}
-
-/** Close to the median of the rows from `first`, or of their changes, without sorting: middles of three, and of those. */
-function typicalOf(column: Float64Array, first: number, count: number, ofChanges: boolean): number {
-  let picks = count < 200 ? 9 : picked.length;
-  for (let at = 0; at < picks; at++) {
-    const row = first + ((((2 * at + 1) * (count - first)) / (2 * picks)) | 0);
-    picked[at] = ofChanges ? column[row]! - column[row - 1]! : column[row]!;
-  }
-  while ((picks = (picks / 3) | 0) > 0) {
-    for (let at = 0; at < picks; at++) picked[at] = middle(picked[at]!, picked[at + picks]!, picked[at + 2 * picks]!);
-  }
-  return picked[0]!;
-}
 
 /** About how many bits it takes. */
 export const costOf = (residual: number): number => (residual === 0 ? 0 : 2 + bitLength(Math.abs(residual)));
@@ -42,7 +30,7 @@ function orderFor(column: Float64Array, count: number): number {
   const slope = typicalOf(column, 1, count, true);
   let [ofLevels, ofChanges, ofBends] = [0, 0, 0];
   // The strides share no factor with the usual periods of what is measured.
-  for (let row = 2, stride = count < 64 ? 1 : count < 1000 ? 7 : 17; row < count; row += stride) {
+  for (let row = 2, stride = count < 512 ? 1 : count < 1000 ? 7 : 17; row < count; row += stride) {
     const change = column[row]! - column[row - 1]!;
     ofLevels += costOf(column[row]! - level);
     // Each difference adds up the noise of two rows, which so rough a cost would often miss.
@@ -75,15 +63,51 @@ function writeHastily(writer: BitWriter, column: Float64Array, count: number): b
   if (least === greatest || zeros > 0.7 * count) return false;
   writer.few(1, 2);
   writer.signed(column[0]!);
-  writer.signed(least);
-  writer.sized(1);
+  writeScale(writer, least, 1, false);
   writer.few(0, 2);
   writePlain(writer, changes, count - 1, bitLength(greatest - least), least);
   return true;
 }
 
-/** Writes the first `count` numbers of `column`, and spoils them. */
-export function writeIntegers(writer: BitWriter, column: Float64Array, count: number): void {
+function writeScale(writer: BitWriter, centre: number, factor: number, isAdaptive: boolean): void {
+  writer.signed(centre);
+  writer.sized(factor);
+  if (factor !== 0) writer.few(Number(isAdaptive), 1);
+}
+
+interface Spread {
+  centre: number;
+  factor: number;
+  isSigned: boolean;
+  isSparse: boolean;
+}
+
+/** Writes the rows from `first` on in fixed codes, and spoils the column. */
+function writeResiduals(writer: BitWriter, column: Float64Array, first: number, count: number, spread: Spread): void {
+  const { centre, factor, isSigned, isSparse } = spread;
+  writer.few(Number(isSigned) + 2 * Number(isSparse), 2);
+  const runs = runsFor(count);
+  let written = 0;
+  for (let row = first, next = first; row < count; row++) {
+    const residual = factor === 1 ? column[row]! - centre : (column[row]! - centre) / factor;
+    // Zigzag without a branch, which noise would mispredict every other time.
+    const code = isSigned ? Math.abs(2 * residual + 0.5) - 0.5 : residual;
+    if (!isSparse) column[written++] = code;
+    else if (code !== 0) {
+      runs[written] = row - next;
+      column[written++] = code - 1;
+      next = row + 1;
+    }
+  }
+  if (isSparse) {
+    writer.sized(written);
+    writeCodes(writer, runs, written);
+  }
+  writeCodes(writer, column, written);
+}
+
+/** Writes the first `count` numbers of `column`, and spoils them. The reader must have the same `guide`. */
+export function writeIntegers(writer: BitWriter, column: Float64Array, count: number, guide?: Float64Array): void {
   if (count === 1) return writer.signed(column[0]!);
   if (writer.isHasty && writeHastily(writer, column, count)) return;
   const order = writer.isHasty ? 1 : orderFor(column, count);
@@ -115,51 +139,45 @@ export function writeIntegers(writer: BitWriter, column: Float64Array, count: nu
   const isEven = 5 * distances > (greatest - least) * (count - order);
   const isSkewed = 3 * (typical - least) < greatest - typical;
   const centre = others > 0.6 * (count - order) && (isEven || isSkewed) ? least : typical;
-  writer.signed(centre);
-  writer.sized(factor);
+  let adaptive: number[] | undefined;
+  if (writer.mayAdapt && others >= LEAST_TO_ADAPT && others < 0.8 * (count - order)) {
+    const residuals = othersFor(count);
+    for (let row = order; row < count; row++) residuals[row] = (column[row]! - typical) / factor;
+    adaptive = adaptiveBytes(residuals, order, count, guide);
+  }
+  const start = writer.at;
+  writeScale(writer, centre, factor, false);
   if (factor === 0) return;
-
-  const isSigned = least < centre;
-  writer.few(Number(isSigned) + 2 * Number(isSparse), 2);
-  const runs = runsFor(count);
-  let written = 0;
-  for (let row = order, next = order; row < count; row++) {
-    const residual = factor === 1 ? column[row]! - centre : (column[row]! - centre) / factor;
-    // Zigzag without a branch, which noise would mispredict every other time.
-    const code = isSigned ? Math.abs(2 * residual + 0.5) - 0.5 : residual;
-    if (!isSparse) column[written++] = code;
-    else if (code !== 0) {
-      runs[written] = row - next;
-      column[written++] = code - 1;
-      next = row + 1;
-    }
-  }
-  if (isSparse) {
-    writer.sized(written);
-    writeCodes(writer, runs, written);
-  }
-  writeCodes(writer, column, written);
+  const scaled = writer.at;
+  writeResiduals(writer, column, order, count, { centre, factor, isSigned: least < centre, isSparse });
+  if (!adaptive || 8 * adaptive.length > WORTH_ADAPTING * (writer.at - scaled)) return;
+  writer.rewind(start);
+  writeScale(writer, typical, factor, true);
+  for (const byte of adaptive) writer.few(byte, 8);
 }
 
 /** Writes what `writeIntegers` would for numbers that are all the same. */
 export function writeConstant(writer: BitWriter, number: number, count: number): void {
   if (count === 1) return writer.signed(number);
   writer.few(0, 2);
-  writer.signed(number);
-  writer.sized(0);
+  writeScale(writer, number, 0, false);
 }
 
 /** Fills the first `count` numbers of `column`. */
-export function readIntegers(reader: BitReader, column: Float64Array, count: number): void {
+export function readIntegers(reader: BitReader, column: Float64Array, count: number, guide?: Float64Array): void {
   if (count === 1) return void (column[0] = reader.signed());
   const order = reader.bits(2);
   for (let first = 0; first < order; first++) column[first] = reader.signed();
   const centre = reader.signed();
   const factor = reader.sized();
-  const form = factor === 0 ? 0 : reader.bits(2);
+  const isAdaptive = factor !== 0 && reader.bits(1) === 1;
+  const form = factor === 0 || isAdaptive ? 0 : reader.bits(2);
   const signed = form & 1;
   let sums = order;
-  if (form & 2) {
+  if (isAdaptive) {
+    readAdaptive(reader, column, order, count, guide);
+    for (let row = order; row < count; row++) column[row] = centre + column[row]! * factor;
+  } else if (form & 2) {
     column.fill(centre, order, count);
     const written = reader.sized();
     const [runs, others] = [runsFor(written), othersFor(written)];

@@ -92,11 +92,11 @@ function writePresent(writer: BitWriter, numbers: Float64Array, count: number): 
   writeIntegers(writer, rest, count);
 }
 
-function readPresent(reader: BitReader, numbers: Float64Array, count: number): void {
+function readPresent(reader: BitReader, numbers: Float64Array, count: number, guide?: Float64Array): void {
   const form = reader.bits(2);
   const power = form === DECIMAL ? POWERS_OF_TEN[reader.sized()]! : 1;
   const origin = form === SHIFTED ? join(reader.bits(32), reader.bits(32)) : 0;
-  readIntegers(reader, numbers, count);
+  readIntegers(reader, numbers, count, form === WHOLE ? guide : undefined);
   if (form === SHIFTED) for (let row = 0; row < count; row++) numbers[row]! += origin;
   if (form === WHOLE || form === SHIFTED) return;
   const rest = restFor(count);
@@ -112,8 +112,8 @@ function readPresent(reader: BitReader, numbers: Float64Array, count: number): v
   }
 }
 
-/** Writes the first `count` numbers, of which there is at least one. */
-export function writeNumbers(writer: BitWriter, numbers: Float64Array, count: number): void {
+/** Writes the first `count` numbers, of which there is at least one. A `guide` may shorten whole numbers. */
+export function writeNumbers(writer: BitWriter, numbers: Float64Array, count: number, guide?: Float64Array): void {
   const first = numbers[0]!;
   let row = 0;
   while (row < count && numbers[row] === first && (first !== 0 || 1 / numbers[row]! > 0)) row++;
@@ -125,7 +125,7 @@ export function writeNumbers(writer: BitWriter, numbers: Float64Array, count: nu
   if (splitWhole(numbers, count, 0)) {
     writer.sized(0);
     writer.few(WHOLE, 2);
-    return writeIntegers(writer, wholeFor(count), count);
+    return writeIntegers(writer, wholeFor(count), count, guide);
   }
   while (row < count && !Number.isNaN(numbers[row])) row++;
   if (row === count) {
@@ -149,9 +149,9 @@ export function writeNumbers(writer: BitWriter, numbers: Float64Array, count: nu
 }
 
 /** Fills the first `count` numbers. */
-export function readNumbers(reader: BitReader, numbers: Float64Array, count: number): void {
+export function readNumbers(reader: BitReader, numbers: Float64Array, count: number, guide?: Float64Array): void {
   const runCount = reader.sized();
-  if (runCount === 0) return readPresent(reader, numbers, count);
+  if (runCount === 0) return readPresent(reader, numbers, count, guide);
   const [present, runs] = [presentFor(count), runsFor(runCount)];
   readIntegers(reader, runs, runCount);
   let kept = 0;

@@ -21,6 +21,24 @@ function writeCopy(bits: BitWriter, numbers: Float64Array): void {
   writeIntegers(bits, copy, numbers.length);
 }
 
+/** Frames come a period apart, and one that is late does not delay the next, so only the lateness is written. */
+function writeTimes(bits: BitWriter, times: Float64Array): void {
+  const count = times.length;
+  const period = bits.isHasty || count < 2 ? 0 : Math.round((times[count - 1]! - times[0]!) / (count - 1));
+  const rest = numbersFor(count);
+  for (let frame = 0; frame < count; frame++) rest[frame] = times[frame]! - frame * period;
+  bits.signed(period);
+  bits.sized(count);
+  writeIntegers(bits, rest, count);
+}
+
+function readTimes(reader: BitReader, space: Space): Float64Array {
+  const period = reader.signed();
+  const times = readCopy(reader, space);
+  if (period !== 0) for (let frame = 1; frame < times.length; frame++) times[frame]! += frame * period;
+  return times;
+}
+
 function readCopy(reader: BitReader, space: Space): Float64Array {
   const numbers = space.take(reader.sized());
   readIntegers(reader, numbers, numbers.length);
@@ -64,10 +82,13 @@ function readCadence(reader: BitReader, times: Float64Array, space: Space): Cade
 }
 
 /** It pauses after each column, so that the caller can spread a large sheet over several turns. */
-export function* draftRawChunk({ times, tables }: Sheet, isFinal: boolean): Generator<void, Draft> {
+export function* draftRawChunk({ times, tables }: Sheet, isFinal: boolean, mayAdapt = isFinal): Generator<void, Draft> {
   const weight = tables.reduce((sum, { frames, columns }) => sum + frames.length * (1 + columns.length), 0);
   const bits = new BitWriter(!isFinal, 2 * weight);
-  writeCopy(bits, times);
+  // Every query reads the times.
+  bits.mayAdapt = false;
+  writeTimes(bits, times);
+  bits.mayAdapt = mayAdapt;
   const sizes = [bits.endItem()];
   const cadences: Cadence[] = [];
   const parts = tables.map((table) => {
@@ -98,7 +119,7 @@ export function* draftRawChunk({ times, tables }: Sheet, isFinal: boolean): Gene
 /** The tables and columns that are wanted. It throws at damage. */
 export function readRawChunk(chunk: Envelope, layoutOf: (id: number) => Layout, wanted: Wanted, space: Space): Sheet {
   chunk.seek(0);
-  const times = readCopy(chunk.reader, space);
+  const times = readTimes(chunk.reader, space);
   const cadences: Cadence[] = [];
   const tables: Table[] = [];
   for (const { id, shared, firstItem } of chunk.parts) {

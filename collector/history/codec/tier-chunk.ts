@@ -3,53 +3,13 @@
 import { meanOf, type Summary } from "../summary.ts";
 import { BitWriter, type BitReader } from "./bits.ts";
 import type { Draft, Envelope } from "./envelope.ts";
-import { costOf, readIntegers, writeIntegers } from "./integers.ts";
-import { readNumbers, writeNumbers } from "./numbers.ts";
+import { readIntegers, writeIntegers } from "./integers.ts";
 import { EXACT, round, roundingFor, unround } from "./rounding.ts";
 import { areEqual, scratchArray } from "./space.ts";
+import { MEANS, readExtremes, readSteps, writeSteps, type Steps } from "./steps.ts";
 
 const [stepsFor, countsFor, meansFor] = [scratchArray(), scratchArray(), scratchArray()];
-const [minimaFor, maximaFor, restFor] = [scratchArray(), scratchArray(), scratchArray()];
-
-// What an extreme is counted from. In a step of two readings, the maximum mirrors the minimum about the mean.
-const [ZERO, MEAN, MIRROR] = [0, 1, 2];
-
-const baseAt = (base: number, means: Float64Array, minima: Float64Array, at: number): number =>
-  base === ZERO ? 0 : base === MEAN ? means[at]! : 2 * means[at]! - minima[at]!;
-
-/** For the minima themselves, `minima` are the means. */
-function writeExtremes(
-  bits: BitWriter,
-  codes: Float64Array,
-  means: Float64Array,
-  minima: Float64Array,
-  count: number,
-): void {
-  let [alone, beside, mirrored] = [0, 0, 0];
-  for (let at = 1; at < count && !bits.isHasty; at++) {
-    alone += costOf(codes[at]! - codes[at - 1]!);
-    beside += costOf(codes[at]! - means[at]!);
-    mirrored += costOf(codes[at]! - baseAt(MIRROR, means, minima, at));
-  }
-  const base = alone < beside && alone < mirrored ? ZERO : mirrored < beside ? MIRROR : MEAN;
-  const rest = restFor(count);
-  for (let at = 0; at < count; at++) rest[at] = codes[at]! - baseAt(base, means, minima, at);
-  bits.few(base, 2);
-  writeNumbers(bits, rest, count);
-}
-
-function readExtremes(
-  reader: BitReader,
-  codes: Float64Array,
-  means: Float64Array,
-  minima: Float64Array,
-  count: number,
-): Float64Array {
-  const base = reader.bits(2);
-  readNumbers(reader, codes, count);
-  for (let at = 0; at < count; at++) codes[at]! += baseAt(base, means, minima, at);
-  return codes;
-}
+const [minimaFor, maximaFor] = [scratchArray(), scratchArray()];
 
 function writeCadence(bits: BitWriter, { times, counts, length: count }: Summary, stepMs: number): void {
   const numbers = stepsFor(count);
@@ -78,13 +38,10 @@ function writeSummary(bits: BitWriter, summary: Summary): void {
   bits.few(Number(hasExtremes), 1);
   bits.signed(rounding.decimals);
   bits.few(rounding.digits, 4);
-  round(means, count, rounding);
-  writeNumbers(bits, means, count);
-  if (!hasExtremes) return;
-  round(minima, count, rounding);
-  round(maxima, count, rounding);
-  writeExtremes(bits, minima, means, means, count);
-  writeExtremes(bits, maxima, means, minima, count);
+  const steps: Steps = [means, minima, maxima];
+  const columns = hasExtremes ? steps : [means];
+  for (const column of columns) round(column, count, rounding);
+  for (const column of columns.keys()) writeSteps(bits, steps, column, count);
 }
 
 const haveOneCadence = (a: Summary, b: Summary): boolean =>
@@ -141,13 +98,10 @@ export interface Gathering {
 function readColumns(reader: BitReader, count: number, extremes: boolean): Float64Array[] {
   const hasExtremes = reader.bits(1) === 1;
   const rounding = { decimals: reader.signed(), digits: reader.bits(4) };
-  const means = meansFor(count);
-  readNumbers(reader, means, count);
-  const columns = [means];
-  if (extremes && hasExtremes) {
-    const minima = readExtremes(reader, minimaFor(count), means, means, count);
-    columns.push(minima, readExtremes(reader, maximaFor(count), means, minima, count));
-  }
+  const steps: Steps = [meansFor(count), minimaFor(count), maximaFor(count)];
+  const columns = extremes && hasExtremes ? steps : [steps[0]];
+  readSteps(reader, steps, MEANS, count);
+  if (columns === steps) readExtremes(reader, steps, count);
   for (const column of columns) unround(column, count, rounding);
   return columns;
 }

@@ -14,6 +14,8 @@ import type { ChunkRow, Shelves } from "./shelves.ts";
 /** It bounds the memory of a merge, and the pause when a query decodes the result. */
 const MOST_WEIGHT = 500_000;
 const MOST_MERGED = 256;
+/** For each number of a fresh chunk. */
+const MOST_QUIET_BYTES = 0.5;
 const SLICE_MS = 4;
 const LONGEST_WAIT_MS = Math.max(...SHELVES.flatMap(({ mergeEveryMs }) => mergeEveryMs));
 
@@ -36,6 +38,10 @@ function batchOf(rows: readonly ChunkRow[]): ChunkRow[] {
   });
   return rows.slice(0, end < 0 ? undefined : end);
 }
+
+/** In a busy machine's chunk, noise takes so much that what adaptive codes save would not be worth their time. */
+const isQuiet = (fresh: readonly ChunkRow[]): boolean =>
+  fresh.reduce((room, { weight, size }) => room + MOST_QUIET_BYTES * weight - size, 0) > 0;
 
 /**
  * Merges small chunks into long ones. Fresh chunks are folded into the minute and hour tiers by the same transaction
@@ -91,10 +97,13 @@ export class Merger {
     const rows = this.#toTryAlone > 0 && this.#toTryAlone-- ? due.slice(0, 1) : batchOf(due);
     const chunks = rows.map((row) => this.#shelves.bytesOf(row));
     const tier = SHELVES[first.shelf]!;
-    return { rows, work: tier === FRESH ? this.#seal(chunks) : this.#merge(chunks, tier, first.level + 1) };
+    return {
+      rows,
+      work: tier === FRESH ? this.#seal(chunks, isQuiet(rows)) : this.#merge(chunks, tier, first.level + 1),
+    };
   }
 
-  *#seal(chunks: readonly Uint8Array[]): Generator<void, Product[]> {
+  *#seal(chunks: readonly Uint8Array[], mayAdapt: boolean): Generator<void, Product[]> {
     const space = this.#space.reset();
     const sheets: Sheet[] = [];
     for (const bytes of chunks) {
@@ -104,7 +113,7 @@ export class Merger {
       yield;
     }
     const sheet = joinSheets(sheets, space);
-    const raw = { tier: RAW, level: 0, draft: yield* draftRawChunk(sheet, true) };
+    const raw = { tier: RAW, level: 0, draft: yield* draftRawChunk(sheet, true, mayAdapt) };
     const minutes = yield* fold(sheet, MINUTES.stepMs);
     if (minutes.size === 0) return [raw];
     const hours = new Map([...minutes].map(([name, summary]) => [name, summary.inSteps(HOURS.stepMs)]));
