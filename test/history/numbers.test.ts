@@ -75,6 +75,31 @@ test("the widest swings, and tallies that would make Huffman's codes too long, f
   expect([roundTrip(swings).changed, roundTrip(halving).changed]).toEqual([[], []]);
 });
 
+test("quotients come back bit for bit, also in single precision and among other numbers", () => {
+  const parts = fc.array(fc.tuple(fc.integer({ min: -5000, max: 5000 }), fc.integer({ min: 1, max: 5000 })), {
+    minLength: 16,
+    maxLength: 80,
+  });
+  fc.assert(
+    fc.property(
+      parts,
+      fc.constantFrom(
+        (a, b) => a / b,
+        (a, b) => (a / b) * 100,
+        (a) => a / 60,
+        (a) => Math.fround(a / 100),
+      ),
+      fc.option(anything),
+      (pairs, quotientOf, other) => {
+        const numbers = pairs.map(([above, below]) => quotientOf(above, below));
+        if (other !== null) numbers.push(other, Math.fround(other));
+        expect(roundTrip(numbers).changed).toEqual([]);
+      },
+    ),
+    { seed: 9, numRuns: 300 },
+  );
+});
+
 const bursts = fc.record({
   seed: fc.integer({ min: 1, max: 2 ** 30 }),
   length: fc.integer({ min: 20, max: 1500 }),
@@ -139,6 +164,9 @@ test.each([
   ["spells of noise and of rest", (at) => (at % 200 < 100 ? Math.floor(4 * random()) : 0), 1.2],
   ["percentages to two decimals", () => Math.floor(10_000 * random()) / 100, 13.7],
   ["products that are a little off a decimal", () => Math.floor(1000 * random()) * 0.1, 11.6],
+  ["percentages of one large total", () => ((6e6 + Math.floor(1024 * random())) / 16_303_427) * 100, 13],
+  ["ratios of two counts", () => Math.floor(1024 * random()) / (1024 + Math.floor(1024 * random())), 21.5],
+  ["tenths of a degree in single precision", () => Math.fround(20 + Math.floor(256 * random()) / 10), 8.2],
   ["single-precision floats", () => Math.fround(1 + random()), 24],
 ])("%s takes little more than the information in it", (_, numberAt, mostBits) => {
   const { changed, bits } = roundTrip(Array.from({ length: 1800 }, (__, at) => numberAt(at)));

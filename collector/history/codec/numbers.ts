@@ -2,11 +2,15 @@
 import { endianness } from "node:os";
 import type { BitReader, BitWriter } from "./bits.ts";
 import { INTEGER_LIMIT, readIntegers, writeConstant, writeIntegers } from "./integers.ts";
+import { denominatorsOf } from "./quotients.ts";
 import { scratchArray } from "./space.ts";
 
 const WHOLE = 0;
-/** Whole numbers of a decimal unit, and how many doubles each lies beside that: 0.1 + 0.2 is 3 tenths and one. */
-const DECIMAL = 1;
+/**
+ * Whole numbers over a power of ten or over denominators of their own, and how many doubles each lies beside that:
+ * 0.1 + 0.2 is 3 tenths and one.
+ */
+const QUOTIENTS = 1;
 /** Whole distances from the first number, for large counters. */
 const SHIFTED = 2;
 /** The upper and the lower halves of the doubles. */
@@ -15,12 +19,15 @@ const HALVES = 3;
 /** Every one up to 10^22 is exact. */
 const POWERS_OF_TEN = Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
 const SAMPLED = 32;
+/** Beyond this a decimal is no shorter than the single-precision number itself. */
+const SINGLE_LIMIT = 2 ** 22;
 const WORD = 2 ** 32;
 
 const double = new Float64Array(2);
 const words = new Uint32Array(double.buffer);
 const [LOW, HIGH] = endianness() === "LE" ? [0, 1] : [1, 0];
 const [presentFor, runsFor, wholeFor, restFor] = [scratchArray(), scratchArray(), scratchArray(), scratchArray()];
+const divisorsFor = scratchArray();
 
 function join(high: number, low: number): number {
   words[HIGH] = high;
@@ -28,12 +35,13 @@ function join(high: number, low: number): number {
   return double[0]!;
 }
 
-/** The decimals that nine in ten of the numbers need, if any will do. */
-function decimalsOf(numbers: Float64Array, count: number): number | undefined {
+/** The decimals that nine in ten of the numbers need, if any will do. `areSingle` if they were rounded to 32 bits since. */
+function decimalsOf(numbers: Float64Array, count: number, areSingle: boolean): number | undefined {
   const needs = Array.from({ length: Math.min(count, SAMPLED) }, (_, at) => {
     const number = Math.abs(numbers[Math.floor((at * count) / Math.min(count, SAMPLED))]!);
     const decimals = POWERS_OF_TEN.findIndex((power) => {
       const scaled = number * power;
+      if (areSingle) return scaled < SINGLE_LIMIT && Math.fround(Math.round(scaled) / power) === number;
       return scaled < INTEGER_LIMIT && Math.abs(scaled - Math.round(scaled)) <= Math.min(0.01, 1e-12 * scaled);
     });
     return decimals < 0 ? Infinity : decimals;
@@ -42,11 +50,18 @@ function decimalsOf(numbers: Float64Array, count: number): number | undefined {
   return decimals === Infinity ? undefined : decimals;
 }
 
-function splitDecimals(numbers: Float64Array, count: number, power: number): boolean {
+function splitQuotients(
+  numbers: Float64Array,
+  count: number,
+  over: number | Float64Array,
+  areSingle: boolean,
+): boolean {
   const [whole, rest] = [wholeFor(count), restFor(count)];
   for (let row = 0; row < count; row++) {
     double[0] = numbers[row]!;
-    double[1] = (whole[row] = Math.round(double[0] * power) + 0) / power;
+    const divisor = typeof over === "number" ? over : over[row]!;
+    double[1] = (whole[row] = Math.round(double[0] * divisor) + 0) / divisor;
+    if (areSingle) double[1] = Math.fround(double[1]);
     rest[row] = (words[HIGH]! - words[2 + HIGH]!) * WORD + (words[LOW]! - words[2 + LOW]!);
     if (!(Math.abs(whole[row]!) < INTEGER_LIMIT && Math.abs(rest[row]!) < INTEGER_LIMIT)) return false;
   }
@@ -70,10 +85,16 @@ function writePresent(writer: BitWriter, numbers: Float64Array, count: number): 
     writer.few(WHOLE, 2);
     return writeIntegers(writer, whole, count);
   }
-  const decimals = decimalsOf(numbers, count);
-  if (decimals !== undefined && splitDecimals(numbers, count, POWERS_OF_TEN[decimals]!)) {
-    writer.few(DECIMAL, 2);
-    writer.sized(decimals);
+  const mayBeSingle = !writer.isHasty && numbers.subarray(0, count).every((number) => Math.fround(number) === number);
+  const ofSingles = mayBeSingle ? decimalsOf(numbers, count, true) : undefined;
+  const [decimals, areSingle] = [ofSingles ?? decimalsOf(numbers, count, false), ofSingles !== undefined];
+  let over: number | Float64Array | undefined = decimals === undefined ? undefined : POWERS_OF_TEN[decimals];
+  if (!writer.isHasty) over ??= denominatorsOf(numbers, count);
+  if (over !== undefined && splitQuotients(numbers, count, over, areSingle)) {
+    writer.few(QUOTIENTS, 2);
+    writer.few(Number(areSingle), 1);
+    writer.sized(decimals === undefined ? 0 : 1 + decimals);
+    if (typeof over !== "number") writeIntegers(writer, over, count);
   } else if (splitWhole(numbers, count, numbers[0]!)) {
     writer.few(SHIFTED, 2);
     double[0] = numbers[0]!;
@@ -92,9 +113,17 @@ function writePresent(writer: BitWriter, numbers: Float64Array, count: number): 
   writeIntegers(writer, rest, count);
 }
 
+function readDivisors(reader: BitReader, count: number): Float64Array {
+  const [divisors, decimals] = [divisorsFor(count), reader.sized() - 1];
+  if (decimals < 0) readIntegers(reader, divisors, count);
+  else divisors.fill(POWERS_OF_TEN[decimals]!, 0, count);
+  return divisors;
+}
+
 function readPresent(reader: BitReader, numbers: Float64Array, count: number, guide?: Float64Array): void {
   const form = reader.bits(2);
-  const power = form === DECIMAL ? POWERS_OF_TEN[reader.sized()]! : 1;
+  const areSingle = form === QUOTIENTS && reader.bits(1) === 1;
+  const divisors = form === QUOTIENTS ? readDivisors(reader, count) : undefined;
   const origin = form === SHIFTED ? join(reader.bits(32), reader.bits(32)) : 0;
   readIntegers(reader, numbers, count, form === WHOLE ? guide : undefined);
   if (form === SHIFTED) for (let row = 0; row < count; row++) numbers[row]! += origin;
@@ -102,13 +131,15 @@ function readPresent(reader: BitReader, numbers: Float64Array, count: number, gu
   const rest = restFor(count);
   readIntegers(reader, rest, count);
   for (let row = 0; row < count; row++) {
-    if (form === HALVES) numbers[row] = join(numbers[row]!, rest[row]!);
-    else if (rest[row] === 0) numbers[row]! /= power;
-    else {
-      double[0] = numbers[row]! / power;
-      const low = words[LOW]! + rest[row]!;
-      numbers[row] = join(words[HIGH]! + Math.floor(low / WORD), low);
+    if (!divisors) {
+      numbers[row] = join(numbers[row]!, rest[row]!);
+      continue;
     }
+    const quotient = numbers[row]! / divisors[row]!;
+    double[0] = numbers[row] = areSingle ? Math.fround(quotient) : quotient;
+    if (rest[row] === 0) continue;
+    const low = words[LOW]! + rest[row]!;
+    numbers[row] = join(words[HIGH]! + Math.floor(low / WORD), low);
   }
 }
 
