@@ -53,6 +53,7 @@ async function* readOnTwoThreads(history: History, nodes: readonly Node[], wante
   const shared = shareOut(nodes.length, {
     async here(place) {
       const gathered = await gatherer.gather(nodes[place]!.id, NOTHING_REMOTE);
+      thread.poll();
       // A node counts from its turn on, whichever thread has read it.
       allowance.hold(-gathered.points);
       return gathered;

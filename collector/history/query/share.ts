@@ -25,7 +25,8 @@ export async function* shareOut(count: number, gatherers: Gatherers): AsyncGener
   };
   const mayGoOn = (): boolean => next < count && pointsAhead < MOST_POINTS_AHEAD;
   function lend(): boolean {
-    const [from, to] = [next, Math.min(count, next + NODES_PER_BATCH)];
+    // Batches shrink towards the end, where both threads would otherwise do the same nodes.
+    const [from, to] = [next, next + Math.min(NODES_PER_BATCH, Math.ceil((count - next) / 6))];
     const asked = gatherers.there(from, to);
     if (!asked) return false;
     for (; next < to; next++) lent.add(next);

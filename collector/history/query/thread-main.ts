@@ -13,7 +13,7 @@ import type { Batch, ThreadData } from "./thread.ts";
 const MOST_POINTS = 100_000;
 const LONGEST_MS = 1000;
 
-const { path, hasEnded } = workerData as ThreadData;
+const { path, hasEnded, answers } = workerData as ThreadData;
 let batch: Batch;
 let connection: { reader: Reader; isClosed: boolean; close(): void } | undefined;
 let isStopping = false;
@@ -52,7 +52,7 @@ async function answer(next: Batch): Promise<void> {
   const results: (Gathered | undefined)[] = [];
   await gatherBatch(results).catch(() => {});
   const buffers = results.flatMap((each) => each?.instances.map(({ cells }) => cells.buffer as ArrayBuffer) ?? []);
-  parentPort!.postMessage(results, buffers);
+  answers.postMessage(results, buffers);
 }
 
 function end(): void {

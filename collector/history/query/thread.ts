@@ -1,13 +1,13 @@
 import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { Worker } from "node:worker_threads";
+import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from "node:worker_threads";
 import { installPath } from "../../../shared/install.ts";
 import type { Log } from "../../../shared/log.ts";
 import type { NodeId } from "../../../shared/node.ts";
 import type { ReceivedSegment } from "../segment.ts";
 import type { Ask, Gathered } from "./gather.ts";
 
-/** Its answers are taken between the main thread's slices, so it needs work in hand. */
+/** Other work may hold up the main thread, so it needs work in hand. */
 const MOST_BATCHES = 3;
 /** SQLite's log cannot start afresh while another connection reads without a break. */
 const LONGEST_LOG_BYTES = 32_000_000;
@@ -16,6 +16,7 @@ const LONGEST_STOP_MS = 10_000;
 export interface ThreadData {
   path: string;
   hasEnded: Int32Array;
+  answers: MessagePort;
 }
 
 export interface Batch {
@@ -32,6 +33,7 @@ export class QueryThread {
   readonly #open: (node: NodeId) => readonly ReceivedSegment[];
   readonly #hasEnded = new Int32Array(new SharedArrayBuffer(4));
   #worker: Worker | undefined;
+  #answers: MessagePort | undefined;
   #waiting: ((results: (Gathered | undefined)[]) => void)[] = [];
 
   constructor(path: string, log: Log, open: (node: NodeId) => readonly ReceivedSegment[]) {
@@ -43,6 +45,12 @@ export class QueryThread {
   get hasRoom(): boolean {
     if (this.#waiting.length >= MOST_BATCHES) return false;
     return (statSync(`${this.#path}-wal`, { throwIfNoEntry: false })?.size ?? 0) < LONGEST_LOG_BYTES;
+  }
+
+  /** Takes an answer that has come, without waiting for the event loop to turn. */
+  poll(): void {
+    const answer = this.#answers && receiveMessageOnPort(this.#answers);
+    if (answer) this.#waiting.shift()?.(answer.message as (Gathered | undefined)[]);
   }
 
   /** It may leave out any of the nodes, and does so at any fault. */
@@ -71,12 +79,19 @@ export class QueryThread {
   #start(): Worker {
     // Frequent small collections free the bytes that SQLite gave before those bring on a full one.
     const resourceLimits = { maxYoungGenerationSizeMb: 3 };
-    const workerData: ThreadData = { path: this.#path, hasEnded: this.#hasEnded };
-    const worker = new Worker(installPath("dist/query-thread.js"), { workerData, resourceLimits });
-    worker.on("message", (results: (Gathered | undefined)[]) => this.#waiting.shift()!(results));
+    const { port1, port2: answers } = new MessageChannel();
+    const workerData: ThreadData = { path: this.#path, hasEnded: this.#hasEnded, answers };
+    const worker = new Worker(installPath("dist/query-thread.js"), {
+      workerData,
+      resourceLimits,
+      transferList: [answers],
+    });
+    this.#answers = port1.on("message", (results: (Gathered | undefined)[]) => this.#waiting.shift()?.(results));
+    port1.unref();
     worker.on("error", (error) => this.#log.error(`queries go on without their second thread: ${error.message}`));
     worker.on("exit", () => {
-      this.#worker = undefined;
+      port1.close();
+      this.#worker = this.#answers = undefined;
       for (const resolve of this.#waiting.splice(0)) resolve([]);
     });
     worker.unref();
