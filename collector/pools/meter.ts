@@ -65,7 +65,7 @@ export class Meter {
     if (isUnseen) return void (tally.unknownMs += ms);
     const hours = ms / HOUR_MS;
     const watts = this.#setup.nodes.get(node.name)?.watts;
-    const { measured } = this.#power.status(node);
+    const measured = this.#power.measured(node);
     const learnt = this.#book.idleWatts.get(node.id);
     const percent = state === "up" ? freshNumber(node, "cpu.busyPercent") : undefined;
     const share = percent && percent / 100;

@@ -41,7 +41,7 @@ export function switchRoutes({ core: { fleet }, wiring, guards, book, settings }
       answer: z.array(switchJson),
       handle: ({ query: { nodes } }) =>
         (nodes === undefined ? [...fleet.all()] : fleet.inRange(nodes)).map((node) => {
-          const { underway, keptOn, bootMs, measured } = power.status(node);
+          const { underway, keptOn, bootMs } = power.status(node);
           const { hold, report } = book.of(node.id);
           return {
             node: node.name,
@@ -56,7 +56,7 @@ export function switchRoutes({ core: { fleet }, wiring, guards, book, settings }
             keptOn: keptOn ?? null,
             heldUntil: hold && hold.until > Date.now() ? iso(hold.until) : null,
             bootSeconds: bootMs === undefined ? null : bootMs / 1000,
-            measured: measured ?? null,
+            measured: power.measured(node) ?? null,
           };
         }),
     }),

@@ -12,7 +12,7 @@ import { Operator } from "./operator.ts";
 import { Patrol } from "./patrol.ts";
 import type { Plant } from "./plant.ts";
 import { switchRoutes } from "./routes.ts";
-import type { PowerStatus, PowerSwitch } from "./switch.ts";
+import type { Draw, PowerStatus, PowerSwitch } from "./switch.ts";
 
 const TICK_MS = 1000;
 /** A card's setting can be mended at any time, and a node that stays on because of it should not stay on for good. */
@@ -34,18 +34,21 @@ function whyUnwakeable({ guards }: Plant, { scheduler }: Actions, node: FleetNod
   return hold && !PASSING.has(hold.code) ? hold.reason : guards.unwakeable(node, true);
 }
 
-function statusOf(plant: Plant, actions: Actions, patrol: Patrol, node: FleetNode): PowerStatus {
+function statusOf(plant: Plant, actions: Actions, node: FleetNode): PowerStatus {
   const { wakeFailedAt, bootMs } = plant.book.of(node.id);
-  // A BMC measures the whole machine, and RAPL only a part.
-  const [ipmi, rapl] = [patrol.watts(node), node.state === "up" ? freshNumber(node, "power.watts") : undefined];
   return {
     underway: actions.scheduler.underway(node.id),
     wakeFailedAt,
     unwakeable: whyUnwakeable(plant, actions, node),
     keptOn: node.state === "off" ? undefined : actions.scheduler.obstacle(node, { type: "shutdown" }),
     bootMs,
-    measured: ipmi ? { watts: ipmi, by: "ipmi" } : rapl ? { watts: rapl, by: "rapl" } : undefined,
   };
+}
+
+/** A BMC measures the whole machine, and RAPL only a part. */
+function drawOf(patrol: Patrol, node: FleetNode): Draw | undefined {
+  const [ipmi, rapl] = [patrol.watts(node), node.state === "up" ? freshNumber(node, "power.watts") : undefined];
+  return ipmi ? { watts: ipmi, by: "ipmi" } : rapl ? { watts: rapl, by: "rapl" } : undefined;
 }
 
 /** Start it right after the gate, which asks it what became of the power actions that were in flight. */
@@ -98,7 +101,8 @@ export function startPower(core: Core, { actions, ...parts }: PlantParts & { act
   }, TICK_MS).unref();
 
   const power: PowerSwitch = {
-    status: (node) => statusOf(plant, actions, patrol, node),
+    status: (node) => statusOf(plant, actions, node),
+    measured: (node) => drawOf(patrol, node),
     request: (node, type, by, reason) => scheduler.request(node, { type }, by, reason),
     withdraw: (node) => scheduler.withdraw(node.id),
     holdWakes: (wakes) => holders.replace(wakes),

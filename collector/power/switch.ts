@@ -11,8 +11,11 @@ export interface PowerStatus {
   keptOn: { code: string; reason: string } | undefined;
   /** From wake signal to first heartbeat, as last measured. */
   bootMs: number | undefined;
-  /** What it draws, if RAPL or IPMI says. */
-  measured: { watts: number; by: "rapl" | "ipmi" } | undefined;
+}
+
+export interface Draw {
+  watts: number;
+  by: "rapl" | "ipmi";
 }
 
 export interface ComingWake {
@@ -24,6 +27,8 @@ export interface ComingWake {
 /** What the pools' planner needs from the part that switches nodes. Every request is automatic and passes the gate. */
 export interface PowerSwitch {
   status(node: FleetNode): PowerStatus;
+  /** What it draws, if RAPL or IPMI says. */
+  measured(node: FleetNode): Draw | undefined;
   /** `by` names who asks, such as `pool lab`. Asking again for what is underway does nothing. */
   request(node: FleetNode, action: "wake" | "shutdown", by: string, reason: string): void;
   /** Takes back a request that has not been sent yet. */

@@ -37,7 +37,7 @@ async function site({ builtIn = [], external, nodes = 2, gate } = {}) {
     pools: external ? { lab: { nodes: `n[1-${nodes}]`, keepAwake: nodes } } : {},
   });
   if (external) setup.pools.lab.workloads = external;
-  const power = { status: () => ({}), request() {}, withdraw() {}, holdWakes() {} };
+  const power = { status: () => ({}), measured() {}, request() {}, withdraw() {}, holdWakes() {} };
   let pools;
   const start = () => {
     const { scheduler, cordons } = rig.actions;

@@ -57,6 +57,7 @@ export class Rig {
   start() {
     const power = {
       status: ({ name }) => ({ underway: this.#underway.get(name), ...this.quirks[name] }),
+      measured: ({ name }) => this.quirks[name]?.measured,
       request: ({ name }, action) => {
         this.#underway.set(name, action);
         this.switched.push(`${new Date(this.now).toISOString().slice(11, 16)} ${action} ${name}`);

@@ -126,7 +126,7 @@ test("a wake goes on to the BMC, whose password is on no command line", async ()
   expect(rig.wol.packets.length).toBeGreaterThan(0);
   rig.setState("pc", "up");
   await ends(rig, "pc", { ...succeeded, reason: expect.stringContaining("IPMI switched it on") });
-  await expect.poll(() => rig.power.status(rig.node("pc")).measured).toEqual({ watts: 142, by: "ipmi" });
+  await expect.poll(() => rig.power.measured(rig.node("pc"))).toEqual({ watts: 142, by: "ipmi" });
 });
 
 test("a host is power-cycled only if a neighbour sees no ARP, and only once across a restart", async () => {
