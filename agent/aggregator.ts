@@ -1,18 +1,19 @@
 import type { Server } from "node:https";
 import type { Socket } from "node:net";
-import { deflateRawSync } from "node:zlib";
 import type { WebSocket } from "ws";
 import type { Log } from "../shared/log.ts";
 import { createLinkServer, showCredentials } from "../shared/net/link-server.ts";
 import { expiryOf } from "../shared/net/peer.ts";
 import type { NodeId } from "../shared/node.ts";
+import { batchOf } from "../shared/wire/batch.ts";
 import { withFieldLimit } from "../shared/wire/field-limit.ts";
-import { Down, Parcels, Up, type Parcel } from "../shared/wire/generated/wire.js";
+import { Down, Up, type Parcel } from "../shared/wire/generated/wire.js";
 import { BEAT_MS, HEARTBEAT_MS, MOST_MESSAGE_BYTES, SUCCESSOR_BEAT_MS } from "../shared/wire/protocol.ts";
 import type { Identity } from "./identity.ts";
 
-/** This wait is the largest part of a reading's way to a screen, and each batch costs the collector a wake-up. */
-const BATCH_MS = 50;
+/** Each batch costs the collector a wake-up, but this wait is the largest part of a reading's way to a screen. */
+const BATCH_MS = 100;
+const WATCHED_BATCH_MS = 50;
 const BATCH_BYTES = 1024 * 1024;
 /** Twice the largest cell, since members that are new to the fleet may try any cell of their domain first. */
 const MOST_MEMBERS = 2000;
@@ -66,6 +67,7 @@ export class Aggregator {
   office: Office;
   /** What the collector last said of itself. */
   busy = false;
+  watched = false;
 
   constructor({ identity, log, collectorTime }: Standing, office: Office, sendUp: (message: Uint8Array) => void) {
     this.#identity = identity;
@@ -185,7 +187,7 @@ export class Aggregator {
     this.#parcels.push(parcel);
     this.#parcelBytes += size;
     if (urgent) setImmediate(() => this.#flush());
-    else this.#timer ??= setTimeout(() => this.#flush(), BATCH_MS);
+    else this.#timer ??= setTimeout(() => this.#flush(), this.watched ? WATCHED_BATCH_MS : BATCH_MS);
   }
 
   #flush(): void {
@@ -193,7 +195,6 @@ export class Aggregator {
     this.#timer = undefined;
     this.#parcelBytes = 0;
     if (this.#parcels.length === 0) return;
-    const deflated = deflateRawSync(Parcels.encode({ parcels: this.#parcels.splice(0) }).finish(), { level: 1 });
-    this.#sendUp(Up.encode({ batch: { epoch: this.office.epoch, deflated } }).finish());
+    this.#sendUp(Up.encode({ batch: batchOf(this.office.epoch, this.#parcels.splice(0)) }).finish());
   }
 }

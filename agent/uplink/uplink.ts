@@ -12,6 +12,7 @@ import { withFieldLimit } from "../../shared/wire/field-limit.ts";
 import {
   Announcement,
   Down,
+  type Beat,
   type Inquiry,
   type Order,
   type Parcel,
@@ -34,7 +35,7 @@ import type { Dialer, Link } from "./dial.ts";
 import type { Outbox } from "./outbox.ts";
 import { Recorder } from "./recorder.ts";
 import { AggregatorRole } from "./role.ts";
-import { Route, type Beat, type RouteEffect, type Source } from "./route.ts";
+import { Route, type RouteEffect, type Source } from "./route.ts";
 import { Session } from "./session.ts";
 
 /** An older ping may be a recording. */
@@ -208,7 +209,8 @@ export class Uplink {
           const now = performance.now();
           this.#apply(opened ? this.#route.beat(now, beat) : this.#route.opened(now, target, beat));
           opened = true;
-          if (target === COLLECTOR && this.role.aggregator) this.role.aggregator.busy = beat.busy;
+          const { aggregator } = this.role;
+          if (target === COLLECTOR && aggregator) [aggregator.busy, aggregator.watched] = [beat.busy, beat.watched];
         }
         if (this.#links.get(target) === link) this.#receive(target, down);
       } catch (error) {

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import type { Footprint } from "../../shared/footprint.ts";
 import { withoutRepeats } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { Evaluator } from "../../shared/rules/evaluator.ts";
@@ -85,7 +86,8 @@ export async function startRules(core: Core, options: RulesOptions): Promise<Rul
   const onRemove = (node: FleetNode): void => evaluator.remove(node.id);
   const onSamples = (node: FleetNode, samples: readonly Sample[]): void =>
     evaluator.observe(node.id, samples, performance.now());
-  fleet.on("change", onNode).on("state", onNode).on("remove", onRemove).on("samples", onSamples);
+  const onMark = (node: FleetNode, footprint: Footprint): void => evaluator.mark(node.id, footprint);
+  fleet.on("change", onNode).on("state", onNode).on("remove", onRemove).on("samples", onSamples).on("mark", onMark);
 
   let ticks = 0;
   const timer = setInterval(() => {
@@ -119,7 +121,12 @@ export async function startRules(core: Core, options: RulesOptions): Promise<Rul
       clearInterval(timer);
       stopWatching();
       warmer.close();
-      fleet.off("change", onNode).off("state", onNode).off("remove", onRemove).off("samples", onSamples);
+      fleet
+        .off("change", onNode)
+        .off("state", onNode)
+        .off("remove", onRemove)
+        .off("samples", onSamples)
+        .off("mark", onMark);
       saveHolds();
     },
   };

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import type { Footprint } from "../../shared/footprint.ts";
 import { expandHostRange } from "../../shared/host-range.ts";
 import type { Inventory, Labels, NodeId, NodeState, Offer, ProbeHealth } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
@@ -58,12 +59,16 @@ interface FleetEvents {
   remove: [node: FleetNode];
   /** Readings of this moment, never replayed or delayed ones. `time` is Unix ms. Called for every frame: be quick. */
   samples: [node: FleetNode, samples: readonly Sample[], time: number];
+  /** Listeners of `samples` may add what they keep for the node. */
+  mark: [node: FleetNode, footprint: Footprint];
 }
 
 /** The nodes as the rest of the collector sees them. */
 export class Fleet extends EventEmitter<FleetEvents> {
   readonly #nodes = new Map<NodeId, FleetNode>();
   readonly #byName = new Map<string, FleetNode>();
+  /** Somebody has a live view open. */
+  isWatched = false;
 
   get size(): number {
     return this.#nodes.size;
@@ -112,6 +117,11 @@ export class Fleet extends EventEmitter<FleetEvents> {
     this.#nodes.delete(node.id);
     this.#byName.delete(node.name);
     this.emit("remove", node);
+  }
+
+  mark(node: FleetNode, footprint: Footprint): void {
+    footprint.add(node, node.latest, ...node.latest.values());
+    this.emit("mark", node, footprint);
   }
 
   /** Takes in a frame's samples. `now` is `performance.now()`. */

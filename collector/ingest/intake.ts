@@ -1,3 +1,5 @@
+import type { Footprint } from "../../shared/footprint.ts";
+import { NodeMap } from "../../shared/node-map.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { ByteWriter } from "../../shared/wire/bytes.ts";
 import { MOST_REPLAYED_SEGMENTS } from "../../shared/wire/protocol.ts";
@@ -36,7 +38,7 @@ interface OpenSegment {
  */
 export class Intake {
   readonly #store: (segments: readonly ReceivedSegment[]) => boolean;
-  readonly #open = new Map<NodeId, OpenSegment>();
+  readonly #open = new NodeMap<OpenSegment>();
   readonly #live: ReceivedSegment[] = [];
   /** The latest live segments that the disk refused. Their agent has them only in memory, and may die. */
   readonly #held = new Map<NodeId, ReceivedSegment[]>();
@@ -75,6 +77,12 @@ export class Intake {
     const open = this.#open.get(node)!;
     open.last = span.last;
     open.writer.delimited(frame);
+  }
+
+  mark(node: NodeId, footprint: Footprint): void {
+    const open = this.#open.get(node);
+    footprint.add(open);
+    open?.writer.mark(footprint);
   }
 
   sessionEnded(node: NodeId): void {

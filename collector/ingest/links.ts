@@ -1,10 +1,10 @@
-import { inflateRawSync } from "node:zlib";
 import type { WebSocket } from "ws";
 import type { NodeId } from "../../shared/node.ts";
-import { codeOf, messageOf } from "../../shared/refusal.ts";
+import { messageOf } from "../../shared/refusal.ts";
+import { parcelsIn } from "../../shared/wire/batch.ts";
 import { withFieldLimit } from "../../shared/wire/field-limit.ts";
-import { Down, Parcels, Up, type Batch, type Parcel } from "../../shared/wire/generated/wire.js";
-import { BEAT_MS, COLLECTOR, HEARTBEAT_MS, MOST_BATCH_BYTES } from "../../shared/wire/protocol.ts";
+import { Down, Up, type Batch, type Parcel } from "../../shared/wire/generated/wire.js";
+import { BEAT_MS, COLLECTOR, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
 import type { Tree } from "../tree/tree.ts";
 import { Inbox } from "./inbox.ts";
 import type { Path } from "./session.ts";
@@ -31,6 +31,7 @@ interface Link {
   rank: number;
   beatAt: number;
   toldBusy: boolean;
+  toldWatched: boolean;
   idleSweeps: number;
   waitingBytes: number;
 }
@@ -47,6 +48,7 @@ export interface LinkParts {
   sessions: Sessions;
   tree: Tree;
   settle(): void;
+  isWatched(): boolean;
   refused(node: NodeId, via: NodeId, reason: string): void;
 }
 
@@ -74,6 +76,7 @@ export class Links {
       rank: Math.random(),
       beatAt: -Infinity,
       toldBusy: false,
+      toldWatched: false,
       idleSweeps: 0,
       waitingBytes: 0,
     };
@@ -119,10 +122,13 @@ export class Links {
   /** Beats follow the agent's own messages, so that they never wake it from its sleep between two ticks. */
   #beatIfDue(link: Link, now: number): void {
     const busy = this.inbox.isBusy(now);
-    if (now - link.beatAt <= BEAT_MS - HEARTBEAT_MS / 2 && (link.toldBusy || !busy)) return;
+    const watched = this.#parts.isWatched();
+    const hasNews = (busy && !link.toldBusy) || (watched && !link.toldWatched && link.relayed.size > 0);
+    if (now - link.beatAt <= BEAT_MS - HEARTBEAT_MS / 2 && !hasNews) return;
     link.beatAt = now;
     link.toldBusy = busy;
-    link.own.send({ beat: { everyMs: BEAT_MS, upstream: true, busy } });
+    link.toldWatched = watched;
+    link.own.send({ beat: { everyMs: BEAT_MS, upstream: true, busy, watched } });
   }
 
   #arrived(link: Link, bytes: Buffer | undefined, now: number): void {
@@ -175,8 +181,8 @@ export class Links {
         }
         up = Up.decode(withFieldLimit(bytes));
         if (up.batch) {
-          const { epoch, deflated } = up.batch as Batch;
-          if (own.session && tree.mayRelay(own.node, epoch)) arrival.parcels = parcelsIn(deflated).reverse();
+          const batch = up.batch as Batch;
+          if (own.session && tree.mayRelay(own.node, batch.epoch)) arrival.parcels = parcelsIn(batch).reverse();
           return;
         }
       }
@@ -204,17 +210,5 @@ export class Links {
   #closeRelayed({ relayed }: Link): void {
     for (const path of relayed.values()) this.#parts.sessions.closed(path);
     relayed.clear();
-  }
-}
-
-function parcelsIn(deflated: Uint8Array): Parcel[] {
-  // Most batches are far smaller than the 16 KiB that zlib would allocate for each.
-  const chunkSize = Math.min(2 * deflated.length + 64, 65_536);
-  try {
-    const bytes = inflateRawSync(deflated, { chunkSize, maxOutputLength: MOST_BATCH_BYTES });
-    return Parcels.decode(withFieldLimit(bytes)).parcels as Parcel[];
-  } catch (error) {
-    if (codeOf(error) !== "ERR_BUFFER_TOO_LARGE") throw error;
-    throw new RangeError(`a batch is over the limit of ${MOST_BATCH_BYTES / 2 ** 20} MiB once inflated`);
   }
 }

@@ -1,3 +1,4 @@
+import { Footprint } from "../../shared/footprint.ts";
 import { HEALTH_STATUSES, type NodeId, type ProbeHealth } from "../../shared/node.ts";
 import type { Description } from "../../shared/wire/description.ts";
 import { Order, type Down, type Frame } from "../../shared/wire/generated/wire.js";
@@ -38,6 +39,7 @@ export interface SessionStart {
 /** The collector's end of a session with one run of one agent. */
 export interface Session extends SessionStart {
   readonly decoder: ReadingsDecoder;
+  footprint: Footprint;
   keyframeTime: number;
   offsetMs: number;
   /** When its latest frame was sent, by the collector's monotonic clock. */
@@ -47,7 +49,16 @@ export interface Session extends SessionStart {
 }
 
 export function newSession(start: SessionStart, now: number): Session {
-  return { ...start, decoder: new ReadingsDecoder(), keyframeTime: 0, offsetMs: 0, sentAt: now, lagging: 0 };
+  // With the spread first, V8 would give each session a shape of its own, and look up every field the slow way.
+  return {
+    decoder: new ReadingsDecoder(),
+    footprint: new Footprint(),
+    keyframeTime: 0,
+    offsetMs: 0,
+    sentAt: now,
+    lagging: 0,
+    ...start,
+  };
 }
 
 export function sendOrder({ path, keys }: Session, order: Order.$Properties): void {

@@ -2,6 +2,7 @@ import { randomBytes, type KeyObject } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { Command, CommandResult } from "../../shared/action.ts";
+import { Footprint } from "../../shared/footprint.ts";
 import { ANSWERS } from "../../shared/net/reach.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { withFieldLimit } from "../../shared/wire/field-limit.ts";
@@ -144,6 +145,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     if (offered) this.#begin(offered.session, arrivedAt - offered.madeAt < 2 * OFFER_MS, arrivedAt);
     const { session } = path;
     if (!session) return path.send({ reset: true });
+    session.footprint.fetch();
     if (!offered && !session.keys.frameKey.matches(bytes, mac)) throw new Error("a frame does not carry its MAC");
 
     const { record, node, timeline } = session;
@@ -171,10 +173,23 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       if (health && !isDeepStrictEqual(health, node.health)) core.fleet.update(node, { health });
       if (now - session.sentAt <= PROMPT_MS && samples.length > 0)
         core.fleet.receive(node, samples, frame.time + session.offsetMs, now);
+      if (frame.tables.length > 0) session.footprint = this.#footprintOf(session);
     } catch (error) {
       this.reset(node.id);
       throw error;
     }
+  }
+
+  #footprintOf({ keys, timeline, decoder, node }: Session): Footprint {
+    const { core, tree, intake } = this.#parts;
+    const footprint = new Footprint();
+    footprint.add(keys, timeline);
+    keys.frameKey.mark(footprint);
+    decoder.mark(footprint);
+    intake.mark(node.id, footprint);
+    tree.mark(node.id, footprint);
+    core.fleet.mark(node, footprint);
+    return footprint;
   }
 
   #begin(session: Session, inTime: boolean, now: number): void {

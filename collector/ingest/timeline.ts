@@ -18,8 +18,8 @@ export class Timeline {
   readonly #boot: number;
   readonly #record: NodeRecord;
   /** The collector's monotonic clock less the agent's steady clock. */
-  #base: number;
-  #measuredAt: number;
+  #base = NaN;
+  #measuredAt = NaN;
   /** The agent's steady clock less its wall clock, at the last keyframe. */
   #steadyLessWall = 0;
 

@@ -32,7 +32,7 @@ export class Vitals {
     this.#timer = setInterval(() => this.tick(performance.now()), TICK_MS).unref();
     core.fleet.on("samples", (_, samples) => {
       this.frames++;
-      for (const { values } of samples) this.samples += values.length;
+      for (const { layout } of samples) this.samples += layout.series.length;
     });
   }
 

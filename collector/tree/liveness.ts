@@ -1,4 +1,5 @@
 import { PROBE_MS, type Answer } from "../../shared/net/reach.ts";
+import { NodeMap } from "../../shared/node-map.ts";
 import type { NodeId, NodeState } from "../../shared/node.ts";
 import { COLLECTOR, HEARTBEAT_MS, type Goodbye } from "../../shared/wire/protocol.ts";
 import { Census, FLEET, Incidents, type IncidentEffect } from "./incidents.ts";
@@ -32,7 +33,7 @@ const GOODBYE_REASONS = { stop: "its agent was stopped", reboot: "it is rebootin
  * different places, made while the node's path was otherwise sound and most nodes around it were still in sight.
  */
 export class Liveness {
-  readonly #watches = new Map<NodeId, Watch>();
+  readonly #watches = new NodeMap<Watch>();
   readonly #domains = new Map<string, Set<Watch>>();
   readonly #inquiring = new Set<Watch>();
   readonly #incidents: Incidents;

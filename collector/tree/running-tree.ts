@@ -83,7 +83,7 @@ export class RunningTree implements TreeControl {
       const [sender, relay] = [node, via].map((id) => fleet.get(id)?.name ?? `node ${id}`);
       log.warn(`refused a message from ${sender}${via === COLLECTOR ? "" : `, relayed by ${relay}`}: ${reason}`);
     };
-    this.links = new Links({ sessions: this.sessions, tree, settle, refused });
+    this.links = new Links({ sessions: this.sessions, tree, settle, refused, isWatched: () => fleet.isWatched });
 
     for (const { terms } of records) this.#setRole(terms[0]?.node, "aggregator");
     for (const node of fleet.all()) this.#enlist(node);

@@ -1,5 +1,7 @@
 import { AttentiveClock } from "../../shared/attentive-clock.ts";
+import type { Footprint } from "../../shared/footprint.ts";
 import { PROBE_MS, type Answer } from "../../shared/net/reach.ts";
+import { NodeMap } from "../../shared/node-map.ts";
 import type { NodeId, NodeState } from "../../shared/node.ts";
 import { COLLECTOR, type Goodbye } from "../../shared/wire/protocol.ts";
 import { Election, type CellRecord, type ElectionEffect } from "./election.ts";
@@ -42,7 +44,7 @@ export interface SavedTree {
 export class Tree {
   readonly #clock = new AttentiveClock(2.5 * TICK_MS);
   readonly #effects: TreeEffect[] = [];
-  readonly #nodes = new Map<NodeId, { barred: string | undefined; loads: LoadHistory; epoch: number }>();
+  readonly #nodes = new NodeMap<{ barred: string | undefined; loads: LoadHistory; epoch: number }>();
   readonly #unwell = new Set<NodeId>();
   readonly #liveness: Liveness;
   readonly election: Election;
@@ -111,6 +113,11 @@ export class Tree {
     if (!loads || value === undefined) return;
     if (loads.empty) this.election.changed(node);
     loads.add(value, this.#clock.now);
+  }
+
+  mark(node: NodeId, footprint: Footprint): void {
+    const known = this.#nodes.get(node);
+    footprint.add(known, known?.loads, this.#liveness.watch(node));
   }
 
   /** Per core. */

@@ -36,7 +36,7 @@ export class Watch {
   domain: string;
   state: NodeState;
   reason = "";
-  heardAt: number;
+  heardAt = NaN;
   upSince = 0;
   /** The aggregator through which the last heartbeat came. */
   via: NodeId = COLLECTOR;

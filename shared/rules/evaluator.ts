@@ -1,4 +1,6 @@
 import type { Alert } from "../alert.ts";
+import type { Footprint } from "../footprint.ts";
+import { NodeMap } from "../node-map.ts";
 import type { NodeId, NodeState } from "../node.ts";
 import type { Sample } from "../series.ts";
 import { Agenda } from "./agenda.ts";
@@ -39,7 +41,7 @@ export interface EvaluatorOptions {
 /** Judges rules for nodes as their samples arrive. It has no clock of its own, so it serves replays and tests too. */
 export class Evaluator {
   readonly #options: EvaluatorOptions;
-  readonly #nodes = new Map<NodeId, NodeSubject>();
+  readonly #nodes = new NodeMap<NodeSubject>();
   readonly #groups = new Groups();
   readonly #groupSubjects = new GroupSubjects(this.#groups);
   readonly #agenda = new Agenda();
@@ -112,6 +114,15 @@ export class Evaluator {
     if (subject.take(samples, now, this.#agenda)) this.#options.onRewired?.(subject);
     this.#judgeAgenda(subject, now);
     if (now >= subject.dueAt) this.#docket.judgeRipe(subject, now);
+  }
+
+  mark(id: NodeId, footprint: Footprint): void {
+    const subject = this.#nodes.get(id);
+    const feeds = subject?.feeds ?? [];
+    const last = feeds.at(-1);
+    footprint.add(subject, feeds, ...feeds, last?.state);
+    // The feeds are packed into one array. Few samples reach the rings that follow them.
+    if (last) footprint.addNumbers(last.state, last.at + last.wiring.size);
   }
 
   /** Notices stale data, ripe holds and the state of groups. Call it about once a second. */

@@ -1,3 +1,5 @@
+import type { Footprint } from "../footprint.ts";
+
 /** Appends varints and doubles to a growing buffer. Unlike protobuf's, its varints are plain numbers up to 2^53. */
 export class ByteWriter {
   length = 0;
@@ -29,6 +31,10 @@ export class ByteWriter {
   /** What has been written, without a copy. */
   view(): Buffer {
     return this.#buffer.subarray(0, this.length);
+  }
+
+  mark(footprint: Footprint): void {
+    footprint.add(this, this.#buffer);
   }
 
   #room(more: number): Buffer {

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import type { Footprint } from "../footprint.ts";
 
 const MAC_BYTES = 16;
 const BLOCK_BYTES = 64;
@@ -40,6 +41,10 @@ export class MacKey {
     let difference = 0;
     for (let index = 0; index < MAC_BYTES; index++) difference |= mac[index]! ^ digest.charCodeAt(index);
     return difference === 0;
+  }
+
+  mark(footprint: Footprint): void {
+    footprint.add(this, this.#words);
   }
 
   /** One character a byte, since a string is cheaper to get than a buffer. */

@@ -1,4 +1,5 @@
 // A frame's `readings` hold, for each sample: its table's number, its elapsed milliseconds, and one token a series.
+import type { Footprint } from "../footprint.ts";
 import type { Layout, Sample } from "../series.ts";
 import { ByteReader, ByteWriter, unzigzag, zigzag } from "./bytes.ts";
 import type { Frame } from "./generated/wire.js";
@@ -120,6 +121,11 @@ export class ReadingsDecoder {
       samples.push(sample);
     }
     return samples;
+  }
+
+  mark(footprint: Footprint): void {
+    footprint.add(this, this.#tables, ...this.#tables.flatMap((sample) => [sample, sample.values, sample.deltas]));
+    if (this.#tables[0]) footprint.addNumbers(this.#tables[0].values);
   }
 
   #add(tables: Frame["tables"]): void {

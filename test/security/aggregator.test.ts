@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Down, Frame, Parcels, Up } from "../../shared/wire/generated/wire.js";
+import { batchOf, parcelsIn } from "../../shared/wire/batch.ts";
+import { Down, Frame, Up } from "../../shared/wire/generated/wire.js";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 import { Rogue } from "./rogue.ts";
 
@@ -12,11 +12,11 @@ let fleet, relay, member;
 
 const routes = async () =>
   (await fleet.api("/events", { query: { kind: "route", nodes: "member" } })).map(({ detail }) => detail.aggregator);
-function parcelsIn(bytes) {
+function parcelsOf(bytes) {
   const { batch } = Up.decode(bytes);
-  return batch ? Parcels.decode(inflateRawSync(batch.deflated)).parcels : [];
+  return batch ? parcelsIn(batch) : [];
 }
-const parcelsUp = () => relay.sent.flatMap(parcelsIn);
+const parcelsUp = () => relay.sent.flatMap(parcelsOf);
 const parcelsDown = () => relay.received.flatMap((bytes) => Down.decode(bytes).parcels);
 
 beforeAll(async () => {
@@ -51,9 +51,7 @@ test("it cannot alter a reading", async () => {
       up.frame[up.frame.length - 1] ^= 1;
       const parcels = [{ slot, node, message: Up.encode(up).finish() }];
       const { epoch } = relay.uplink.role.aggregator.office;
-      relay.link.send(
-        Up.encode({ batch: { epoch, deflated: deflateRawSync(Parcels.encode({ parcels }).finish()) } }).finish(),
-      );
+      relay.link.send(Up.encode({ batch: batchOf(epoch, parcels) }).finish());
       return fleet.collector.output;
     })
     .toContain("refused a message from member, relayed by relay: a frame does not carry its MAC");
@@ -65,7 +63,7 @@ test("it cannot have a member called dead, and the readings that it drops are re
   const [{ id: after }] = await fleet.api("/events", { query: { limit: 1 } });
   const dropped = [];
   relay.passes = (bytes) => {
-    const frames = parcelsIn(bytes).map(({ message }) => Frame.decode(Up.decode(message).frame));
+    const frames = parcelsOf(bytes).map(({ message }) => Frame.decode(Up.decode(message).frame));
     dropped.push(...frames.filter((frame) => frame.readings.length > 0));
     return frames.length === 0;
   };

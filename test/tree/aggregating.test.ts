@@ -1,15 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { deflateRawSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
+import { WebSocket } from "ws";
 import { readIdentity } from "../../agent/identity.ts";
 import { Dialer } from "../../agent/uplink/dial.ts";
 import { Recorder } from "../../agent/uplink/recorder.ts";
 import { Session } from "../../agent/uplink/session.ts";
 import { createLinkServer } from "../../shared/net/link-server.ts";
-import { Down, Hello, Order, Parcels, Up, Welcome } from "../../shared/wire/generated/wire.js";
+import { batchOf } from "../../shared/wire/batch.ts";
+import { Down, Hello, Order, Up, Welcome } from "../../shared/wire/generated/wire.js";
 import { AGENT_PORT, COLLECTOR } from "../../shared/wire/protocol.ts";
 import { SessionKeys } from "../../shared/wire/session-keys.ts";
+import { Rogue } from "../security/rogue.ts";
 import { memoryLog } from "../support/core.ts";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 
@@ -47,6 +49,20 @@ test("a domain that outgrows one aggregator gets another", async () => {
       { domain: "big", cell: "big#2", aggregator: "c", nodes: 2 },
     ]);
   await expect.poll(async () => [await lastRoute(fleet, "b"), await lastRoute(fleet, "d")]).toEqual(["a", "c"]);
+});
+
+test("an aggregator is told to hurry only while a live view is open", async () => {
+  const fleet = await start();
+  const relay = await Rogue.join(fleet, "relay", { mayAggregate: true });
+  const isHurried = () => relay.uplink.role.aggregator?.watched;
+  await expect.poll(isHurried).toBe(false);
+  const { token } = await fleet.api("/api-tokens", { body: { name: "viewer" } });
+  const { origin } = new URL((await fleet.api("/login-links", { method: "POST" })).url);
+  const socket = new WebSocket(`${origin}/api/live`, { headers: { authorization: `Bearer ${token}` } });
+  await once(socket, "open");
+  await expect.poll(isHurried).toBe(true);
+  socket.terminate();
+  await expect.poll(isHurried).toBe(false);
 });
 
 test("an aggregator's own keys do not let it speak as a member", async () => {
@@ -96,9 +112,7 @@ test("an aggregator's own keys do not let it speak as a member", async () => {
   await until("the forgery is refused", async () => {
     const epoch = (await fleet.api("/domains"))[0].epoch ?? 0;
     session.sendFrame(recorder.record({ samples: [], health: [], time: Date.now(), epoch }).frame, false);
-    link.send(
-      Up.encode({ batch: { epoch, deflated: deflateRawSync(Parcels.encode({ parcels: forged }).finish()) } }).finish(),
-    );
+    link.send(Up.encode({ batch: batchOf(epoch, forged) }).finish());
     return fleet.collector.output.includes(
       "refused a message from b, relayed by a: its greeting is not sealed with its key",
     );

@@ -88,6 +88,7 @@ export class Broadcast {
 
   #listen(how: "on" | "off"): void {
     const { fleet, alerts, events } = this.#scene.core;
+    fleet.isWatched = how === "on";
     fleet[how]("samples", this.#onSamples);
     for (const event of ["change", "state", "remove"] as const) fleet[how](event, this.#onNode);
     for (const event of ["change", "end"] as const) alerts[how](event, this.#onAlert);
