@@ -14,5 +14,7 @@ export function keepHeapRoom(): void {
     setFlagsFromString(`--heap-growing-percent=${Math.min(MOST_PERCENT, Math.max(LEAST_PERCENT, percent))}`);
   };
   adjust();
+  // Freeing buffers on other threads costs more in wake-ups and in waits for the allocator than doing it at once.
+  setFlagsFromString("--no-concurrent-array-buffer-sweeping");
   setInterval(adjust, EVERY_MS).unref();
 }
