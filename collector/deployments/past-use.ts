@@ -34,12 +34,16 @@ async function useOf(
     const allowance = new Allowance({ queries: 0, points: 0 }, signal);
     const shape = { stat: key === "cpu" ? ("mean" as const) : ("max" as const), bands: false, by: [] };
     const query = { fact, nodes: [node], from: to - window, to, stepMs, ...shape };
-    for (const { head, cells } of await answerQuery(stores, query, allowance).finally(() => allowance.release())) {
-      if (!isOwn(deployment, head.params.unit)) continue;
-      for (let at = 0; at < cells.length; at += 2) {
-        steps.add(cells[at]!);
-        values.push(cells[at + 1]! / per);
+    try {
+      for await (const { head, cells } of answerQuery(stores, query, allowance)) {
+        if (!isOwn(deployment, head.params.unit)) continue;
+        for (let at = 0; at < cells.length; at += 2) {
+          steps.add(cells[at]!);
+          values.push(cells[at + 1]! / per);
+        }
       }
+    } finally {
+      allowance.release();
     }
   }
   return { values, coveredMs: steps.size * stepMs };

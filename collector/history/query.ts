@@ -137,15 +137,13 @@ function headOf({ fact, stepMs }: Query, { node, used, damaged, incomplete }: Fo
 const instancesOf = ({ instances, damaged, incomplete }: Found) =>
   instances.length === 0 && (damaged > 0 || incomplete !== undefined) ? [undefined] : instances;
 
-async function eachSeries(stores: Stores, query: Query, allowance: Allowance): Promise<Entry[]> {
-  const entries: Entry[] = [];
+async function* eachSeries(stores: Stores, query: Query, allowance: Allowance): AsyncGenerator<Entry> {
   for await (const found of readNodes(stores, query, roundDown(query.from, query.stepMs ?? 1), allowance)) {
     for (const instance of instancesOf(found)) {
       const cells = instance?.cells ?? new Float64Array(0);
-      entries.push({ head: headOf(query, found, instance?.params ?? {}), cells });
+      yield { head: headOf(query, found, instance?.params ?? {}), cells };
     }
   }
-  return entries;
 }
 
 function groupOf({ by, fact }: Query, node: Node, params: Labels): Labels {
@@ -159,7 +157,12 @@ function groupOf({ by, fact }: Query, node: Node, params: Labels): Labels {
   return Object.fromEntries(by.map((key) => [key === "param" ? fact.param! : key, valueOf(key)]));
 }
 
-async function aggregated(stores: Stores, query: Query, aggregate: Aggregate, allowance: Allowance): Promise<Entry[]> {
+async function* aggregated(
+  stores: Stores,
+  query: Query,
+  aggregate: Aggregate,
+  allowance: Allowance,
+): AsyncGenerator<Entry> {
   const { fact, by, stepMs = 1 } = query;
   const from = roundDown(query.from, stepMs);
   const end = Math.min(roundDown(query.to, stepMs) + stepMs, stores.history.now());
@@ -197,17 +200,15 @@ async function aggregated(stores: Stores, query: Query, aggregate: Aggregate, al
       if (turnIsOver()) await allowance.pause();
     }
   }
-  const entries: Entry[] = [];
   for (const [, member] of [...groups].sort(([a], [b]) => byName.compare(a, b))) {
     const { head } = member;
     const cells = member.group.cellsFrom(member.from);
-    if (cells.length > 0 || head.damaged || head.incomplete) entries.push({ head, cells });
+    if (cells.length > 0 || head.damaged || head.incomplete) yield { head, cells };
     if (turnIsOver()) await allowance.pause();
   }
-  return entries;
 }
 
 /** Works in slices of the event loop, and throws a `Refusal` once the allowance is used up. */
-export function answerQuery(stores: Stores, query: Query, allowance: Allowance): Promise<Entry[]> {
+export function answerQuery(stores: Stores, query: Query, allowance: Allowance): AsyncIterable<Entry> {
   return query.aggregate ? aggregated(stores, query, query.aggregate, allowance) : eachSeries(stores, query, allowance);
 }

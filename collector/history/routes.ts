@@ -23,7 +23,7 @@ export function historyRoutes(history: History, fleet: Fleet, remote?: QuerySour
         const query = queryFrom(asked, fleet, history.now());
         const allowance = new Allowance(usage, request.signal);
         try {
-          return respond(await answerQuery({ history, remote }, query, allowance), query, asked.format, allowance);
+          return await respond(answerQuery({ history, remote }, query, allowance), query, asked.format, allowance);
         } catch (error) {
           allowance.release();
           throw error;

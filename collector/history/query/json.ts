@@ -49,27 +49,41 @@ class Piece {
   }
 }
 
-/** A `QuerySeries[]`. */
-export function* jsonPieces(entries: readonly Entry[], query: Query): Generator<Buffer> {
-  const { fact } = query;
-  let piece = new Piece();
-  piece.text("[");
-  for (const [index, { head, cells }] of entries.entries()) {
-    piece.text(`${index > 0 ? "," : ""}${JSON.stringify(head).slice(0, -1)},"points":[`);
+/** Writes a `QuerySeries[]`, entry by entry. */
+export class JsonWriter {
+  readonly #query: Query;
+  #piece = new Piece();
+  #isFirst = true;
+
+  constructor(query: Query) {
+    this.#query = query;
+    this.#piece.text("[");
+  }
+
+  /** Gives the pieces that become full. */
+  *add({ head, cells }: Entry): Generator<Buffer> {
+    const { fact, stepMs } = this.#query;
+    const width = widthOf(this.#query);
+    this.#piece.text(`${this.#isFirst ? "" : ","}${JSON.stringify(head).slice(0, -1)},"points":[`);
+    this.#isFirst = false;
     let cell = 0;
     do {
-      if (piece.isFull) {
-        yield piece.take();
-        piece = new Piece();
+      if (this.#piece.isFull) {
+        yield this.#piece.take();
+        this.#piece = new Piece();
       }
-      if (fact.type !== "string") cell = piece.points(cells, cell, widthOf(query), query.stepMs === undefined);
+      if (fact.type !== "string") cell = this.#piece.points(cells, cell, width, stepMs === undefined);
       else if (cell < cells.length) {
-        piece.text(`${cell > 0 ? "," : ""}${JSON.stringify([cells[cell], wordOf(fact, cells[cell + 1]!)])}`);
+        this.#piece.text(`${cell > 0 ? "," : ""}${JSON.stringify([cells[cell], wordOf(fact, cells[cell + 1]!)])}`);
         cell += 2;
       }
     } while (cell < cells.length);
-    piece.text("]}");
+    this.#piece.text("]}");
   }
-  piece.text("]");
-  yield piece.take();
+
+  /** Gives the last piece. */
+  end(): Buffer {
+    this.#piece.text("]");
+    return this.#piece.take();
+  }
 }

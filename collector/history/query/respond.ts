@@ -4,9 +4,11 @@ import { turnIsOver } from "../turns.ts";
 import type { Allowance } from "./allowance.ts";
 import { csvLines } from "./columns.ts";
 import { widthOf, type Entry } from "./entry.ts";
-import { jsonPieces } from "./json.ts";
+import { JsonWriter } from "./json.ts";
 
 const LINES_PER_PIECE = 1000;
+/** Text takes more memory than numbers do, so no more than this is written before its client asks for it. */
+const MOST_CELLS_AHEAD = 2_000_000;
 
 function* pointsOf(cells: Float64Array, query: Query): Generator<(number | string)[]> {
   for (let cell = 0, width = widthOf(query); cell < cells.length; cell += width) {
@@ -15,10 +17,15 @@ function* pointsOf(cells: Float64Array, query: Query): Generator<(number | strin
   }
 }
 
-function* csvPieces(entries: readonly Entry[], query: Query): Generator<Buffer> {
-  const answer = entries.map(({ head, cells }) => ({ ...head, points: pointsOf(cells, query) }));
+async function csvPieces(entries: AsyncIterable<Entry>, query: Query): Promise<Generator<Buffer>> {
+  const answer = [];
+  for await (const { head, cells } of entries) answer.push({ ...head, points: pointsOf(cells, query) });
+  return inPieces(csvLines(answer, query.bands));
+}
+
+function* inPieces(all: Iterable<string>): Generator<Buffer> {
   let lines: string[] = [];
-  for (const line of csvLines(answer, query.bands)) {
+  for (const line of all) {
     if (lines.length === LINES_PER_PIECE) {
       yield Buffer.from(lines.join(""));
       lines = [];
@@ -28,14 +35,43 @@ function* csvPieces(entries: readonly Entry[], query: Query): Generator<Buffer> 
   yield Buffer.from(lines.join(""));
 }
 
-/** Writes an answer out as fast as its client reads it, and then releases the allowance. */
-export function respond(
-  entries: readonly Entry[],
+/** It writes the first entries as they come, while a second thread may still be gathering the others. */
+async function jsonPieces(
+  entries: AsyncIterable<Entry>,
+  query: Query,
+  allowance: Allowance,
+): Promise<Generator<Buffer>> {
+  const writer = new JsonWriter(query);
+  const written: Buffer[] = [];
+  const rest: Entry[] = [];
+  let cells = 0;
+  for await (const entry of entries) {
+    if ((cells += entry.cells.length) > MOST_CELLS_AHEAD) rest.push(entry);
+    else {
+      for (const piece of writer.add(entry)) {
+        written.push(piece);
+        if (turnIsOver()) await allowance.pause();
+      }
+    }
+  }
+  return (function* () {
+    yield* written;
+    for (const entry of rest) yield* writer.add(entry);
+    yield writer.end();
+  })();
+}
+
+/**
+ * Waits for every entry, since any may bring a refusal. Then it sends the answer as fast as its client reads it, and
+ * releases the allowance.
+ */
+export async function respond(
+  entries: AsyncIterable<Entry>,
   query: Query,
   format: "json" | "csv",
   allowance: Allowance,
-): Response {
-  const pieces = format === "csv" ? csvPieces(entries, query) : jsonPieces(entries, query);
+): Promise<Response> {
+  const pieces = await (format === "csv" ? csvPieces(entries, query) : jsonPieces(entries, query, allowance));
   const headers: Record<string, string> =
     format === "csv"
       ? {
