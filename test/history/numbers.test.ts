@@ -173,3 +173,19 @@ test.each([
   expect(changed).toEqual([]);
   expect(bits).toBeLessThan(mostBits);
 });
+
+test("any bytes give numbers or a RangeError, without a write outside the column", () => {
+  const bytes = fc.uint8Array({ minLength: 8, maxLength: 200, size: "max" });
+  fc.assert(
+    fc.property(bytes, fc.integer({ min: 1, max: 40 }), (garbage, count) => {
+      const numbers = new Float64Array(count + 1).fill(7);
+      try {
+        readNumbers(new BitReader(garbage), numbers, count);
+      } catch (error) {
+        if (!(error instanceof RangeError)) throw error;
+      }
+      expect(numbers[count]).toBe(7);
+    }),
+    { seed: 1, numRuns: 20_000 },
+  );
+});

@@ -3,6 +3,8 @@ import { unzigzag, zigzag } from "../../../shared/wire/bytes.ts";
 const WORD = 2 ** 32;
 /** The most bits that fit a 32-bit word beside a partial byte. */
 export const STRIDE = 24;
+/** More than the longest segment has, or the longest merge. */
+const MOST_ROWS = 2 ** 21;
 
 /** How many bits a whole number from 0 to 2^53 takes. */
 export function bitLength(value: number): number {
@@ -151,6 +153,13 @@ export class BitReader {
     if (width < 0 || lead + width > STRIDE) return POWERS_OF_TWO[width]! + this.bits(width);
     this.at += width;
     return (1 << width) | ((word >> lead) & ((1 << width) - 1));
+  }
+
+  /** How many of something follow. A few bits can claim any number, so it throws past `most`. */
+  count(most = MOST_ROWS): number {
+    const count = this.sized();
+    if (count <= most) return count;
+    throw new RangeError("it has too many numbers");
   }
 
   signed(): number {

@@ -98,7 +98,7 @@ export function readColumn(chunk: Envelope, firstItem: number, read: readonly Co
   }
   // Adding 0 turns -0 into the 0 that agents send.
   for (let row = 0, last = values[0]!; row < count; last = values[row++]!) deltas[row] = values[row]! - last + 0;
-  const found = reader.sized();
+  const found = reader.count(count);
   if (found === 0) return;
   const [runs, odd] = [runsFor(found), oddFor(found)];
   readIntegers(reader, runs, found);

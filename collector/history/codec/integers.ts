@@ -167,6 +167,7 @@ export function writeConstant(writer: BitWriter, number: number, count: number):
 export function readIntegers(reader: BitReader, column: Float64Array, count: number, guide?: Float64Array): void {
   if (count === 1) return void (column[0] = reader.signed());
   const order = reader.bits(2);
+  if (order > count) throw new RangeError("it has too many numbers");
   for (let first = 0; first < order; first++) column[first] = reader.signed();
   const centre = reader.signed();
   const factor = reader.sized();
@@ -179,13 +180,15 @@ export function readIntegers(reader: BitReader, column: Float64Array, count: num
     for (let row = order; row < count; row++) column[row] = centre + column[row]! * factor;
   } else if (form & 2) {
     column.fill(centre, order, count);
-    const written = reader.sized();
+    const written = reader.count(count);
     const [runs, others] = [runsFor(written), othersFor(written)];
     readCodes(reader, runs, 0, written, AS_WRITTEN);
     readCodes(reader, others, 0, written, AS_WRITTEN);
     for (let at = 0, row = order - 1; at < written; at++) {
       const code = others[at]! + 1;
-      column[(row += 1 + (runs[at]! | 0))] = centre + (signed ? unzigzag(code) : code) * factor;
+      row += 1 + (runs[at]! | 0);
+      if (row >= count) throw new RangeError("its gaps do not fit its rows");
+      column[row] = centre + (signed ? unzigzag(code) : code) * factor;
     }
   } else if (factor !== 0) {
     readCodes(reader, column, order, count, { centre, factor, signed, isSummed: sums-- > 0 });

@@ -181,12 +181,16 @@ export function writeNumbers(writer: BitWriter, numbers: Float64Array, count: nu
 
 /** Fills the first `count` numbers. */
 export function readNumbers(reader: BitReader, numbers: Float64Array, count: number, guide?: Float64Array): void {
-  const runCount = reader.sized();
+  const runCount = reader.count(count + 1);
   if (runCount === 0) return readPresent(reader, numbers, count, guide);
   const [present, runs] = [presentFor(count), runsFor(runCount)];
   readIntegers(reader, runs, runCount);
-  let kept = 0;
-  for (let run = 0; run < runCount; run += 2) kept += runs[run]!;
+  let [kept, all] = [0, 0];
+  for (let run = 0; run < runCount; run++) {
+    all += runs[run]! >= 0 ? runs[run]! : NaN;
+    if (run % 2 === 0) kept += runs[run]!;
+  }
+  if (all !== count) throw new RangeError("its gaps do not fit its rows");
   if (kept > 0) readPresent(reader, present, kept);
   for (let run = 0, row = 0, next = 0; run < runCount; run++) {
     for (const end = row + runs[run]!; row < end; row++) numbers[row] = run % 2 === 1 ? NaN : present[next++]!;

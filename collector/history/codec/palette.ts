@@ -50,8 +50,7 @@ export function writePalette(writer: BitWriter, { numbers, places }: Palette, co
 }
 
 export function readPalette(reader: BitReader, column: Float64Array, count: number): void {
-  const length = reader.sized();
-  if (!(length <= count)) throw new RangeError("it has too many codes");
+  const length = reader.count(count);
   const numbers = sortedFor(length);
   readNumbers(reader, numbers, length);
   readNumbers(reader, column, count);

@@ -40,7 +40,7 @@ function readTimes(reader: BitReader, space: Space): Float64Array {
 }
 
 function readCopy(reader: BitReader, space: Space): Float64Array {
-  const numbers = space.take(reader.sized());
+  const numbers = space.take(reader.count());
   readIntegers(reader, numbers, numbers.length);
   return numbers;
 }

@@ -29,9 +29,8 @@ const entries = new Int32Array(1 << LONGEST_CODE);
 const wholes = new Float64Array(1 << LONGEST_CODE);
 
 function readSymbols(reader: BitReader): number {
-  const ranges = reader.sized();
-  const symbols = ranges + reader.sized();
-  if (!(symbols <= MOST_SYMBOLS)) throw new RangeError("it has too many codes");
+  const ranges = reader.count(MOST_SYMBOLS);
+  const symbols = ranges + reader.count(MOST_SYMBOLS - ranges);
   for (let symbol = 0, range = -1, single = -1; symbol < symbols; symbol++) {
     if (symbol < ranges) range += 1 + reader.sized();
     else single += 1 + reader.sized();

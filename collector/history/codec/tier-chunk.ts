@@ -123,7 +123,7 @@ export function readTierChunk(
     if (!takes(id)) continue;
     if (shared !== cadence) {
       chunk.seek((cadence = shared));
-      count = reader.sized();
+      count = reader.count();
       readIntegers(reader, stepsFor(count), count);
       readIntegers(reader, countsFor(count), count);
     }
