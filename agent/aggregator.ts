@@ -22,6 +22,9 @@ const MOST_UNSENT_BYTES = 1024 * 1024;
 /** The collector tells successors of each new ranking itself. Other members need it only roughly. */
 const RETELL_MS = 60_000;
 
+/** Aggregators whose clocks agree send together, so the collector wakes once for all. Timers may fire a little early. */
+const untilNext = (periodMs: number): number => periodMs + 1 - (Date.now() % periodMs);
+
 interface Member {
   node: NodeId;
   socket: WebSocket;
@@ -187,7 +190,7 @@ export class Aggregator {
     this.#parcels.push(parcel);
     this.#parcelBytes += size;
     if (urgent) setImmediate(() => this.#flush());
-    else this.#timer ??= setTimeout(() => this.#flush(), this.watched ? WATCHED_BATCH_MS : BATCH_MS);
+    else this.#timer ??= setTimeout(() => this.#flush(), untilNext(this.watched ? WATCHED_BATCH_MS : BATCH_MS));
   }
 
   #flush(): void {
