@@ -12,6 +12,14 @@ export interface SeriesRows {
 /** Writes a fact's readings into `into`, from the rows that begin at `first`. */
 export type ComputeRows = (series: SeriesRows, elapsedMs: Float64Array, first: number, into: Float64Array) => void;
 
+/** For a fact that is its series' value, divided by `unit`. */
+export function valueRows(unit = 1): ComputeRows {
+  return ({ values }, _, first, into) => {
+    if (unit === 1) into.set(values.subarray(first, first + into.length));
+    else for (let at = 0; at < into.length; at++) into[at] = values[first + at]! / unit;
+  };
+}
+
 /** One fact of one thing on a node, such as how full /home is. */
 export interface FactInstance {
   /** Such as `{ mount: "/home" }`; empty for a fact that a node has once. */

@@ -1,7 +1,7 @@
 // What scrapes, textfiles, plugins and modules report. A series keeps its own name and labels, and gets those below.
 import type { Labels } from "../node.ts";
 import type { Series } from "../series.ts";
-import type { Fact } from "./fact.ts";
+import { valueRows, type Fact } from "./fact.ts";
 
 export const METRICS_PROBE = "metrics";
 /** The name of the check that read it. */
@@ -51,6 +51,7 @@ function paramsOf(series: Series): Labels {
 }
 
 function metricFact(name: string, ofRates: boolean, description: string): Fact {
+  const computeRows = valueRows();
   return {
     name,
     type: "number",
@@ -65,6 +66,7 @@ function metricFact(name: string, ofRates: boolean, description: string): Fact {
           params: paramsOf(series),
           places: [index],
           compute: ({ values }) => values[index]!,
+          computeRows,
           read: ({ values }) => (Number.isFinite(values[index]) ? values[index] : undefined),
         };
       }),

@@ -1,4 +1,4 @@
-import type { Fact, FactDescription, FactValue } from "./fact.ts";
+import { valueRows, type ComputeRows, type Fact, type FactDescription, type FactValue } from "./fact.ts";
 
 /** A state travels and is stored as its place in this list, so new ones go at the end. */
 export const SERVICE_STATES = [
@@ -36,6 +36,7 @@ function namedFact(
   series: typeof SERVICE_SERIES | CheckSeries,
   derive: (value: number) => FactValue | undefined,
   about: FactDescription,
+  computeRows?: ComputeRows,
 ): Fact {
   return {
     ...about,
@@ -47,10 +48,16 @@ function namedFact(
         return {
           params: { name: labels.name },
           places: [index],
+          computeRows,
           read: ({ values }) => (Number.isNaN(values[index]) ? undefined : derive(values[index]!)),
         };
       }),
   };
+}
+
+/** A number that a check reports in parts of its `unit`. */
+function checkNumber(series: CheckSeries, unit: number, about: FactDescription): Fact {
+  return namedFact("checks", series, (value) => value / unit, about, valueRows(unit));
 }
 
 function isUp(code: number): boolean | undefined {
@@ -85,25 +92,25 @@ export const serviceFacts: readonly Fact[] = [
     description: "How the check's last attempt went; unknown if the check itself is broken",
     values: CHECK_STATES,
   }),
-  namedFact("checks", "check_certificate_s", (value) => value / 86_400, {
+  checkNumber("check_certificate_s", 86_400, {
     name: "check.certificateDaysLeft",
     type: "number",
     unit: "",
     description: "Days until the first certificate of the chain expires; negative once it has",
   }),
-  namedFact("checks", "check_certificate_permille", (value) => value / 10, {
+  checkNumber("check_certificate_permille", 10, {
     name: "check.certificateLeftPercent",
     type: "number",
     unit: "percent",
     description: "The share of that certificate's life that is left",
   }),
-  namedFact("checks", "check_latency_us", (value) => value / 1e6, {
+  checkNumber("check_latency_us", 1e6, {
     name: "check.latencySeconds",
     type: "number",
     unit: "seconds",
     description: "How long the check's last answer took; no value if none came",
   }),
-  namedFact("checks", "check_status", (value) => value, {
+  checkNumber("check_status", 1, {
     name: "check.status",
     type: "number",
     unit: "",

@@ -34,19 +34,19 @@ export async function run(): Promise<Row[]> {
   const folder = mkdtempSync(join(tmpdir(), "wakeherd-bench-"));
   const end = new Date().setUTCMinutes(0, 0, 0);
   try {
+    const recording = inOwnProcess<Recording>(part("data"), "record", ...pace);
     // Nothing is timed in these, so they run side by side.
     const [generated, recorded] = await Promise.all([
       inClosedNetwork<Row[]>(part("disk"), "compareGenerated", files).then(async (rows) => {
         await inClosedNetwork(part("queries"), "loadPrometheus", folder, end);
         return rows;
       }),
-      inOwnProcess<Recording>(part("data"), "record", ...pace).then((recording) =>
-        inClosedNetwork<Row[]>(part("disk"), "compareRecorded", recording),
-      ),
+      recording.then((segments) => inClosedNetwork<Row[]>(part("disk"), "compareRecorded", segments)),
     ]);
     const queries = await inClosedNetwork<Row[]>(part("queries"), "compareQueries", folder, end);
+    const others = await inClosedNetwork<Row[]>(part("queries"), "compareOtherQueries", folder, end, await recording);
     const year = await inClosedNetwork<Row[]>(part("year"), "measureYear", folder);
-    return [...generated, ...recorded, ...queries, ...year, forecastRow()];
+    return [...generated, ...recorded, ...queries, ...others, ...year, forecastRow()];
   } finally {
     rmSync(folder, { recursive: true });
   }
