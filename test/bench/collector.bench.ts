@@ -49,6 +49,8 @@ export async function measure(): Promise<Row[]> {
       );
       if ((await collector.wrongReadings()) > 0) throw new Error(`the collector lost readings, ${way}`);
     }
+    // They end with the namespace, and must not see their folder go before that.
+    for (const { pid } of [victoria, prometheus]) process.kill(pid, "SIGSTOP");
     return rows;
   } finally {
     await Promise.all(ours.map((collector) => collector.end()));
