@@ -6,7 +6,11 @@ export interface Item {
   readonly loaded: LoadedRule;
   /** Whether every present instance needs judging, and which do in any case. */
   all: boolean;
-  instances: Set<string> | undefined;
+  instances: string[] | undefined;
+}
+
+function followsLast({ loaded }: Item, index: number, items: readonly Item[]): boolean {
+  return index === 0 || items[index - 1]!.loaded.order < loaded.order;
 }
 
 /** The rules that one frame has woken. They are judged once all of its samples are in, and each only once. */
@@ -19,8 +23,10 @@ export class Agenda implements NodeWaker {
   }
 
   wake({ loaded, instance: named }: Use, instance: string): void {
-    if (named === undefined) (this.#itemOf(loaded).instances ??= new Set()).add(instance);
-    else this.wakeRule(loaded);
+    const item = this.#itemOf(loaded);
+    if (named !== undefined) item.all = true;
+    else if (item.instances) item.instances.push(instance);
+    else item.instances = [instance];
   }
 
   wakeRule(loaded: LoadedRule): void {
@@ -35,8 +41,11 @@ export class Agenda implements NodeWaker {
   take(): Item[] {
     const items = this.#items;
     this.#items = [];
-    for (const { loaded } of items) this.#byOrder[loaded.order] = undefined;
-    return items.length > 1 ? items.sort((a, b) => a.loaded.order - b.loaded.order) : items;
+    for (const item of items) {
+      this.#byOrder[item.loaded.order] = undefined;
+      if (item.instances && item.instances.length > 1) item.instances = [...new Set(item.instances)];
+    }
+    return items.every(followsLast) ? items : items.sort((a, b) => a.loaded.order - b.loaded.order);
   }
 
   #itemOf(loaded: LoadedRule): Item {

@@ -1,8 +1,9 @@
 import type { Alert, Evidence } from "../alert.ts";
 import { formatDuration } from "../duration.ts";
 import { heldMs } from "./hold.ts";
-import { alertKey, weighed } from "./ledger.ts";
+import { weighed } from "./ledger.ts";
 import { evidenceOf, formatFact, formatValue } from "./message.ts";
+import { namingOf } from "./naming.ts";
 import { NodeSubject } from "./node-subject.ts";
 import type { Condition, Input, Rule } from "./rule.ts";
 import type { OpenAlert, Subject } from "./subject.ts";
@@ -51,11 +52,12 @@ function reasonFor(rule: Rule, open: OpenAlert | undefined, holds: Truth, now: n
 }
 
 async function explainInstance(rule: Rule, subject: Subject, instance: string, now: number): Promise<Explanation> {
-  const open = subject.open.get(alertKey(rule, subject, instance));
+  const { slot, params } = namingOf(rule, instance);
+  const open = subject.open.get(slot);
   const read = rule.inputs.map((input) => subject.read(input, instance, now));
   const readings = weighed(read, open);
   const facts = rule.inputs.map((input, index) => ({
-    ...evidenceOf(input, instance, read[index]),
+    ...evidenceOf(input, params[index]!, read[index]),
     missing: whyMissing(input, read[index], subject),
   }));
   const valueAt = (index: number): string => formatValue(facts[index]!.value, rule.inputs[index]!.unit);

@@ -1,8 +1,8 @@
 import type { Alert, AlertEnding } from "../alert.ts";
-import type { Labels } from "../node.ts";
 import { advance, heldMs, restoredHold, type Hold } from "./hold.ts";
 import { evidenceOf, messageFor } from "./message.ts";
-import { EVERY_INSTANCE, fingerprint, type Rule } from "./rule.ts";
+import { namingOf } from "./naming.ts";
+import { fingerprint, type Rule } from "./rule.ts";
 import { planFor } from "./steps.ts";
 import type { OpenAlert, Subject } from "./subject.ts";
 import { ABSENT, type Reading, type Verdict } from "./verdict.ts";
@@ -42,15 +42,6 @@ export function weighed(readings: readonly Reading[], open: OpenAlert | undefine
   return readings.map((reading, index) => (reading === ABSENT && !isExcused(index) ? undefined : reading));
 }
 
-/** The open instance, or else the one that all of a rule's facts name. */
-function instanceOf({ param, inputs }: Rule, instance: string): Labels {
-  if (param) return { [param]: instance };
-  const [first, ...others] = inputs.flatMap((input) => (input.kind === "probe" && input.param ? input : []));
-  if (!first || first.instance === EVERY_INSTANCE || others.some((other) => other.instance !== first.instance))
-    return {};
-  return { [first.param!]: first.instance! };
-}
-
 /** Turns verdicts into alerts. */
 export class Ledger {
   /** The subjects that have open alerts. */
@@ -66,7 +57,7 @@ export class Ledger {
   /** Returns a promise only if it has to wait for the engine. */
   enter(observation: Observation): Promise<void> | undefined {
     const { loaded, subject, instance, readings } = observation;
-    const open = subject.open.size > 0 ? subject.open.get(alertKey(loaded.rule, subject, instance)) : undefined;
+    const open = subject.open.size > 0 ? subject.open.get(namingOf(loaded.rule, instance).slot) : undefined;
     const verdict = loaded.judge.verdict(weighed(readings, open));
     if (verdict instanceof Promise) return verdict.then((known) => this.#apply(observation, open, known));
     this.#apply(observation, open, verdict);
@@ -93,9 +84,9 @@ export class Ledger {
   holds(now: number): Record<string, number> {
     const holds: Record<string, number> = {};
     for (const { open } of this.subjects) {
-      for (const [key, { hold }] of open) {
+      for (const { alert, hold } of open.values()) {
         const ms = heldMs(hold, now);
-        if (ms !== undefined) holds[key] = Math.floor(ms);
+        if (ms !== undefined) holds[alert.key] = Math.floor(ms);
       }
     }
     return holds;
@@ -128,26 +119,27 @@ export class Ledger {
     this.#sink.put((open.alert = { ...open.alert, level, plan, state: open.hold.state }));
   }
 
-  end(subject: Subject, { alert }: OpenAlert, ending: AlertEnding): void {
-    subject.open.delete(alert.key);
+  end(subject: Subject, { loaded, instance, alert }: OpenAlert, ending: AlertEnding): void {
+    subject.open.delete(namingOf(loaded.rule, instance).slot);
     if (subject.open.size === 0) this.subjects.delete(subject);
     this.#sink.end(alert.key, ending);
   }
 
   /** Withdraws the unknown alerts that no data will ever settle, and returns the others, to be judged again. */
   sweep(subject: Subject, now: number): OpenAlert[] {
-    return [...subject.open.values()].filter((open) => {
-      if (open.hold.state !== "unknown") return false;
+    const unsettled: OpenAlert[] = [];
+    for (const open of subject.open.values()) {
+      if (open.hold.state !== "unknown") continue;
       const since = open.hold.fired ? open.goneAt : open.unknownAt;
-      if (since === undefined || now - since < GONE_AFTER_MS) return true;
-      this.end(subject, open, "withdrawn");
-      return false;
-    });
+      if (since === undefined || now - since < GONE_AFTER_MS) unsettled.push(open);
+      else this.end(subject, open, "withdrawn");
+    }
+    return unsettled;
   }
 
   #add(subject: Subject, open: OpenAlert): void {
-    subject.open.set(open.alert.key, open);
-    this.subjects.add(subject);
+    if (subject.open.size === 0) this.subjects.add(subject);
+    subject.open.set(namingOf(open.loaded.rule, open.instance).slot, open);
   }
 
   #apply(observation: Observation, open: OpenAlert | undefined, verdict: Verdict): void {
@@ -183,19 +175,21 @@ export class Ledger {
   /** The alert as it stands while its conditions hold. */
   #alert({ loaded: { rule }, subject, instance, readings, now }: Observation, hold: Hold, open?: OpenAlert): Alert {
     const about = subject.about();
-    const evidence = rule.inputs.map((input, index) => evidenceOf(input, instance, readings[index]));
+    const naming = namingOf(rule, instance);
+    const evidence = rule.inputs.map((input, index) => evidenceOf(input, naming.params[index]!, readings[index]));
     const time = this.#unixTime(now);
     const startsOver = !open || (open.hold.state === "unknown" && !open.hold.fired && (hold.from ?? now) === now);
     return {
-      key: alertKey(rule, subject, instance),
+      key: open?.alert.key ?? alertKey(rule, subject, instance),
       rule: rule.name,
-      instance: instanceOf(rule, instance),
-      ...about.address,
+      instance: about.address.instance ?? naming.instance,
+      node: about.address.node,
+      domain: about.address.domain,
       level: rule.level,
       state: hold.state,
       since: startsOver ? time : open.alert.since,
       firedAt: open?.alert.firedAt ?? (hold.fired ? time : undefined),
-      message: messageFor(rule, about, evidence),
+      message: messageFor(rule, about, evidence, naming.facts),
       evidence,
       plan: planFor(rule, instance, about.offer),
     };

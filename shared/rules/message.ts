@@ -5,6 +5,7 @@ import { comparisonsIn, type Input, type Rule } from "./rule.ts";
 
 const PLACEHOLDER = /\{([A-Za-z][\w.-]*)\}/g;
 const LABEL_PREFIX = "labels.";
+const MOST_QUOTED = 5;
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 
 /** What an alert is about, in the words that a message can quote. */
@@ -28,8 +29,15 @@ export function isPlaceholder(word: string, rule: Rule): boolean {
   return word.startsWith(LABEL_PREFIX) || placeholdersOf(rule).includes(word);
 }
 
+/** Three digits, or a whole number. */
 function formatNumber(value: number): string {
-  return String(Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+  const size = Math.abs(value);
+  if (size >= 100) return String(Math.round(value));
+  const scale = size >= 10 ? 10 : size >= 1 ? 100 : 1000;
+  const scaled = value * scale;
+  // Arithmetic is much quicker than `toPrecision`, but its own rounding can make a tie of what is none.
+  const isPlain = size >= 0.1 && Math.abs(scaled % 1) !== 0.5;
+  return String(isPlain ? Math.round(scaled) / scale : Number(value.toPrecision(3)));
 }
 
 export function formatValue(value: Evidence["value"], unit: string): string {
@@ -48,17 +56,16 @@ export function formatFact({ fact, params }: Pick<Evidence, "fact" | "params">):
   return pairs.length > 0 ? `${fact} (${pairs.join(", ")})` : fact;
 }
 
-export function evidenceOf(input: Input, instance: string, reading: unknown): Evidence {
+export function paramsOf(input: Input, instance: string): Labels {
   const isOpen = input.kind === "probe" && input.instance === undefined;
-  const params = isOpen ? { [input.param!]: instance, ...input.params } : input.params;
+  return isOpen ? { [input.param!]: instance, ...input.params } : input.params;
+}
+
+export function evidenceOf({ fact }: Input, params: Labels, reading: unknown): Evidence {
   if (typeof reading === "number" || typeof reading === "boolean" || typeof reading === "string") {
-    return { fact: input.fact, params, value: reading };
+    return { fact, params, value: reading };
   }
-  return {
-    fact: input.fact,
-    params,
-    value: typeof reading === "object" ? JSON.stringify(reading).slice(0, 200) : null,
-  };
+  return { fact, params, value: typeof reading === "object" ? JSON.stringify(reading).slice(0, 200) : null };
 }
 
 const compared = new WeakMap<Rule, number[]>();
@@ -71,15 +78,22 @@ function comparedIn(rule: Rule): number[] {
   return inputs;
 }
 
-/** An alert's message. `evidence` is in the order of the rule's inputs. */
-export function messageFor(rule: Rule, topic: Topic, evidence: readonly Evidence[]): string {
-  const valueAt = (index: number): string => formatValue(evidence[index]!.value, rule.inputs[index]!.unit);
-  if (rule.message === undefined) {
-    const known = comparedIn(rule)
-      .filter((index) => evidence[index]!.value !== null)
-      .slice(0, 5);
-    return `${topic.name}: ${known.map((index) => `${formatFact(evidence[index]!)} is ${valueAt(index)}`).join(", ")}`;
+function plainMessage(rule: Rule, topic: Topic, evidence: readonly Evidence[], facts: readonly string[]): string {
+  let message = `${topic.name}: `;
+  let quoted = 0;
+  for (const index of comparedIn(rule)) {
+    const { value } = evidence[index]!;
+    if (value === null) continue;
+    message += `${quoted > 0 ? ", " : ""}${facts[index]} is ${formatValue(value, rule.inputs[index]!.unit)}`;
+    if (++quoted === MOST_QUOTED) break;
   }
+  return message;
+}
+
+/** An alert's message. `evidence` and `facts`, which are from `formatFact`, are in the order of the rule's inputs. */
+export function messageFor(rule: Rule, topic: Topic, evidence: readonly Evidence[], facts: readonly string[]): string {
+  if (rule.message === undefined) return plainMessage(rule, topic, evidence, facts);
+  const valueAt = (index: number): string => formatValue(evidence[index]!.value, rule.inputs[index]!.unit);
   const words = new Map([
     ["node", topic.name],
     ["domain", topic.domain],

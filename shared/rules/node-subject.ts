@@ -11,10 +11,23 @@ import { ABSENT, type Reading } from "./verdict.ts";
 import type { Tap } from "./wiring.ts";
 
 const RENEW_WITHIN_MS = 1500;
+const ONLY_INSTANCE = [""];
 
 /** Told, besides, of rules that must be judged for all their instances. */
 export interface NodeWaker extends Waker {
   wakeProbe(probe: string, profile: Profile): void;
+}
+
+/** Where a probe's feed is, or would be added. A closure in its caller would cost an allocation for every sample. */
+function placeOf(probe: string, feeds: readonly Feed[]): number {
+  let index = 0;
+  while (index < feeds.length && feeds[index]!.layout.probe !== probe) index++;
+  return index;
+}
+
+function valuesAt(feed: Feed, taps: Iterable<Tap>): Reading {
+  const values = Array.from(taps, (tap) => feed.valueAt(tap));
+  return values.includes(undefined) ? undefined : values;
 }
 
 /** One node's facts as rules see them. */
@@ -51,7 +64,10 @@ export class NodeSubject implements Subject {
   /** They follow a new assignment when they are next needed, so that a reload need not rebuild a whole fleet's at once. */
   get feeds(): Feed[] {
     const { profile } = this.assignment;
-    if (profile === this.#wiredFor) return this.#feeds;
+    return profile === this.#wiredFor ? this.#feeds : this.#rewire(profile);
+  }
+
+  #rewire(profile: Profile): Feed[] {
     this.#wiredFor = profile;
     this.#feeds = this.#feeds.map((feed) => new Feed(feed.layout, profile.wiring(feed.layout), feed));
     Feed.pack(this.#feeds);
@@ -59,8 +75,8 @@ export class NodeSubject implements Subject {
   }
 
   feedOf(probe: string): Feed | undefined {
-    for (const feed of this.feeds) if (feed.layout.probe === probe) return feed;
-    return undefined;
+    const { feeds } = this;
+    return feeds[placeOf(probe, feeds)];
   }
 
   /** Says whether a layout has changed. */
@@ -72,8 +88,7 @@ export class NodeSubject implements Subject {
     for (const sample of samples) {
       const { layout } = sample;
       if (++index >= feeds.length || feeds[index]!.layout !== layout) {
-        index = feeds.findIndex((feed) => feed.layout.probe === layout.probe);
-        if (index < 0) index = feeds.length;
+        index = placeOf(layout.probe, feeds);
         if (feeds[index]?.layout !== layout) {
           const before = feeds[index];
           feeds[index] = new Feed(layout, this.profile.wiring(layout), before);
@@ -103,16 +118,16 @@ export class NodeSubject implements Subject {
     }
   }
 
-  /** The instances for which a rule is judged here, added to `instances`. */
-  instancesOf({ name, param, inputs }: Rule, instances?: Set<string>): Iterable<string> {
-    if (!param) return [""];
-    instances ??= new Set();
+  /** The instances for which a rule is judged here, after those that are `known`. */
+  instancesOf({ name, param, inputs }: Rule, known: readonly string[] = []): readonly string[] {
+    if (!param) return ONLY_INSTANCE;
+    const instances = new Set(known);
     for (const input of inputs) {
       if (input.kind !== "probe" || input.instance !== undefined) continue;
       for (const instance of this.#tapsOf(input)?.keys() ?? []) instances.add(instance);
     }
     for (const open of this.open.values()) if (open.loaded.rule.name === name) instances.add(open.instance);
-    return instances;
+    return [...instances];
   }
 
   read(input: Input, instance: string, now: number): Reading {
@@ -150,10 +165,11 @@ export class NodeSubject implements Subject {
     if (instance !== EVERY_INSTANCE) {
       const tap = taps?.get(instance);
       if (tap) return feed.valueAt(tap);
-    } else if (taps?.size) {
-      const values = Array.from(taps.values(), (tap) => feed.valueAt(tap));
-      return values.includes(undefined) ? undefined : values;
-    }
+    } else if (taps?.size) return valuesAt(feed, taps.values());
+    return this.#withoutReading(input, instance);
+  }
+
+  #withoutReading(input: ProbeInput, instance: string): Reading {
     const isBroken = this.node.health.some(({ probe, status }) => probe === input.probe && status === "error");
     return isBroken || this.#offers(input.probe, instance) ? undefined : ABSENT;
   }

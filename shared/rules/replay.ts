@@ -18,6 +18,8 @@ export interface Transition {
   actions: readonly Step[];
 }
 
+const NO_STEPS: readonly Step[] = [];
+
 /** Rules on a clock that the caller moves, with a record of what fired and ended. */
 export class Replay {
   readonly evaluator: Evaluator;
@@ -62,7 +64,7 @@ export class Replay {
 
   #record({ rule, node, level, instance, message, plan, firedAt }: Alert, state: Transition["state"]): void {
     if (firedAt === undefined) return;
-    const actions = state === "firing" ? (plan?.steps ?? []) : [];
+    const actions = state === "firing" ? (plan?.steps ?? NO_STEPS) : NO_STEPS;
     this.transitions.push({ rule, time: this.#now, state, node, level, instance, message, actions });
   }
 }

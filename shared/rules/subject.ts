@@ -30,6 +30,7 @@ export interface About extends Topic {
 /** What rules are judged for: a node, or a group of nodes. */
 export interface Subject {
   readonly id: string;
+  /** By the slot of their naming. */
   readonly open: Map<string, OpenAlert>;
   /** When the first of its pending alerts will have held long enough. */
   dueAt: number;
