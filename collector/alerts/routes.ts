@@ -17,6 +17,7 @@ import { route, type Route } from "../api/routes.ts";
 import type { Core } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
 import { nextTurn, turnIsOver } from "../history/turns.ts";
+import { mapInLots } from "../lots.ts";
 import { alertJson, alertSchema } from "./alert-json.ts";
 import type { PastSamples } from "./past.ts";
 import { replayHistory } from "./replay-history.ts";
@@ -98,15 +99,15 @@ export function ruleRoutes(core: Core, folder: RuleFolder, evaluator: Evaluator,
       handle({ query: { nodes, all } }) {
         const ids =
           nodes === undefined ? undefined : new Set<number | undefined>(fleet.inRange(nodes).map(({ id }) => id));
-        return [...core.alerts.all()]
+        const listed = [...core.alerts.all()]
           .filter(({ level, node }) => (all || level !== "monitor") && (ids?.has(node) ?? true))
           .sort(
             (a, b) =>
               STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state) ||
               LEVELS.indexOf(b.level) - LEVELS.indexOf(a.level) ||
               a.since - b.since,
-          )
-          .map((alert) => alertJson(alert, fleet));
+          );
+        return mapInLots(listed, (alert) => alertJson(alert, fleet));
       },
     }),
     route({

@@ -9,6 +9,7 @@ import { Refusal } from "../../shared/refusal.ts";
 import type { App } from "./app.ts";
 import { STRANGER } from "./credentials.ts";
 import { acceptsGzip } from "./gzip.ts";
+import { jsonBody } from "./json-body.ts";
 import { LargeBodies } from "./large-bodies.ts";
 import { SCOPES, type Scope } from "./roles.ts";
 import { fullPath, type Caller, type Route } from "./routes.ts";
@@ -67,7 +68,7 @@ async function answer(route: Route, caller: Caller, context: Context): Promise<R
   demand(caller, route.scope);
   const result = await route.handle({ ...caller, params, query, body, request: context.req.raw });
   if (result instanceof Response) return context.newResponse(result.body, result);
-  const json = JSON.stringify(result);
+  const json = await jsonBody(result);
   context.header("content-type", "application/json");
   if (json.length < LEAST_TO_ZIP || !acceptsGzip(context.req.raw)) return context.body(json);
   context.header("content-encoding", "gzip");

@@ -3,6 +3,7 @@ import { duration } from "../../shared/config/fields.ts";
 import { route, type Route } from "../api/routes.ts";
 import { eventShape, nodeDetailShape, nodeShape, nodesShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
+import { mapInLots } from "../lots.ts";
 import { eventJson } from "./event-json.ts";
 import { nodeDetailJson, nodeJson } from "./node-json.ts";
 import { byName } from "./name-order.ts";
@@ -28,7 +29,7 @@ export function fleetRoutes({ fleet, events }: Core): Route[] {
       handle({ query: { nodes: range } }) {
         const nodes =
           range === undefined ? [...fleet.all()].sort((a, b) => byName.compare(a.name, b.name)) : fleet.inRange(range);
-        return nodes.map(nodeJson);
+        return mapInLots(nodes, nodeJson);
       },
     }),
     route({

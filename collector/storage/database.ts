@@ -6,6 +6,8 @@ import { messageOf, Refusal } from "../../shared/refusal.ts";
 export type SqlValue = string | number | null | Uint8Array;
 
 const FLUSH_DELAY_MS = 200;
+/** So many waiting changes are committed without that delay, since more at once would hold up the event loop. */
+const MOST_GATHERED = 1000;
 const RETRY_DELAY_MS = 1000;
 const ROOM_TO_SHARE_BYTES = 4_000_000;
 /** SQLite's primary codes for busy, locked, out of memory, read-only, I/O error, full and cannot open. */
@@ -122,7 +124,12 @@ export class Database {
 
   /** Commits `changes` within moments, or as soon as the disk allows. A later call with the same key replaces it. */
   writeSoon(key: string, changes: () => void): void {
+    const before = this.#waiting.size;
     this.#waiting.set(key, changes);
+    if (before < MOST_GATHERED && this.#waiting.size === MOST_GATHERED && !this.fault) {
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => this.#flushOnTimer()).unref();
+    }
     this.#timer ??= setTimeout(() => this.#flushOnTimer(), FLUSH_DELAY_MS).unref();
   }
 

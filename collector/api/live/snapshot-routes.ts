@@ -4,6 +4,7 @@ import { Refusal } from "../../../shared/refusal.ts";
 import { suggest } from "../../../shared/suggest.ts";
 import type { Core } from "../../core.ts";
 import { nodeJson, type NodeJson } from "../../fleet/node-json.ts";
+import { mapInLots } from "../../lots.ts";
 import { route, type Route } from "../routes.ts";
 import { causeRows } from "./causes-feed.ts";
 import { factIn, FactReader } from "./fact-reader.ts";
@@ -54,8 +55,9 @@ export function snapshotRoutes(core: Core, actions: ActionSource): Route[] {
         const [scene, now] = [new Scene(core, actions), performance.now()];
         const { nodes, groups } = new FleetOrder(scene).of(query, now);
         const groupNames = groups.flatMap(({ name, size }) => Array<string | null>(size).fill(name));
-        return nodes.flatMap((node, at): TableRow | [] => {
-          if (named && !named.has(node)) return [];
+        const places = [...nodes.keys()].filter((at) => named?.has(nodes[at]!) ?? true);
+        return mapInLots(places, (at): TableRow => {
+          const node = nodes[at]!;
           const more = {
             facts: rowFacts(node, readers, now),
             attention: needsAttention(node, scene),
