@@ -7,6 +7,7 @@ import { iso } from "../../shared/time-text.ts";
 import type { Warden } from "../actions/warden.ts";
 import type { Core, NoteChannel } from "../core.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { mapInLots } from "../lots.ts";
 import type { PoolNode, PoolsLink, Survey, WorkloadManager } from "../workloads/workload.ts";
 import { ordersFor, type AddressOf } from "./orders.ts";
 import type { DeploymentsSetup, Planner } from "./planner.ts";
@@ -126,8 +127,7 @@ export class LiveDeployments implements WorkloadManager {
     if (effects) this.#carryOut(effects);
     if (now >= this.#repeatAt) {
       this.#repeatAt = now + REPEAT_MS;
-      for (const site of planner.sites.values())
-        if (site.state === "up" && !effects?.ordered.has(site)) this.#tell(site);
+      this.#repeat([...planner.sites.values()].filter((site) => site.state === "up" && !effects?.ordered.has(site)));
     }
     const demand = [...planner.deployments.values()].map(({ tally }) => [tally.unplaced, tally.waits[0]]).join();
     if (effects && (wasBlind || demand !== this.#demand || effects.replicas.size + effects.sites.size > 0))
@@ -219,6 +219,13 @@ export class LiveDeployments implements WorkloadManager {
         reason,
       });
     }
+  }
+
+  /** Those that have yet to report can be a whole fleet. They get no orders, so asking them need not be part of a turn. */
+  #repeat(sites: readonly Site[]): void {
+    const unheard = sites.filter(({ heard }) => !heard);
+    for (const site of sites) if (site.heard) this.#tell(site);
+    void mapInLots(unheard, (site) => !this.#closed && !site.heard && this.#tell(site));
   }
 
   /** An order that was lost is given again only while the gate still allows it. Endpoints only say what is so. */

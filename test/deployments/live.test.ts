@@ -1,7 +1,9 @@
 import { EventEmitter } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { StandIn } from "../../collector/deployments/stand-in.ts";
 import { startDeployments } from "../../collector/deployments/start.ts";
+import { LOT_SIZE } from "../../collector/lots.ts";
 import { CGROUP_SERIES } from "../../agent/probes/system/cgroup-files.ts";
 import { unitOf } from "../../shared/deployments/notes.ts";
 import { rig, upTo } from "../actions/rig.ts";
@@ -207,4 +209,16 @@ test("it scales on its replicas' memory", async () => {
     return (await call("/a")).wanted;
   };
   expect([await wantedAt(200), await wantedAt(90)]).toEqual([4, 2]);
+});
+
+test("nodes that have yet to report are all asked again, a lot at a time", async () => {
+  const world = collector({ replicas: 0 }, { nodes: 3 * LOT_SIZE });
+  world.deaf = true;
+  world.start();
+  world.deaf = false;
+  world.reports.clear();
+  world.manager.turn();
+  expect(world.reports.size).toBe(LOT_SIZE);
+  for (let turn = 0; turn < 3; turn++) await nextTurn();
+  expect(world.reports.size).toBe(3 * LOT_SIZE);
 });
