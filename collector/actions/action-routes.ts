@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
 import { type AnyAction, describeAction } from "../../shared/action.ts";
 import { duration, hostRange } from "../../shared/config/fields.ts";
@@ -14,9 +13,6 @@ import { approve, openEntryOf, preview, reject, request } from "./requests.ts";
 const MOST_LISTED = 100_000;
 /** Requests that wait are held in memory, so a script in a loop must not pile them up without end. */
 const MOST_JOBS = 100_000;
-
-/** For more entries than this, other work gets a turn between deciding and storing, which take about as long. */
-const MOST_IN_ONE_TURN = 1000;
 
 const name = z.string().min(1).max(255);
 const ids = z
@@ -86,10 +82,8 @@ export function actionRoutes({ fleet, database, events }: Core, driver: Driver):
     until: driver.moment().now + Math.max(within, 1000),
   });
   const decided = async (entries: readonly string[]): Promise<ActionJson[]> => {
-    driver.decide();
-    // The first wait ends in this same turn of the event loop.
-    if (entries.length > MOST_IN_ONE_TURN) await setImmediate().then(() => setImmediate());
-    return journal.list({ ids: entries, limit: entries.length });
+    await driver.decideAll();
+    return journal.find(entries);
   };
   const record = (actor: string, deed: string, entries: readonly string[]): void =>
     events.record({ kind: "request", actor, message: `${actor} ${deed}`, detail: { actions: entries.slice(0, 100) } });
@@ -113,7 +107,7 @@ export function actionRoutes({ fleet, database, events }: Core, driver: Driver):
       summary: "Give entries of the action log by id",
       body: z.strictObject({ ids }),
       answer,
-      handle: ({ body, may }) => shownTo(may, journal.list({ ids: body.ids, limit: MOST_LISTED })),
+      handle: async ({ body, may }) => shownTo(may, await journal.find(body.ids)),
     }),
     route({
       method: "POST",
@@ -122,10 +116,12 @@ export function actionRoutes({ fleet, database, events }: Core, driver: Driver):
       summary: "Ask for an action on some nodes or, with dryRun, what the gate would say",
       body: requestBody,
       answer,
-      handle({ body, actor }) {
+      async handle({ body, actor }) {
+        // A request is decided after what is due, and a preview has to wait for that.
+        if (body.dryRun) await driver.decideAll();
+        else driver.decide();
         const nodes = fleet.inRange(body.nodes);
         const person = personOf(actor, body);
-        driver.decide();
         if (body.dryRun) return preview(gate, driver.moment(), nodes, body.action, person);
         if (gate.jobs.size + nodes.length > MOST_JOBS) throw new Refusal(`over ${MOST_JOBS} actions would be waiting`);
         needJournal();

@@ -7,6 +7,7 @@ export function cordonDesk(driver: Driver): CordonLine {
   const { gate } = driver;
   return {
     wishOf: (node) => wishOf(gate, node),
+    isMidway: () => !gate.undecided.isEmpty,
     connect(managers) {
       driver.managers = managers;
     },

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { CommandChannel, Core } from "../core.ts";
 import type { Managers } from "../pools/cordon-line.ts";
 import type { GateConfig } from "./config.ts";
@@ -29,6 +30,9 @@ const UNCONNECTED: Switchboard = {
   send() {},
 };
 
+/** Deciding, logging and storing so many takes about 10 ms. */
+export const JOBS_PER_TURN = 250;
+
 const UNASKED = { code: "no-manager", reason: "the workload managers have not been asked yet" };
 
 /** Gives the gate a clock, a journal and the agents, and carries out what it decides. */
@@ -42,6 +46,8 @@ export class Driver {
   readonly #listener: Listener;
   readonly #origin = Date.now() - performance.now();
   #planned = false;
+  /** The next turn, while the gate has more jobs than fit into one. */
+  #sequel: NodeJS.Immediate | undefined;
   #closed = false;
 
   constructor(core: Core, { config, timeZone, commands, awaitsManagers }: ActionOptions, listener: Listener) {
@@ -67,7 +73,7 @@ export class Driver {
 
   /** Decides as soon as the event in hand is dealt with: no timer delays it, and a burst shares one commit. */
   decideSoon(): void {
-    if (this.#planned) return;
+    if (this.#planned || this.#sequel) return;
     this.#planned = true;
     queueMicrotask(() => {
       this.#planned = false;
@@ -75,10 +81,19 @@ export class Driver {
     });
   }
 
+  /** Ends when every job that is due now has been decided on. */
+  async decideAll(): Promise<void> {
+    const isDone = this.gate.jobs.mark();
+    for (this.decide(); !isDone() && !this.#closed; this.decide()) await yieldToOthers();
+  }
+
+  /** Takes one turn, and goes on in further turns of the event loop if that is not enough. */
   decide(): void {
     if (this.#closed) return;
     const { database, alerts, events, fleet } = this.#core;
-    const effects = this.gate.decide(this.moment());
+    const effects = this.gate.decide(this.moment(), JOBS_PER_TURN);
+    clearImmediate(this.#sequel);
+    this.#sequel = effects.unfinished ? setImmediate(() => this.decide()) : undefined;
     this.journal.keep(effects);
     for (const alarm of effects.alarms) {
       if ("raise" in alarm) alerts.raise(alarm.raise);

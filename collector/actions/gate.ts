@@ -18,6 +18,7 @@ import { Stagger, STAGGER_TICK_MS } from "./stagger.ts";
 import { StormBrake } from "./storm.ts";
 import { TryBook } from "./try-book.ts";
 import { Effects, endAlarm, Turn } from "./turn.ts";
+import { Undecided } from "./undecided.ts";
 import { savedAs, type Moment, type Save, type Saved, type World } from "./world.ts";
 
 export const SWEEP_MS = 1000;
@@ -52,6 +53,7 @@ export class Gate implements Ground {
   readonly tries: TryBook;
   readonly flights: Flights;
   readonly stagger: Stagger;
+  readonly undecided: Undecided;
   readonly jobs = new Jobs();
   pause: Pause | undefined;
   readonly #run: string;
@@ -72,6 +74,7 @@ export class Gate implements Ground {
     this.tries = new TryBook(saved, save, now);
     this.flights = new Flights(this.budgets);
     this.stagger = new Stagger(world);
+    this.undecided = new Undecided(save);
     this.pause = saved.get("pause") as Pause | undefined;
     this.#run = run;
     this.#lastEntry = (saved.get("last-entry") as number | undefined) ?? 0;
@@ -84,6 +87,7 @@ export class Gate implements Ground {
       if (!world.node(node)) this.cordons.forget(node);
     }
     for (const [, job] of savedAs<Job>(saved, "job")) this.#restore(job, open, now);
+    for (const job of this.undecided.restore(saved)) this.jobs.add(job);
   }
 
   newKey(): string {
@@ -162,7 +166,8 @@ export class Gate implements Ground {
     this.#sweepAt = 0;
   }
 
-  decide(moment: Moment): Effects {
+  /** It looks at no more than `most` jobs. The others keep their places, and the effects say that it is `unfinished`. */
+  decide(moment: Moment, most = Infinity): Effects {
     const turn = this.turn(moment);
     const effects = this.#effects;
     if (moment.wall >= (this.pause?.until ?? Infinity)) {
@@ -182,7 +187,12 @@ export class Gate implements Ground {
       this.#staggerAt = moment.now + STAGGER_TICK_MS / 2;
       this.jobs.wake(this.stagger.fronts(this.jobs.staggered()));
     }
-    for (const job of this.jobs.due(() => this.flights.placesTaken < this.config.concurrency)) this.#advance(turn, job);
+    let left = most;
+    for (const job of this.jobs.due(() => this.flights.placesTaken < this.config.concurrency)) {
+      this.#advance(turn, job);
+      if (--left === 0) break;
+    }
+    effects.unfinished = left === 0;
     this.#effects = new Effects();
     return effects;
   }
@@ -203,6 +213,7 @@ export class Gate implements Ground {
   }
 
   #advance(turn: Turn, job: Job): void {
+    this.undecided.remove(job);
     if (!job.flight && admit(this, turn, job)) {
       job.flight = newFlight(job, turn.now);
       this.flights.add(job);

@@ -1,4 +1,4 @@
-import type { CommandResult, Plan, Step } from "../../shared/action.ts";
+import type { AnyAction, CommandResult, Plan, Step } from "../../shared/action.ts";
 import type { AlertEnding, Evidence } from "../../shared/alert.ts";
 import type { NodeId } from "../../shared/node.ts";
 import type { Before } from "./kinds/kind.ts";
@@ -97,6 +97,10 @@ export interface Job {
 
 export function newJob(what: Pick<Job, "id" | "node" | "nodeName" | "plan" | "cause" | "person" | "schedule">): Job {
   return { stage: 0, tries: 0, notBefore: 0, restUntil: 0, told: [], over: false, ...what };
+}
+
+export function personsJob(id: string, node: { id: NodeId; name: string }, action: AnyAction, person: Person): Job {
+  return newJob({ id, node: node.id, nodeName: node.name, plan: { steps: [action], escalation: [] }, person });
 }
 
 /** The steps of a job's next try. Past the end of the escalation, a person is told. */

@@ -13,6 +13,8 @@ export class Jobs {
   readonly #queuedPeople = new Set<Job>();
   readonly #overBudget = new Set<Job>();
   readonly #staggered = new Set<Job>();
+  /** How many have had their turn among the due. */
+  #taken = 0;
 
   get size(): number {
     return this.#all.size;
@@ -59,6 +61,12 @@ export class Jobs {
     for (const job of jobs) this.#due.add(job);
   }
 
+  /** Gives a test of whether all that are due now have had their turn, whatever has been woken since. */
+  mark(): () => boolean {
+    const last = this.#taken + this.#due.size;
+    return () => this.#taken >= last || this.#due.size === 0;
+  }
+
   staggered(): Iterable<Job> {
     return this.#staggered;
   }
@@ -92,6 +100,7 @@ export class Jobs {
       if (!line) return;
       const job = line.cursor.next().value!;
       line.set.delete(job);
+      if (line.set === this.#due) this.#taken++;
       yield job;
     }
   }

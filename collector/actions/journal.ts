@@ -1,3 +1,4 @@
+import { inLots } from "../lots.ts";
 import type { Database } from "../storage/database.ts";
 import { isOpen, type ActionJson } from "./record.ts";
 import type { Effects } from "./turn.ts";
@@ -16,6 +17,13 @@ export interface LogFilter {
   /** Unix ms. */
   since?: number;
   limit: number;
+}
+
+const byId = (a: ActionJson, b: ActionJson): number => Number(a.id) - Number(b.id);
+
+/** What an agent did on its own is logged later than it happened. Times are all in UTC, and so compare as texts. */
+function inLogOrder(a: ActionJson, b: ActionJson): number {
+  return a.time === b.time ? byId(a, b) : a.time < b.time ? -1 : 1;
 }
 
 /** The gate's state and the action log on disk. */
@@ -96,9 +104,13 @@ export class Journal {
         (!open || isOpen(entry)) &&
         Date.parse(entry.time) >= since,
     );
-    const latest = [...stored, ...waiting].sort((a, b) => Number(a.id) - Number(b.id)).slice(-limit);
-    // What an agent did on its own is logged later than it happened.
-    return latest.sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+    return [...stored, ...waiting].sort(byId).slice(-limit).sort(inLogOrder);
+  }
+
+  /** The entries of any number of ids, oldest first. */
+  async find(ids: readonly string[]): Promise<ActionJson[]> {
+    const found = await inLots(ids, (lot) => this.list({ ids: lot, limit: lot.length }));
+    return [...new Map(found.map((entry) => [entry.id, entry])).values()].sort(inLogOrder);
   }
 
   #store(entry: ActionJson): void {

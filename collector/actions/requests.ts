@@ -3,18 +3,13 @@ import { Refusal } from "../../shared/refusal.ts";
 import { callOff, objectionTo } from "./admit.ts";
 import { refuse } from "./checks.ts";
 import type { Gate } from "./gate.ts";
-import { newJob, stepsOf, type Job, type Person } from "./job.ts";
+import { newJob, personsJob, stepsOf, type Job, type Person } from "./job.ts";
 import { actionsIn } from "./kinds/list.ts";
 import type { ActionJson } from "./record.ts";
 import { Effects, Turn } from "./turn.ts";
 import type { GateNode, Moment } from "./world.ts";
 
-function jobFor(gate: Gate, node: GateNode, action: AnyAction, person: Person): Job {
-  const plan = { steps: [action], escalation: [] };
-  return newJob({ id: gate.newKey(), node: node.id, nodeName: node.name, plan, person });
-}
-
-/** A person's request. It returns the ids of the log entries, which the next `decide` fills in. */
+/** A person's request. It returns the ids of the log entries, which `decide` fills in. */
 export function request(
   gate: Gate,
   moment: Moment,
@@ -23,12 +18,14 @@ export function request(
   person: Person,
 ): string[] {
   const turn = gate.turn(moment);
-  return nodes.map((node) => {
-    const job = jobFor(gate, node, action, person);
+  const jobs = nodes.map((node) => {
+    const job = personsJob(gate.newKey(), node, action, person);
     job.entry = turn.newEntry(job, action);
     gate.jobs.add(job);
-    return job.entry.id;
+    return job;
   });
+  gate.undecided.add({ action, person, wall: moment.wall }, jobs);
+  return jobs.map(({ entry }) => entry!.id);
 }
 
 /** What some jobs would meet now, one after another. It changes nothing, and its entries are not in the log. */
@@ -60,7 +57,7 @@ export function preview(
   action: AnyAction,
   person: Person,
 ): ActionJson[] {
-  const jobs = nodes.map((node) => jobFor(gate, node, action, person));
+  const jobs = nodes.map((node) => personsJob(gate.newKey(), node, action, person));
   return rehearse(gate, moment, jobs);
 }
 

@@ -37,6 +37,8 @@ export class Effects {
   hush = false;
   /** A try has begun or ended its wait for workload managers. */
   handover = false;
+  /** More jobs may be due than the turn was allowed to look at. */
+  unfinished = false;
 }
 
 /** One round of decisions: its time, and the means to write down what was decided. */

@@ -20,6 +20,8 @@ export interface Managers {
 export interface CordonLine {
   /** What a `cordon` or `drain`, or a person's or a rule's shutdown or reboot, asks of the node. */
   wishOf(node: NodeId): Wish | undefined;
+  /** Whether a person's request has been decided for only some of its nodes so far. */
+  isMidway(): boolean;
   connect(managers: Managers): void;
   /** A manager has answered. */
   progressed(): void;

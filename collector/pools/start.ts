@@ -16,6 +16,8 @@ const HURRIED_TURN_MS = 100;
 /** Turns in a large fleet are spaced out, so that they take at most this share of the collector's time. */
 const LARGEST_SHARE = 0.02;
 const SLOWEST_TURN_MS = 10_000;
+/** So long after their last turn, the pools no longer wait for the gate to get through large requests. */
+const LONGEST_WAIT_MS = 30_000;
 
 interface PoolsOptions extends Omit<Workloads, "hurry"> {
   config: PoolsSetup;
@@ -32,6 +34,7 @@ export async function startPools(
   let timer: NodeJS.Timeout | undefined;
   /** By `performance.now()`: the soonest time for the next turn, unless it is set for then already. */
   let soonest: number | undefined;
+  let turnedAt = performance.now();
   const turnIn = (ms: number): void => {
     clearTimeout(timer);
     timer = setTimeout(turn, ms).unref();
@@ -43,6 +46,9 @@ export async function startPools(
   const turn = (): void => {
     const began = performance.now();
     soonest = undefined;
+    // A plan that knew of half of a cordon would replace those nodes by ones that are about to follow.
+    if (cordons?.isMidway() && began - turnedAt < LONGEST_WAIT_MS) return turnIn(HURRIED_TURN_MS);
+    turnedAt = began;
     void pools.turn(Date.now());
     const pause = Math.min(SLOWEST_TURN_MS, (performance.now() - began) / LARGEST_SHARE);
     soonest = performance.now() + Math.max(HURRIED_TURN_MS, pause);
