@@ -25,6 +25,7 @@ import { startDoctor } from "./doctor/start.ts";
 import { EventLog } from "./events.ts";
 import { rosterRoutes } from "./fleet/change-routes.ts";
 import { Fleet } from "./fleet/fleet.ts";
+import { Labelling } from "./fleet/labelling.ts";
 import { Roster } from "./fleet/roster.ts";
 import { fleetRoutes } from "./fleet/routes.ts";
 import { History } from "./history/history.ts";
@@ -87,6 +88,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   if (!existsSync(join(dataDir, "ca.crt"))) writeFileSync(join(dataDir, "ca.crt"), authority.certificate);
   const tokens = new JoinTokens(database);
   const roster = new Roster(core, config);
+  const labelling = new Labelling(core, roster);
 
   const intake: Intake = new Intake((segments) => history.store(segments));
   const history = new History(core, {
@@ -195,7 +197,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     issueCertificate: (names) => authority.viewCredentials(names),
     routes: [
       fleetRoutes(core),
-      rosterRoutes(core, roster, history, intake),
+      rosterRoutes(core, { roster, labelling, history, intake }),
       treeRoutes(core, tree),
       tokenRoutes(tokens, core.events, () => ({ hosts: hosts(), port: config.port, fingerprint })),
       historyRoutes(history, fleet, remote?.source),
@@ -219,6 +221,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     loginLink: () => api.loginLink(),
     async close() {
       server.close().closeAllConnections();
+      labelling.close();
       renewals.close();
       localRules.close();
       pushing.close();

@@ -10,41 +10,53 @@ import { nodeShape, nodesShape } from "../api/shapes.ts";
 import type { Core } from "../core.ts";
 import type { History } from "../history/history.ts";
 import type { Intake } from "../ingest/intake.ts";
+import { mapInLots } from "../lots.ts";
+import { Slots } from "../slots.ts";
+import type { Labelling } from "./labelling.ts";
 import { nodeJson, type NodeJson } from "./node-json.ts";
 import type { NodeRecord } from "./record.ts";
 import type { Roster } from "./roster.ts";
 
 const selection = z.strictObject({ nodes: nodesShape });
 const renaming = selection.extend({ name: z.string().transform(parsedBy(checkedNodeName)) });
-const labelling = selection.extend({
+const labelChange = selection.extend({
   set: labelsSchema.default({}),
   remove: z.array(labelKey).max(MOST_LABELS).default([]),
 });
-
-function change<Body>(
-  verb: string,
-  summary: string,
-  body: z.ZodType<Body>,
-  make: (body: Body, actor: string) => NodeJson[],
-): Route {
-  return route({
-    method: "POST",
-    path: `/nodes/${verb}`,
-    scope: "fleet",
-    summary,
-    body,
-    answer: z.array(nodeShape),
-    handle: (asked) => make(asked.body, asked.actor),
-  });
-}
 
 function alters(record: NodeRecord, fields: Partial<NodeRecord>): boolean {
   return Object.entries(fields).some(([key, value]) => !isDeepStrictEqual(record[key as keyof NodeRecord], value));
 }
 
+interface RosterParts {
+  roster: Roster;
+  labelling: Labelling;
+  history: History;
+  intake: Intake;
+}
+
 /** What an admin can do to the roster. Each route answers with the nodes that it changed. */
-export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: History, intake: Intake): Route[] {
+export function rosterRoutes({ fleet, events }: Core, { roster, labelling, history, intake }: RosterParts): Route[] {
+  /** A change of labels takes several turns of the event loop, and no other change may come between them. */
+  const oneAtATime = new Slots(1);
   const recordsIn = (range: string): NodeRecord[] => fleet.inRange(range).map(({ id }) => roster.get(id)!);
+
+  function change<Body>(
+    verb: string,
+    summary: string,
+    body: z.ZodType<Body>,
+    make: (body: Body, actor: string) => NodeJson[] | Promise<NodeJson[]>,
+  ): Route {
+    return route({
+      method: "POST",
+      path: `/nodes/${verb}`,
+      scope: "fleet",
+      summary,
+      body,
+      answer: z.array(nodeShape),
+      handle: (asked) => oneAtATime.run(async () => make(asked.body, asked.actor)),
+    });
+  }
 
   /** Those that are already as wanted are left alone, since each change is written and told to every subject. */
   function changeEach(records: NodeRecord[], change: (record: NodeRecord) => Partial<NodeRecord>): void {
@@ -93,18 +105,10 @@ export function rosterRoutes({ fleet, events }: Core, roster: Roster, history: H
       changeEach(records, () => ({ name, named: true }));
       return report(actor, records, () => `renamed ${before} to ${name}`);
     }),
-    change("label", "Set and remove labels", labelling, (body, actor) => {
-      const { nodes, set, remove } = body;
+    change("label", "Set and remove labels", labelChange, async ({ nodes, ...wanted }, actor) => {
       const records = recordsIn(nodes);
-      changeEach(records, ({ name, labels }) => {
-        const changed = Object.fromEntries(
-          Object.entries({ ...labels, ...set }).filter(([key]) => !remove.includes(key)),
-        );
-        if (labelsSchema.safeParse(changed).success) return { labels: changed };
-        throw new Refusal(`${name} would have too many labels; remove some`);
-      });
-      const changes = [...Object.entries(set).map((label) => label.join("=")), ...remove.map((key) => `${key}-`)];
-      return report(actor, records, (name) => `labelled ${name}: ${changes.join(" ")}`);
+      await labelling.change(records, wanted, actor);
+      return mapInLots(records, ({ id }) => nodeJson(fleet.get(id)!));
     }),
     change(
       "approve",

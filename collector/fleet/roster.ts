@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { localAddresses } from "../../shared/net/interfaces.ts";
-import { NO_OFFER, type NodeId, type NodeState } from "../../shared/node.ts";
+import { NO_OFFER, type Labels, type NodeId, type NodeState } from "../../shared/node.ts";
 import { Refusal } from "../../shared/refusal.ts";
 import { machineBoot, type Description } from "../../shared/wire/description.ts";
 import type { CollectorConfig, NodeSettings } from "../config.ts";
@@ -192,6 +192,12 @@ export class Roster {
     }
   }
 
+  /** Only in memory, and the fleet's listeners are not told. `Labelling` sees to the rest. */
+  setLabels(record: NodeRecord, labels: Labels): void {
+    record.labels = labels;
+    Object.assign(this.#core.fleet.get(record.id)!, this.#labelled(record));
+  }
+
   save(record: NodeRecord): void {
     this.#core.database.writeSoon(`node ${record.id}`, () => this.#write(record));
   }
@@ -271,21 +277,25 @@ export class Roster {
     this.#core.fleet.update(this.#core.fleet.get(record.id)!, this.#view(record));
   }
 
-  #view(record: NodeRecord): Omit<FleetNode, "id" | "role" | "health" | "latest" | `state${string}`> {
-    const { domain, labels, addresses, offer, inventory, machineBoot, version, certificateExpires } =
-      record.description;
-    const settings = this.#settings(record.name);
-    const { vouched } = record;
-    const given = { ...settings.labels, ...record.labels };
+  #labelled({ name, named, labels, description, vouched }: NodeRecord): Pick<FleetNode, "labels" | "vouched"> {
+    const given = { ...this.#settings(name).labels, ...labels };
     return {
-      name: record.name,
-      domain,
-      labels: { ...labels, ...given },
+      labels: { ...description.labels, ...given },
       vouched: vouched && {
-        name: record.named ? record.name : vouched.name,
+        name: named ? name : vouched.name,
         domain: vouched.domain,
         labels: { ...vouched.labels, ...given },
       },
+    };
+  }
+
+  #view(record: NodeRecord): Omit<FleetNode, "id" | "role" | "health" | "latest" | `state${string}`> {
+    const { domain, addresses, offer, inventory, machineBoot, version, certificateExpires } = record.description;
+    const settings = this.#settings(record.name);
+    return {
+      name: record.name,
+      domain,
+      ...this.#labelled(record),
       approved: record.approved && !record.revoked,
       agentless: record.agentless,
       protected: settings.protected ?? false,
