@@ -28,6 +28,10 @@ export class Jobs {
     return this.#byNode.get(node) ?? [];
   }
 
+  hasAnyOn(node: NodeId): boolean {
+    return this.#byNode.has(node);
+  }
+
   /** The job of an alert's present episode. */
   ofAlert(key: string): Job | undefined {
     const job = this.#byAlert.get(key);

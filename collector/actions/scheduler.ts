@@ -12,6 +12,10 @@ import type { GateNode } from "./world.ts";
 
 type Scheduled = Extract<PowerAction, { type: "wake" | "shutdown" }>;
 
+/** Checks write nothing down, and a pool has them run for each of its nodes at every turn. */
+const NO_EFFECTS = new Effects();
+const noId = (): string => "";
+
 function jobFor(id: string, node: GateNode, action: AnyAction, schedule: Schedule): Job {
   return newJob({ id, node: node.id, nodeName: node.name, plan: { steps: [action], escalation: [] }, schedule });
 }
@@ -58,6 +62,7 @@ export class Scheduler {
 
   /** What a controller has asked for, or else what is in flight on anybody's word. */
   underway(node: NodeId): Scheduled["type"] | undefined {
+    if (!this.#driver.gate.jobs.hasAnyOn(node)) return undefined;
     const asked = this.#scheduled(node).find(({ schedule }) => schedule!.lapse === undefined)?.plan.steps[0];
     const flying = [...(this.#driver.gate.flights.on(node) ?? [])].map(({ flight }) => flight!.steps[flight!.index]);
     const step = asked ?? flying.find((each) => each && isPowerAction(each));
@@ -67,9 +72,10 @@ export class Scheduler {
   /** What a request would wait for now, other than itself. */
   obstacle(node: GateNode, action: Scheduled): Pick<Note, "code" | "reason"> | undefined {
     const { gate } = this.#driver;
-    const flying = [...(gate.flights.on(node.id) ?? [])];
-    if (flying.some(({ flight }) => flight!.steps[flight!.index]?.type === action.type)) return undefined;
-    const turn = new Turn(this.#driver.moment(), new Effects(), () => "");
+    for (const { flight } of gate.flights.on(node.id) ?? []) {
+      if (flight!.steps[flight!.index]?.type === action.type) return undefined;
+    }
+    const turn = new Turn(this.#driver.moment(), NO_EFFECTS, noId);
     const note = objectionTo(gate, turn, jobFor("", node, action, { by: "", reason: "" }));
     return note && { code: note.code, reason: note.reason };
   }
