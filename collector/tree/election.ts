@@ -6,6 +6,8 @@ const SUCCESSORS = 3;
 const RANK_EVERY_MS = 10_000;
 /** Changes of members are gathered for this long, so that a thousand joins make a few rankings. */
 const RANK_AFTER_CHANGE_MS = 500;
+/** Each member costs a forecast. Past this many in a tick, cells whose aggregator serves wait for the next. */
+export const RANKED_PER_TICK = 1000;
 const CONFIRM_MS = 6000;
 const BENCH_MS = 600_000;
 /** After a start, a successor that took over meanwhile gets this long to say so. */
@@ -158,6 +160,7 @@ export class Election {
 
   tick(now: number): void {
     this.#now = now;
+    const settled: Cell[] = [];
     for (const cell of this.#cells.values()) {
       if (now < cell.quietUntil) continue;
       const sitting = cell.record.terms[0];
@@ -178,12 +181,20 @@ export class Election {
       } else if (up && now - (cell.unconfirmedSince ?? now) > CONFIRM_MS) {
         this.#benchedUntil.set(sitting.node, now + BENCH_MS);
         if (!this.#replace(cell, "the aggregator did not begin to serve")) cell.unconfirmedSince = now;
-      } else if (up && due) {
-        this.#rank(cell);
-        const listed = cell.record.terms.slice(1).map(({ node }) => node);
-        if (listed.join() !== this.#successors(cell, sitting.node).join()) this.#issue(cell, sitting);
-      }
+      } else if (up && due) settled.push(cell);
     }
+    let ranked = 0;
+    for (const cell of settled.sort((a, b) => a.rankAt - b.rankAt)) {
+      this.#reviewSuccessors(cell);
+      if ((ranked += cell.members.size) >= RANKED_PER_TICK) break;
+    }
+  }
+
+  #reviewSuccessors(cell: Cell): void {
+    this.#rank(cell);
+    const [sitting, ...listed] = cell.record.terms;
+    const successors = this.#successors(cell, sitting!.node);
+    if (listed.map(({ node }) => node).join() !== successors.join()) this.#issue(cell, sitting);
   }
 
   #addCell(record: CellRecord): Cell {
