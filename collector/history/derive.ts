@@ -4,7 +4,8 @@ import type { Layout, Sample } from "../../shared/series.ts";
 import { emptySample } from "../../shared/wire/readings.ts";
 import { Space } from "./codec/space.ts";
 import { everySeries, loadRow, type Column, type Table } from "./sheet.ts";
-import { wordCode, wordNumber } from "./summary.ts";
+import { StepCuts } from "./step-cuts.ts";
+import { wordCode, wordNumber, type Summary } from "./summary.ts";
 
 export interface Derived {
   fact: Fact;
@@ -17,6 +18,7 @@ export const ALL_TIME = { from: -Infinity, to: Infinity };
 /** Few enough that the readings of every instance stay in the processor's cache. */
 const READINGS_AT_A_GO = 32_768;
 const space = new Space();
+const cuts = new StepCuts();
 
 function readerOf({ fact, instance }: Derived): (sample: Sample) => number {
   if (instance.compute) return instance.compute;
@@ -108,6 +110,20 @@ export class Deriver {
       }
       first += count - 1;
     }
+  }
+
+  /** Adds the readings of each of `derived` to its summary. */
+  summarise(
+    table: Table,
+    sheetTimes: Float64Array,
+    range: { from: number; to: number },
+    { stepMs, extremes }: { stepMs: number; extremes: boolean },
+    summaryOf: (index: number) => Summary,
+  ): void {
+    this.run(table, sheetTimes, range, (index, times, readings) => {
+      if (index === 0) cuts.find(times, stepMs);
+      summaryOf(index).addReadings(cuts, readings, extremes);
+    });
   }
 
   #readSingly(table: Table, first: number, count: number, readings: Float64Array): void {

@@ -34,9 +34,7 @@ export function* fold({ times, tables }: Sheet, stepMs: number): Generator<void,
       if (!summaries.has(name)) summaries.set(name, new Summary(deriver.derived[index]!.fact.type === "string"));
       return summaries.get(name)!;
     });
-    deriver.run(table, times, ALL_TIME, (index, at, readings) =>
-      targets[index]!.addReadings(at, readings, stepMs, true),
-    );
+    deriver.summarise(table, times, ALL_TIME, { stepMs, extremes: true }, (index) => targets[index]!);
     yield;
   }
   return new Map([...summaries].filter(([, summary]) => summary.length > 0));

@@ -1,4 +1,5 @@
 import type { Fact } from "../../shared/facts/fact.ts";
+import type { StepCuts } from "./step-cuts.ts";
 
 const MOST_WORDS = 256;
 
@@ -44,7 +45,7 @@ export class Summary {
 
   add(time: number, count: number, sum: number, min: number, max: number): void {
     const at = this.length;
-    if (at === this.times.length) this.#grow();
+    if (at === this.times.length) this.#grow(1);
     this.times[at] = time;
     this.counts[at] = count;
     this.sums[at] = sum;
@@ -55,30 +56,30 @@ export class Summary {
   }
 
   /** Adds the readings that are not missing. Without `extremes`, which take the most time, the means stand for them. */
-  addReadings(times: Float64Array, readings: Float64Array, stepMs: number, extremes: boolean): void {
-    const rows = times.length;
-    let end = NaN;
-    for (let row = 0; row < rows;) {
-      const first = times[row]!;
-      const start = first >= end && first < end + stepMs ? end : Math.floor(first / stepMs) * stepMs;
-      end = start + stepMs;
-      let count = 0;
+  addReadings({ length: runs, starts, ends }: StepCuts, readings: Float64Array, extremes: boolean): void {
+    if (this.length + runs > this.times.length) this.#grow(runs);
+    const { times, counts, sums, minima, maxima } = this;
+    for (let run = 0, first = 0; run < runs; first = ends[run++]!) {
+      const end = ends[run]!;
+      let count = end - first;
       let sum = 0;
-      let last = 0;
       let min = Infinity;
       let max = -Infinity;
-      for (; row < rows; row++) {
-        const time = times[row]!;
-        if (time >= end || time < start) break;
-        const reading = readings[row]!;
-        if (!Number.isFinite(reading)) continue;
-        count++;
-        sum += last = reading;
-        if (!extremes) continue;
-        if (reading < min) min = reading;
-        if (reading > max) max = reading;
+      if (!extremes) for (let row = first; row < end; row++) sum += readings[row]!;
+      let last = readings[end - 1]!;
+      // A finite sum shows that no reading is missing.
+      if (extremes || !Number.isFinite(sum)) {
+        count = sum = 0;
+        for (let row = first; row < end; row++) {
+          const reading = readings[row]!;
+          if (!Number.isFinite(reading)) continue;
+          count++;
+          sum += last = reading;
+          if (reading < min) min = reading;
+          if (reading > max) max = reading;
+        }
+        if (count === 0) continue;
       }
-      if (count === 0) continue;
       if (!extremes) {
         // Rounding in the sum must not move the mean of a steady series.
         const isApart = Math.abs(sum - count * last) > count * Number.EPSILON * Math.abs(sum);
@@ -86,13 +87,12 @@ export class Summary {
       }
       // Fractions that are handed to a call are copied to the heap, so the step is written in place.
       const at = this.length;
-      if (at === this.times.length) this.#grow();
-      this.times[at] = start;
-      this.counts[at] = count;
-      this.sums[at] = sum;
-      this.minima[at] = min;
-      this.maxima[at] = max;
-      if (at === 0 || start > this.times[at - 1]!) this.length = at + 1;
+      times[at] = starts[run]!;
+      counts[at] = count;
+      sums[at] = sum;
+      minima[at] = min;
+      maxima[at] = max;
+      if (at === 0 || times[at] > times[at - 1]!) this.length = at + 1;
       else this.#takeLate();
     }
   }
@@ -136,12 +136,12 @@ export class Summary {
     if (maxima[at]! > maxima[at - 1]!) maxima[at - 1] = maxima[at]!;
   }
 
-  #grow(): void {
-    const room = Math.max(LEAST_ROOM, 2 * this.length);
+  #grow(more: number): void {
+    const room = Math.max(LEAST_ROOM, this.length + Math.max(this.length, more));
     const buffer = new ArrayBuffer(5 * 8 * room);
     const moved = (array: Float64Array, place: number): Float64Array<ArrayBuffer> => {
       const larger = new Float64Array(buffer, place * 8 * room, room);
-      larger.set(array);
+      larger.set(array.subarray(0, this.length));
       return larger;
     };
     this.times = moved(this.times, 0);

@@ -189,10 +189,9 @@ export class Gatherer {
   #addSheet({ times, tables }: Sheet, range: Gap, stepMs: number): void {
     for (const table of tables) {
       const deriver = this.#derivers.get(table.layout)!;
-      deriver.run(table, times, range, (index, at, readings) => {
-        const summary = this.#summaryOf(deriver.derived[index]!.instance.params, table.layout.periodMs);
-        summary.addReadings(at, readings, stepMs, this.#extremes);
-      });
+      deriver.summarise(table, times, range, { stepMs, extremes: this.#extremes }, (index) =>
+        this.#summaryOf(deriver.derived[index]!.instance.params, table.layout.periodMs),
+      );
     }
   }
 
