@@ -1,3 +1,5 @@
 #!/usr/bin/env node
-// The agent runs on every node all day, so it gets a bundle of its own that holds nothing of the collector.
-await import(process.argv[2] === "agent" ? "../dist/agent.js" : "../dist/main.js");
+// The daemons have bundles of their own. The agent's holds nothing of the collector, and the collector's is in one
+// piece, since V8 optimises calls within a module better than those between modules.
+const command = process.argv[2];
+await import(`../dist/${command === "agent" || command === "collector" ? command : "main"}.js`);

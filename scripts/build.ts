@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { build, transform, type BuildOptions, type Plugin } from "esbuild";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { build, transform, type BuildOptions, type Metafile, type Plugin } from "esbuild";
 import { buildWeb } from "./build-web.ts";
+import { withConstants } from "./constants.ts";
 import { writeLicences } from "./licences.ts";
 
 const schema = "shared/wire/wire.proto";
@@ -33,7 +34,6 @@ const forNode: BuildOptions = {
   target: "node20.19",
   format: "esm",
   mainFields: ["module", "main"],
-  minifyWhitespace: true,
   minifySyntax: true,
   external: ["@photostructure/sqlite", "bufferutil", "utf-8-validate", "cpu-features", "*.node"],
   // Bundled CommonJS libraries still call require() for Node's own modules.
@@ -41,31 +41,41 @@ const forNode: BuildOptions = {
     js: 'import{createRequire as __requireFrom}from"node:module";const require=__requireFrom(import.meta.url);',
   },
   plugins: [requireInSysteminformation],
-  metafile: true,
   logLevel: "warning",
 };
+
+async function bundle(options: BuildOptions): Promise<{ metafile: Metafile }> {
+  const result = await build({ ...forNode, ...options, metafile: true, write: false });
+  for (const { path, text } of result.outputFiles) {
+    const { code } = await transform(withConstants(text), { target: forNode.target!, minifyWhitespace: true });
+    writeFileSync(path, code);
+  }
+  return result;
+}
 
 generateWireCode();
 // Loaded late, since the config schemas reach the generated code.
 (await import("./schemas.ts")).writeSchemas();
 await (await import("./openapi.ts")).writeOpenApi();
 rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist");
 const bundles = await Promise.all([
-  build({ ...forNode, entryPoints: ["cli/main.ts"], outdir: "dist", splitting: true }),
-  build({
-    ...forNode,
-    entryPoints: { agent: "cli/agent-bundle.ts" },
-    outdir: "dist",
-    chunkNames: "agent-[hash]",
-    splitting: true,
-  }),
-  build({ ...forNode, entryPoints: ["agent/effectors/root-main.ts"], outfile: "dist/effector.js" }),
-  build({ ...forNode, entryPoints: ["agent/jobs/foreman-main.ts"], outfile: "dist/foreman.js" }),
-  build({ ...forNode, entryPoints: ["collector/timetable/reader-main.ts"], outfile: "dist/timetable-reader.js" }),
-  build({ ...forNode, entryPoints: ["collector/history/query/thread-main.ts"], outfile: "dist/query-thread.js" }),
+  bundle({ entryPoints: ["cli/main.ts"], outdir: "dist", splitting: true }),
+  ...["agent", "collector"].map((name) =>
+    bundle({
+      entryPoints: { [name]: `cli/${name}-bundle.ts` },
+      outdir: "dist",
+      chunkNames: `${name}-[hash]`,
+      splitting: true,
+    }),
+  ),
+  bundle({ entryPoints: ["agent/effectors/root-main.ts"], outfile: "dist/effector.js" }),
+  bundle({ entryPoints: ["agent/jobs/foreman-main.ts"], outfile: "dist/foreman.js" }),
+  bundle({ entryPoints: ["collector/timetable/reader-main.ts"], outfile: "dist/timetable-reader.js" }),
+  bundle({ entryPoints: ["collector/history/query/thread-main.ts"], outfile: "dist/query-thread.js" }),
   // Its text is handed to Node on the command line, where the banner's `require` has no file to start from.
-  build({ ...forNode, entryPoints: ["agent/checks/module/host.ts"], outfile: "dist/module-host.js", banner: {} }),
-  build({ ...forNode, entryPoints: ["agent/checks/plugin/host.ts"], outfile: "dist/plugin-host.js" }),
+  bundle({ entryPoints: ["agent/checks/module/host.ts"], outfile: "dist/module-host.js", banner: {} }),
+  bundle({ entryPoints: ["agent/checks/plugin/host.ts"], outfile: "dist/plugin-host.js" }),
   buildWeb(),
 ]);
 writeLicences(
