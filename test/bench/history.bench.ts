@@ -27,7 +27,7 @@ function forecastRow(): Row {
 }
 
 export async function run(): Promise<Row[]> {
-  installDebian("prometheus", "victoria-metrics");
+  installDebian("curl", "prometheus", "victoria-metrics");
   const { WAKEHERD_BENCH_CSV: csv, WAKEHERD_BENCH_RECORD: recordFor } = process.env;
   const files = csv ? csv.split(delimiter).map((file) => resolve(process.env.INIT_CWD ?? "", file)) : [];
   // Unless told otherwise it records two hours' frames in a minute, while the first part keeps the machine busy.

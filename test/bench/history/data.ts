@@ -1,3 +1,5 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { machineProbes } from "../../../agent/probes/list.ts";
 import { ProbeRunner } from "../../../agent/probes/runner.ts";
@@ -21,17 +23,35 @@ export interface NodeData {
 }
 
 /**
+ * Sends to itself on loopback in a part of the ticks. Such a counter gets the codes that are slowest to read, whereas
+ * an idle machine's would never move.
+ */
+async function chatter(): Promise<{ tick(): void; close(): void }> {
+  const socket = createSocket("udp4");
+  await once(socket.bind(0, "127.0.0.1"), "listening");
+  const random = randomFrom(1);
+  const tick = (): void => {
+    for (let left = random() < 0.4 ? 1 + Math.floor(20 * random() ** 4) : 0; left > 0; left--) {
+      socket.send(Buffer.alloc(random() < 0.5 ? 100 : Math.ceil(1400 * random())), socket.address().port, "127.0.0.1");
+    }
+  };
+  return { tick, close: () => socket.close() };
+}
+
+/**
  * This machine's default probes, read every `tickMs` and stamped as if that were a second, with the lateness that each
  * tick really had.
  */
 export async function record(segmentCount: number, tickMs: number): Promise<Recording> {
   const probes = machineProbes(defaultProbesConfig, { procfs: "/proc", sysfs: "/sys" });
   const runner = new ProbeRunner(probes, memoryLog(), () => {});
+  const traffic = await chatter();
   const segments: Recording = [];
   for (let tick = 0, due = performance.now(); segments.length < segmentCount;) {
     const frames = [];
     for (; frames.length < SEGMENT_FRAMES; tick++) {
       due = Math.max(due + tickMs, performance.now());
+      traffic.tick();
       await sleep(due - performance.now());
       const time = 1000 * tick + Math.min(500, Math.max(0, performance.now() - due));
       const samples = runner
@@ -42,6 +62,7 @@ export async function record(segmentCount: number, tickMs: number): Promise<Reco
     segments.push(segmentBytes(frames));
   }
   runner.close();
+  traffic.close();
   return segments;
 }
 

@@ -1,9 +1,12 @@
+import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { Agent, get, type RequestOptions } from "node:http";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { socketAddress } from "../../../collector/api/socket-address.ts";
 import { Daemon, until } from "../../support/daemons.ts";
 
+const execute = promisify(execFile);
 const agent = new Agent({ keepAlive: true });
 
 /** The ms until the last byte of the answer. Its pieces are not joined, which would hold up the caller's other requests. */
@@ -21,14 +24,29 @@ export function timed(request: RequestOptions): Promise<{ ms: number; pieces: Bu
   });
 }
 
+/**
+ * Asks again and again for about `forMs`, and gives the ms of each. It uses curl, since Node would spend half a core on
+ * collecting the garbage of large answers, and take that from the server.
+ */
+async function timesOver({ socketPath, hostname, port, path }: RequestOptions, forMs: number): Promise<number[]> {
+  const flags = ["--silent", "--show-error", "--fail", "--fail-early", "--noproxy", "*", "--output", "/dev/null"];
+  if (socketPath) flags.push("--unix-socket", socketPath);
+  const url = `http://${socketPath ? "localhost" : `${hostname}:${port}`}${path}`;
+  const times: number[] = [];
+  for (const end = performance.now() + forMs; times.length < 3 || performance.now() < end;) {
+    // Each number of the range is one more request on the same connection.
+    const count = Math.max(1, Math.floor(forMs / 4 / (times.at(-1) ?? Infinity)));
+    const { stdout } = await execute("curl", [...flags, "--write-out", "%{time_total} ", `${url}#[1-${count}]`]);
+    for (const seconds of stdout.trim().split(" ")) times.push(1000 * Number(seconds));
+  }
+  return times;
+}
+
 /** The first answer and its time, and the times of a server that has had `forMs` to warm up. */
 export async function repeated(request: RequestOptions, forMs: number) {
   const first = await timed(request);
-  for (const end = performance.now() + forMs - first.ms; performance.now() < end;) await timed(request);
-  const warm: number[] = [];
-  for (const end = performance.now() + forMs / 2; warm.length < 3 || performance.now() < end;) {
-    warm.push((await timed(request)).ms);
-  }
+  await timesOver(request, forMs - first.ms);
+  const warm = await timesOver(request, forMs / 2);
   return { answer: JSON.parse(Buffer.concat(first.pieces).toString()), firstMs: first.ms, warm };
 }
 
