@@ -9,6 +9,7 @@ import { messageOf } from "../shared/refusal.ts";
 import { VERSION } from "../shared/version.ts";
 import type { Description } from "../shared/wire/description.ts";
 import { CERTIFICATE_TOPIC, HEARTBEAT_MS, VERSION_TOPIC, type Goodbye } from "../shared/wire/protocol.ts";
+import { tickShift } from "../shared/wire/rhythm.ts";
 import { compileEarly } from "./compile-early.ts";
 import type { AgentConfig } from "./config.ts";
 import type { Duties } from "./duties.ts";
@@ -173,6 +174,9 @@ export class Membership {
     }
     // The grid stays fixed, and ticks that a stall covered are left out.
     this.#nextTickAt += this.#tickMs * Math.max(1, Math.ceil((now - this.#nextTickAt) / this.#tickMs + 0.25));
+    const shiftMs = tickShift(Date.now() + this.#nextTickAt - performance.now(), this.#tickMs);
+    if (shiftMs !== 0) this.#runner.postpone(shiftMs);
+    this.#nextTickAt += shiftMs;
     const waitMs = Math.ceil(this.#nextTickAt - now);
     // Setting the same timer again is much cheaper than a new one, and the next wait makes up for the difference.
     if (this.#timer && Math.abs(waitMs - this.#timerMs) <= 1) this.#timer.refresh();

@@ -110,6 +110,11 @@ export class ProbeRunner {
     return samples;
   }
 
+  /** Moves each probe's grid along with the ticks', so that no tick comes too soon for its probes. */
+  postpone(ms: number): void {
+    for (const slot of this.#slots) slot.dueAt += ms;
+  }
+
   /** Forgets every baseline, so that no rate spans a suspend. */
   reset(): void {
     for (const slot of this.#slots) {

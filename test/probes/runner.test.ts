@@ -45,6 +45,19 @@ test("each probe keeps its period through timer jitter", () => {
   fc.assert(property, { seed: 1 });
 });
 
+test("no reading is lost while a clock that keeps stepping shifts the ticks", () => {
+  const property = fc.property(fc.array(fc.integer({ min: -20, max: 180 }), { minLength: 60 }), (shifts) => {
+    const run = start(counter("a", 1000));
+    let now = 0;
+    shifts.forEach((ms, index) => {
+      expect(run.tick(now)).toEqual([`a ${index + 1}`]);
+      run.runner.postpone(ms);
+      now += 1000 + ms;
+    });
+  });
+  fc.assert(property, { seed: 1, examples: [[[-20, -20, -20, -20]]] });
+});
+
 test("a stall is followed by one sample over the whole gap, not by a burst", () => {
   const { runner } = start(counter("a", 5000));
   expect(runner.collect(0.4)).toMatchObject([{ elapsedMs: 0, deltas: Float64Array.of(NaN) }]);
