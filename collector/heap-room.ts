@@ -14,7 +14,8 @@ export function keepHeapRoom(): void {
     setFlagsFromString(`--heap-growing-percent=${Math.min(MOST_PERCENT, Math.max(LEAST_PERCENT, percent))}`);
   };
   adjust();
-  // Freeing buffers on other threads costs more in wake-ups and in waits for the allocator than doing it at once.
+  // Sharing these small jobs with other threads costs more in wake-ups and in waits than doing them at once.
   setFlagsFromString("--no-concurrent-array-buffer-sweeping");
+  setFlagsFromString("--no-parallel-scavenge");
   setInterval(adjust, EVERY_MS).unref();
 }
