@@ -1,7 +1,7 @@
 import type { Server } from "node:https";
 import type { Socket } from "node:net";
-import type { WebSocket } from "ws";
 import type { Log } from "../shared/log.ts";
+import type { Channel } from "../shared/net/channel.ts";
 import { createLinkServer, showCredentials } from "../shared/net/link-server.ts";
 import { expiryOf } from "../shared/net/peer.ts";
 import type { NodeId } from "../shared/node.ts";
@@ -9,11 +9,9 @@ import { batchOf } from "../shared/wire/batch.ts";
 import { withFieldLimit } from "../shared/wire/field-limit.ts";
 import { Down, Up, type Parcel } from "../shared/wire/generated/wire.js";
 import { BEAT_MS, HEARTBEAT_MS, MOST_MESSAGE_BYTES, SUCCESSOR_BEAT_MS } from "../shared/wire/protocol.ts";
+import { untilBatch } from "../shared/wire/rhythm.ts";
 import type { Identity } from "./identity.ts";
 
-/** Each batch costs the collector a wake-up, but this wait is the largest part of a reading's way to a screen. */
-const BATCH_MS = 100;
-const WATCHED_BATCH_MS = 50;
 const BATCH_BYTES = 1024 * 1024;
 /** Twice the largest cell, since members that are new to the fleet may try any cell of their domain first. */
 const MOST_MEMBERS = 2000;
@@ -22,12 +20,11 @@ const MOST_UNSENT_BYTES = 1024 * 1024;
 /** The collector tells successors of each new ranking itself. Other members need it only roughly. */
 const RETELL_MS = 60_000;
 
-/** Aggregators whose clocks agree send together, so the collector wakes once for all. Timers may fire a little early. */
-const untilNext = (periodMs: number): number => periodMs + 1 - (Date.now() % periodMs);
+export type MemberChannel = Pick<Channel, "listen" | "send" | "unsentBytes" | "finish" | "terminate">;
 
 interface Member {
   node: NodeId;
-  socket: WebSocket;
+  channel: MemberChannel;
   missedHeartbeats: number;
   /** By what the last beat promised, which holds even if the member's rank has changed since. */
   beatDueAt: number;
@@ -91,7 +88,7 @@ export class Aggregator {
         if (this.#closed) return "this node is no longer the aggregator";
         return this.#members.size >= MOST_MEMBERS ? `this aggregator already has ${MOST_MEMBERS} members` : undefined;
       },
-      linked: (node, socket) => this.register(node, socket),
+      linked: (node, channel) => this.register(node, channel),
     }).on("request", (request) => request.socket.destroy());
   }
 
@@ -103,11 +100,11 @@ export class Aggregator {
   }
 
   /** Takes a member whose certificate has been checked. */
-  register(node: NodeId, socket: WebSocket): void {
+  register(node: NodeId, channel: MemberChannel): void {
     const slot = ++this.#lastSlot;
     const member: Member = {
       node,
-      socket,
+      channel,
       missedHeartbeats: 0,
       beatDueAt: 0,
       toldBusy: false,
@@ -115,23 +112,24 @@ export class Aggregator {
       told: undefined,
     };
     this.#members.set(slot, member);
-    socket.on("message", (message: Buffer) => {
+    const take = (message: Buffer): void => {
       let up: Up;
       try {
         up = Up.decode(withFieldLimit(message));
       } catch {
-        return socket.terminate();
+        return channel.terminate();
       }
       member.missedHeartbeats = 0;
       // Beats follow the member's own messages, so that they never wake it from its sleep between two ticks.
       const now = performance.now();
       if (now > member.beatDueAt - HEARTBEAT_MS / 2 || (this.busy && !member.toldBusy)) this.#beat(member, now);
       if (message.length > 0) this.#gather({ slot, node, message }, up.urgent || up.frame.length === 0);
-    });
-    socket.on("close", () => {
+    };
+    const closed = (): void => {
       this.#members.delete(slot);
       this.#gather({ slot, node }, true);
-    });
+    };
+    channel.listen({ message: take, closed });
     this.#beat(member, performance.now());
   }
 
@@ -145,9 +143,9 @@ export class Aggregator {
 
   deliver(parcels: readonly Parcel[]): void {
     for (const { slot, message } of parcels) {
-      const socket = this.#members.get(slot)?.socket;
-      if (socket && socket.bufferedAmount > MOST_UNSENT_BYTES) socket.terminate();
-      else socket?.send(message);
+      const channel = this.#members.get(slot)?.channel;
+      if (channel && channel.unsentBytes > MOST_UNSENT_BYTES) channel.terminate();
+      else channel?.send(message);
     }
   }
 
@@ -156,7 +154,7 @@ export class Aggregator {
     for (const member of this.#members.values()) {
       if (++member.missedHeartbeats !== MOST_MISSED_HEARTBEATS) continue;
       this.#log.info(`node ${member.node} missed ${MOST_MISSED_HEARTBEATS} heartbeats, and is a member no longer`);
-      member.socket.terminate();
+      member.channel.terminate();
     }
   }
 
@@ -165,10 +163,9 @@ export class Aggregator {
     this.#flush();
     this.#closed = true;
     this.#upstream = false;
-    for (const { socket } of this.#members.values()) {
-      if (announcement) socket.send(Down.encode({ announcement }).finish());
-      socket.close();
-      setTimeout(() => socket.terminate(), HEARTBEAT_MS).unref();
+    for (const { channel } of this.#members.values()) {
+      if (announcement) channel.send(Down.encode({ announcement }).finish());
+      channel.finish(HEARTBEAT_MS);
     }
   }
 
@@ -180,7 +177,7 @@ export class Aggregator {
     member.beatDueAt = now + everyMs;
     member.toldBusy = this.busy;
     const beat = { everyMs, upstream: this.#upstream, busy: this.busy };
-    member.socket.send(Down.encode({ beat, announcement: tell ? announcement : undefined }).finish());
+    member.channel.send(Down.encode({ beat, announcement: tell ? announcement : undefined }).finish());
   }
 
   #gather(parcel: Parcel.$Properties, urgent: boolean): void {
@@ -190,7 +187,7 @@ export class Aggregator {
     this.#parcels.push(parcel);
     this.#parcelBytes += size;
     if (urgent) setImmediate(() => this.#flush());
-    else this.#timer ??= setTimeout(() => this.#flush(), untilNext(this.watched ? WATCHED_BATCH_MS : BATCH_MS));
+    else this.#timer ??= setTimeout(() => this.#flush(), untilBatch(Date.now(), this.watched));
   }
 
   #flush(): void {

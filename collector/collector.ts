@@ -136,7 +136,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     mostMessageBytes: MOST_BATCH_BYTES,
     objection: (node, certificate) => enrolment.objection(node, certificate),
     mismatched: (node, reason) => versions.shutOut(node, reason),
-    linked: (node, socket) => tree.links.add(node, socket),
+    linked: (node, channel) => tree.links.add(node, channel),
   }).on(
     "request",
     new Downloads(tokens, peerLog).before((request, response) => void enrolment.answer(request, response)),

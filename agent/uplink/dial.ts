@@ -1,10 +1,10 @@
-import { createSecureContext, type SecureContext } from "node:tls";
-import { WebSocket, type ClientOptions } from "ws";
-import { hostAndPort } from "../../shared/net/interfaces.ts";
+import { request } from "node:https";
+import { createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
+import { Channel } from "../../shared/net/channel.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { VERSION, VERSION_HEADER } from "../../shared/version.ts";
-import { LINK_PATH, MOST_MESSAGE_BYTES } from "../../shared/wire/protocol.ts";
+import { LINK_PATH, LINK_UPGRADE, MOST_MESSAGE_BYTES } from "../../shared/wire/protocol.ts";
 import type { Identity } from "../identity.ts";
 import { connectTo, fromAddress, whenCertified } from "./connect.ts";
 import { bodyText } from "./exchange.ts";
@@ -12,6 +12,7 @@ import { bodyText } from "./exchange.ts";
 /** A dead address is given up sooner than a busy peer, which has at least accepted the connection. */
 const CONNECT_MS = 2000;
 const FIRST_MESSAGE_MS = 10_000;
+const FINISH_MS = 1000;
 
 export interface LinkListener {
   message(bytes: Buffer): void;
@@ -42,66 +43,64 @@ export class Dialer {
   /** Tries each host in turn until one sends a message. */
   dial(party: NodeId, hosts: readonly string[], port: number, listener: LinkListener): Link {
     const failures: string[] = [];
-    let socket: WebSocket | undefined;
+    let socket: TLSSocket | undefined;
+    let channel: Channel | undefined;
     let wanted = true;
     const attempt = (host: string | undefined): void => {
       if (host === undefined) return listener.closed(failures.join("; ") || "it has no address");
-      let reason = "the connection closed";
+      let reason: string | undefined;
       let opened = false;
-      const giveUp = (why: string): void => {
-        reason = why;
-        current.terminate();
-      };
-      const timers = [setTimeout(giveUp, FIRST_MESSAGE_MS, "no answer")];
       const place = { host, port, ...fromAddress(this.#address) };
-      const secure = connectTo(party, this.#identity.ca, { ...place, secureContext: this.#context() });
-      timers.push(setTimeout(() => secure.connecting && giveUp("no answer"), CONNECT_MS));
-      const current = new WebSocket(`wss://${hostAndPort(host, port)}${LINK_PATH}`, {
-        createConnection: () => secure,
-        headers: { [VERSION_HEADER]: VERSION },
-        maxPayload: MOST_MESSAGE_BYTES,
-        perMessageDeflate: false,
-        // Masks guard plain-text proxies against browsers. Under TLS a mask of zeros is as good, and saves a copy.
-        generateMask: (mask) => void mask.fill(0),
-        finishRequest: (request) => whenCertified(secure, () => request.end()),
-      } as ClientOptions);
-      socket = current;
-      current.on("unexpected-response", (_, response) => void bodyText(response).then(giveUp, () => giveUp("refused")));
-      current.on("error", (error) => {
-        if (reason === "the connection closed") reason = messageOf(error);
-      });
-      current.on("message", (bytes: Buffer) => {
+      const secure = (socket = connectTo(party, this.#identity.ca, { ...place, secureContext: this.#context() }));
+      const giveUp = (why: string): void => {
+        reason ??= why;
+        secure.destroy();
+      };
+      const timers = [
+        setTimeout(giveUp, FIRST_MESSAGE_MS, "no answer"),
+        setTimeout(() => secure.connecting && giveUp("no answer"), CONNECT_MS),
+      ];
+      const message = (bytes: Buffer): void => {
         if (!opened) timers.forEach(clearTimeout);
         opened = true;
         if (wanted) listener.message(bytes);
-      });
-      current.on("close", () => {
+      };
+      secure.on("error", (error: Error) => channel ?? giveUp(messageOf(error)));
+      secure.on("close", () => {
         timers.forEach(clearTimeout);
+        channel = undefined;
         if (!wanted) return;
+        reason ??= "the connection closed";
         if (opened) return listener.closed(reason);
         attempt(hosts[failures.push(`${host}: ${reason}`)]);
+      });
+      const headers = { connection: "Upgrade", upgrade: LINK_UPGRADE, [VERSION_HEADER]: VERSION };
+      const asking = request({ host, port, path: LINK_PATH, headers, createConnection: () => secure });
+      whenCertified(secure, () => asking.end());
+      asking.on("error", (error) => giveUp(messageOf(error)));
+      asking.on("response", (response) => void bodyText(response).then(giveUp, () => giveUp("refused")));
+      asking.on("upgrade", (_, __, head) => {
+        secure.unshift(head);
+        channel = new Channel(secure, MOST_MESSAGE_BYTES, giveUp);
+        channel.listen({ message, closed() {} });
       });
     };
     queueMicrotask(() => wanted && attempt(hosts[0]));
 
     return {
-      send(bytes) {
-        if (socket?.readyState === WebSocket.OPEN) socket.send(bytes);
-      },
+      send: (bytes) => channel?.send(bytes),
       get unsentBytes() {
-        return socket?.bufferedAmount ?? 0;
+        return channel?.unsentBytes ?? 0;
       },
       close() {
         wanted = false;
-        socket?.terminate();
+        socket?.destroy();
       },
-      finish() {
+      async finish() {
         wanted = false;
-        if (socket?.readyState !== WebSocket.OPEN) return Promise.resolve(socket?.terminate());
-        const closing = socket;
-        const timer = setTimeout(() => closing.terminate(), 1000);
-        closing.close();
-        return new Promise((resolve) => closing.once("close", () => resolve(clearTimeout(timer))));
+        if (!channel) return void socket?.destroy();
+        channel.finish(FINISH_MS);
+        await new Promise((resolve) => socket!.once("close", resolve));
       },
     };
   }

@@ -20,7 +20,7 @@ function get(socket: TLSSocket, path: string, headers = {}): ReturnType<typeof e
 }
 
 /**
- * The collector weighs the certificate before the WebSocket's own headers. Without those, a request gets either its
+ * The collector weighs the certificate before the kind of upgrade. A request for another kind gets either its
  * objection or a 400, and never a link that would be taken for the agent's.
  */
 async function objectionTo(
@@ -28,7 +28,7 @@ async function objectionTo(
   place: ConnectionOptions,
 ): Promise<string | undefined> {
   const socket = connectTo(COLLECTOR, ca, { ...place, cert: certificate, key: privateKey });
-  const { response, text } = await get(socket, LINK_PATH, { connection: "Upgrade", upgrade: "websocket" });
+  const { response, text } = await get(socket, LINK_PATH, { connection: "Upgrade", upgrade: "none" });
   return response.statusCode === 400 ? undefined : text;
 }
 

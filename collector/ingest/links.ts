@@ -1,4 +1,4 @@
-import type { WebSocket } from "ws";
+import type { Channel } from "../../shared/net/channel.ts";
 import type { NodeId } from "../../shared/node.ts";
 import { messageOf } from "../../shared/refusal.ts";
 import { parcelsIn } from "../../shared/wire/batch.ts";
@@ -7,6 +7,7 @@ import { Down, Up, type Batch, type Parcel } from "../../shared/wire/generated/w
 import { BEAT_MS, COLLECTOR, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
 import type { Tree } from "../tree/tree.ts";
 import { Inbox } from "./inbox.ts";
+import { Naps } from "./naps.ts";
 import type { Path } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -23,7 +24,7 @@ const GATHER_MS = 10;
 const MOST_IDLE_SWEEPS = 6;
 
 interface Link {
-  socket: WebSocket;
+  channel: Channel;
   own: Path;
   /** By the slot of the member's connection, if this is an aggregator's link. */
   relayed: Map<number, Path>;
@@ -57,6 +58,8 @@ export class Links {
   readonly inbox = new Inbox<Arrival>();
   readonly #parts: LinkParts;
   readonly #links = new Map<NodeId, Set<Link>>();
+  readonly #naps = new Naps();
+  #isClosed = false;
   #turnIsSet = false;
   #turnedAt = -Infinity;
 
@@ -64,13 +67,13 @@ export class Links {
     this.#parts = parts;
   }
 
-  add(node: NodeId, socket: WebSocket): void {
+  add(node: NodeId, channel: Channel): void {
     const send = (down: Down.$Properties): void => {
-      if (socket.bufferedAmount > MOST_UNSENT_BYTES) socket.terminate();
-      else socket.send(Down.encode(down).finish());
+      if (channel.unsentBytes > MOST_UNSENT_BYTES) channel.terminate();
+      else channel.send(Down.encode(down).finish());
     };
     const link: Link = {
-      socket,
+      channel,
       own: { node, via: COLLECTOR, send, session: undefined, offer: undefined },
       relayed: new Map(),
       rank: Math.random(),
@@ -82,17 +85,21 @@ export class Links {
     };
     const siblings = (this.#links.get(node) ?? new Set<Link>()).add(link);
     this.#links.set(node, siblings);
-    socket.on("message", (bytes: Buffer) => {
+    const message = (bytes: Buffer): void => {
+      if (this.#isClosed) return;
       const now = performance.now();
       link.idleSweeps = 0;
       this.#beatIfDue(link, now);
-      if ((link.waitingBytes += bytes.length + BYTES_PER_MESSAGE) > MOST_WAITING_BYTES) socket.pause();
+      if ((link.waitingBytes += bytes.length + BYTES_PER_MESSAGE) > MOST_WAITING_BYTES) channel.pause();
       this.#arrived(link, bytes, now);
-    });
-    socket.on("close", () => {
+      if (link.relayed.size === 0) this.#naps.noteMessage(now);
+    };
+    const closed = (): void => {
+      if (this.#isClosed) return;
       if (siblings.delete(link) && siblings.size === 0) this.#links.delete(node);
       this.#arrived(link, undefined, performance.now());
-    });
+    };
+    channel.listen({ message, closed });
     this.#beatIfDue(link, performance.now());
   }
 
@@ -102,21 +109,20 @@ export class Links {
   }
 
   disconnect(node: NodeId): void {
-    for (const link of this.#links.get(node) ?? []) link.socket.terminate();
+    for (const link of this.#links.get(node) ?? []) link.channel.terminate();
   }
 
   sweep(): void {
     for (const siblings of this.#links.values()) {
-      for (const link of siblings) if (++link.idleSweeps > MOST_IDLE_SWEEPS) link.socket.terminate();
+      for (const link of siblings) if (++link.idleSweeps > MOST_IDLE_SWEEPS) link.channel.terminate();
     }
   }
 
   /** What is still in the inbox was never acknowledged, so agents replay it. */
   close(): void {
     while (this.inbox.first) this.inbox.done();
-    for (const siblings of this.#links.values()) {
-      for (const { socket } of siblings) socket.removeAllListeners("message").removeAllListeners("close").terminate();
-    }
+    this.#isClosed = true;
+    for (const node of this.#links.keys()) this.disconnect(node);
   }
 
   /** Beats follow the agent's own messages, so that they never wake it from its sleep between two ticks. */
@@ -149,8 +155,9 @@ export class Links {
       inbox.done();
       const { link, bytes } = item;
       if (!bytes) continue;
+      const wasPaused = link.waitingBytes > MOST_WAITING_BYTES;
       link.waitingBytes -= bytes.length + BYTES_PER_MESSAGE;
-      if (link.socket.isPaused && link.waitingBytes <= MOST_WAITING_BYTES) link.socket.resume();
+      if (wasPaused && link.waitingBytes <= MOST_WAITING_BYTES) link.channel.resume();
     }
     this.#turnedAt = now;
     this.#turnIsSet = inbox.first !== undefined;

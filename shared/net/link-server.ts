@@ -4,10 +4,10 @@ import { createServer, type Server } from "node:https";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { TLSSocket } from "node:tls";
-import { WebSocketServer, type WebSocket } from "ws";
 import type { Log } from "../log.ts";
 import type { NodeId } from "../node.ts";
-import { LINK_PATH, nodeInCertificate } from "../wire/protocol.ts";
+import { LINK_PATH, LINK_UPGRADE, nodeInCertificate } from "../wire/protocol.ts";
+import { Channel } from "./channel.ts";
 import { Lobby } from "./lobby.ts";
 import { otherProtocol } from "./other-protocol.ts";
 import { certifiedPeer } from "./peer.ts";
@@ -43,7 +43,7 @@ export interface LinkServerOptions {
   objection(node: NodeId, certificate: X509Certificate): string | undefined;
   /** A node that could otherwise have had a link speaks another version of the protocol. */
   mismatched?(node: NodeId, reason: string): void;
-  linked(node: NodeId, socket: WebSocket): void;
+  linked(node: NodeId, channel: Channel): void;
 }
 
 /** The node whose certificate, from this fleet's CA, the client showed. */
@@ -58,9 +58,13 @@ export function showCredentials(server: Server, credentials: Credentials): void 
   server.setSecureContext({ ...credentials, minVersion: LEAST_TLS });
 }
 
+function turnAway(socket: Socket, status: string, reason: string): void {
+  socket.on("error", () => {}).once("finish", () => socket.destroy());
+  socket.end(`HTTP/1.1 ${status}\r\nContent-Length: ${Buffer.byteLength(reason)}\r\n\r\n${reason}`);
+}
+
 /** The accepting end of links, on the collector and on aggregators. A refusal says why, in the log and to the client. */
 export function createLinkServer(options: LinkServerOptions): Server {
-  const sockets = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: options.mostMessageBytes });
   const server = createServer({
     ...options.credentials,
     minVersion: LEAST_TLS,
@@ -80,8 +84,7 @@ export function createLinkServer(options: LinkServerOptions): Server {
     const socket = stream as TLSSocket;
     const refuse = (reason: string): void => {
       options.log.warn(`refused a link from ${socket.remoteAddress}: ${reason}`);
-      socket.on("error", () => {}).once("finish", () => socket.destroy());
-      socket.end(`HTTP/1.1 403 Forbidden\r\nContent-Length: ${Buffer.byteLength(reason)}\r\n\r\n${reason}`);
+      turnAway(socket, "403 Forbidden", reason);
     };
     const certified = certifiedNode(socket, options.credentials.ca);
     if (!certified)
@@ -93,12 +96,14 @@ export function createLinkServer(options: LinkServerOptions): Server {
     if (mismatch) options.mismatched?.(node, mismatch);
     if (request.url !== LINK_PATH) return refuse(mismatch ?? "it did not ask for a link");
     if (count(node, 0) >= MOST_LINKS_PER_NODE) return refuse(`node ${node} already has ${MOST_LINKS_PER_NODE} links`);
-    sockets.handleUpgrade(request, socket, head, (link) => {
-      lobby.leave(socket);
-      count(node, 1);
-      link.on("close", () => count(node, -1));
-      link.on("error", (error) => options.log.warn(`closed the link of node ${node}: ${error.message}`));
-      options.linked(node, link);
-    });
+    if (request.headers.upgrade !== LINK_UPGRADE)
+      return turnAway(socket, "400 Bad Request", `a link is an upgrade to ${LINK_UPGRADE}`);
+    if (!socket.readable || !socket.writable) return void socket.destroy();
+    lobby.leave(socket);
+    count(node, 1);
+    socket.on("close", () => count(node, -1)).unshift(head);
+    socket.write(`HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: ${LINK_UPGRADE}\r\n\r\n`);
+    const refused = (reason: string): void => options.log.warn(`closed the link of node ${node}: ${reason}`);
+    options.linked(node, new Channel(socket, options.mostMessageBytes, refused));
   });
 }

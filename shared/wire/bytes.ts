@@ -24,6 +24,10 @@ export class ByteWriter {
   /** Bytes behind their length. */
   delimited(bytes: Uint8Array): void {
     this.varint(bytes.length);
+    this.raw(bytes);
+  }
+
+  raw(bytes: Uint8Array): void {
     this.#room(bytes.length).set(bytes, this.length);
     this.length += bytes.length;
   }

@@ -2,6 +2,8 @@ import type { NodeId } from "../node.ts";
 
 export const PROTOCOL_VERSION = 1;
 export const LINK_PATH = `/v${PROTOCOL_VERSION}/link`;
+/** What the request for a link asks to upgrade to. */
+export const LINK_UPGRADE = "wakeherd";
 export const JOIN_PATH = `/v${PROTOCOL_VERSION}/join`;
 export const CA_PATH = `/v${PROTOCOL_VERSION}/ca`;
 

@@ -1,16 +1,17 @@
-import { EventEmitter } from "node:events";
-import type { WebSocket } from "ws";
+import type { MemberChannel } from "../../agent/aggregator.ts";
 import type { Identity } from "../../agent/identity.ts";
 import { SteadyClock } from "../../agent/steady-clock.ts";
 import { Dialer, type Link, type LinkListener } from "../../agent/uplink/dial.ts";
 import { Outbox } from "../../agent/uplink/outbox.ts";
 import { Uplink } from "../../agent/uplink/uplink.ts";
 import type { Log } from "../../shared/log.ts";
+import type { ChannelListener } from "../../shared/net/channel.ts";
 import { Unicast } from "../../shared/net/unicast.ts";
 import type { NodeId, ProbeHealth } from "../../shared/node.ts";
 import { Datagrams } from "../../shared/wire/datagram.ts";
 import type { Description } from "../../shared/wire/description.ts";
 import { AGENT_PORT, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
+import { tickShift } from "../../shared/wire/rhythm.ts";
 import { fingerprintOf } from "../../shared/wire/token.ts";
 import { MemorySpool } from "../tree/simulation/agent.ts";
 import { GeneratedMachine } from "./generated-machine.ts";
@@ -27,28 +28,29 @@ const here = new Map<string, Map<NodeId, RunningNode>>();
 
 /** Stands in for TLS between a member and an aggregator in one process, which would cost more than all the rest. */
 function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link & { isOpen(): boolean } {
-  const far = new EventEmitter();
+  let far: ChannelListener | undefined;
   let [open, wanted] = [true, true];
   const end = (reason?: string): void => {
     wanted &&= reason !== undefined;
     if (!open) return;
     open = false;
-    setImmediate(() => far.emit("close"));
+    setImmediate(() => far?.closed());
     if (reason) setImmediate(() => wanted && listener.closed(reason));
   };
-  const socket = Object.assign(far, {
-    bufferedAmount: 0,
-    send: (bytes: Buffer) => queueMicrotask(() => open && listener.message(bytes)),
-    close: () => queueMicrotask(() => end("the connection closed")),
+  const channel: MemberChannel = {
+    unsentBytes: 0,
+    listen: (given) => void (far = given),
+    send: (bytes) => queueMicrotask(() => open && listener.message(bytes as Buffer)),
+    finish: () => queueMicrotask(() => end("the connection closed")),
     terminate: () => end("the connection closed"),
-  });
+  };
   setImmediate(() => {
     const { aggregator } = to.role;
     if (!aggregator) end("it is no aggregator");
-    else if (open) aggregator.register(from, socket as unknown as WebSocket);
+    else if (open) aggregator.register(from, channel);
   });
   return {
-    send: (bytes) => open && far.emit("message", bytes),
+    send: (bytes) => open && far?.message(bytes as Buffer),
     unsentBytes: 0,
     isOpen: () => open,
     close: () => end(),
@@ -115,18 +117,26 @@ export class RunningNode {
   }
 
   start(): void {
+    let due = Date.now() + HEARTBEAT_MS * Math.random();
+    const wait = (): void => {
+      do due += HEARTBEAT_MS;
+      while (due < Date.now());
+      due += tickShift(due, HEARTBEAT_MS);
+      this.#timer = setTimeout(tick, Math.ceil(due - Date.now()));
+    };
     const tick = (): void => {
+      wait();
       this.readings++;
       this.uplink.send(this.machine.step(), false);
       this.uplink.tick(performance.now());
     };
-    // Real machines tick at unrelated moments, which gives an aggregator the most wake-ups.
+    // Real machines start at unrelated moments, and then fall into the rhythm.
     this.#timer = setTimeout(() => {
       // With no networks to join, it leaves out multicast, which would reach every node in this one process.
       this.uplink.restart([]);
       this.#hearAggregator();
-      this.#timer = setInterval(tick, HEARTBEAT_MS);
-    }, HEARTBEAT_MS * Math.random());
+      wait();
+    }, due - Date.now());
   }
 
   async stop(): Promise<void> {

@@ -133,7 +133,10 @@ test("strangers on the agents' port push out each other, and no link", async () 
     mostMessageBytes: 100,
     mostStrangers: 2,
     objection() {},
-    linked: (_, socket) => socket.on("message", (bytes) => socket.send(bytes)).send("hello"),
+    linked: (_, channel) => {
+      channel.listen({ message: (bytes) => channel.send(bytes), closed() {} });
+      channel.send(Buffer.from("hello"));
+    },
   });
   const host = `${fleet.network}.202`;
   await once(server.listen(0, host), "listening");
@@ -231,7 +234,7 @@ test("a node's messages are refused past their size, inflated size, fields, seri
     note: { topic: "jobs", json: `[${"{},".repeat(MiB)}{}]` },
   });
   link.send(Buffer.alloc(16 * MiB + 1));
-  await logged(`closed the link of node ${id}: Max payload size exceeded`);
+  await logged(`closed the link of node ${id}: a message of ${16 * MiB + 1} bytes is over the limit`);
 
   const since = new Date().toISOString();
   agent.start();

@@ -134,17 +134,18 @@ test("an aggregator's own keys do not let it speak as the collector", async () =
     log: memoryLog(),
     mostMessageBytes: 1e6,
     objection() {},
-    linked(_, socket) {
-      const send = (down) => socket.send(Down.encode(down).finish());
+    linked(_, channel) {
+      const send = (down) => channel.send(Down.encode(down).finish());
       send({ beat: { everyMs: 3000, upstream: true } });
-      socket.on("message", (bytes) => {
+      const message = (bytes) => {
         const up = Up.decode(bytes);
         if (up.nonce.length === 0) return bytes.length > 0 && frames.push(up);
         const nonce = randomBytes(16);
         const keys = new SessionKeys("collector", Buffer.from(key, "base64"), up.nonce, nonce);
         send({ nonce, sealed: keys.seal(Welcome.encode({}).finish()) });
         send({ sealed: keys.seal(Order.encode({ mayReplay: true }).finish()) });
-      });
+      };
+      channel.listen({ message, closed() {} });
     },
   });
   onTestFinished(() => void server.close());
