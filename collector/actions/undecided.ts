@@ -12,6 +12,9 @@ export interface Asking {
   wall: number;
 }
 
+/** With a code, a job counts as one that already waits, and is not refused while its node has yet to reconnect. */
+const INTERRUPTED = { code: "interrupted", reason: "the collector restarted" };
+
 type Brief = [id: string, node: NodeId, nodeName: string, entry: string];
 
 /** Some of a request's jobs. It is stored as it stands when the disk's turn comes. */
@@ -74,7 +77,8 @@ export class Undecided {
       for (const [id, node, nodeName, entry] of briefs) {
         if (saved.has(`job ${id}`)) continue;
         const job = personsJob(id, { id: node, name: nodeName }, asking.action, asking.person);
-        job.entry = new Turn({ now: 0, wall: asking.wall }, new Effects(), () => entry).newEntry(job, asking.action);
+        const turn = new Turn({ now: 0, wall: asking.wall }, new Effects(), () => entry);
+        job.entry = { ...turn.newEntry(job, asking.action), ...INTERRUPTED };
         yield job;
       }
     }

@@ -44,6 +44,19 @@ test("a crash midway leaves nothing of it undone, and nothing is done twice", as
   ]);
 });
 
+test("after a crash midway, the rest waits for its nodes to be heard again", async () => {
+  const r = rig({ nodes: NODES, gate: { concurrency: 10 } });
+  r.answer = () => undefined;
+  void r.ask(ALL);
+  while (r.sent.length === 0) await nextTurn();
+  r.crash();
+  await r.pass(1);
+  expect(r.log().at(-1)).toBe(`n${NODES} restart pending not-up`);
+  r.setState(upTo(NODES), "up");
+  await r.pass(1);
+  expect(r.log().filter((line) => line.includes(" restart pending "))).toHaveLength(NODES);
+});
+
 test("what was rejected before its turn stays rejected after a crash", async () => {
   const { r } = await midway();
   void r.call("/actions/reject", { ids: [String(NODES)] });
