@@ -157,7 +157,7 @@ export function admit(ground: Ground, turn: Turn, job: Job): boolean {
     callOff(turn, job, refuse("lapsed", reason));
   }
   while (!job.over) {
-    if (job.cause && !job.cause.confirmed) {
+    if (job.cause && (!job.cause.confirmed || ground.world.isRelabelling?.(job.node))) {
       if (job.entry?.outcome === "pending") log(turn, job, UNCONFIRMED);
       watchForStuck(ground, turn, job, UNCONFIRMED);
       return false;

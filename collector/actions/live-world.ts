@@ -18,6 +18,7 @@ export function liveWorld({ fleet, database }: Core, origin: number, power: Worl
   return {
     node: (id) => fleet.get(id),
     nodes: () => fleet.all(),
+    isRelabelling: (id) => fleet.untold.has(id),
     power,
     journalFault: () => database.fault,
     service(id, name) {

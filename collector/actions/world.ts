@@ -41,6 +41,8 @@ export function hasFailed(reading: ServiceReading | undefined): boolean {
 export interface World {
   node(id: NodeId): GateNode | undefined;
   nodes(): Iterable<GateNode>;
+  /** Budgets and silences see the node's new labels, but its alerts still rest on the old ones. */
+  isRelabelling?(node: NodeId): boolean;
   /** `undefined` if there is no fresh reading. */
   service(node: NodeId, name: string): ServiceReading | undefined;
   power(): Omit<Switchboard, "send">;

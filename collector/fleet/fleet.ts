@@ -69,6 +69,8 @@ export class Fleet extends EventEmitter<FleetEvents> {
   readonly #byName = new Map<string, FleetNode>();
   /** Somebody has a live view open. */
   isWatched = false;
+  /** The nodes with new labels that listeners have yet to hear of. */
+  readonly untold = new Set<NodeId>();
 
   get size(): number {
     return this.#nodes.size;

@@ -79,13 +79,16 @@ export class Labelling {
   #takeEffect({ nodes }: Lot): void {
     for (const { id, labels } of nodes) {
       const record = this.#roster.get(id);
-      if (record && labels) this.#roster.setLabels(record, labels);
+      if (!record || !labels) continue;
+      this.#roster.setLabels(record, labels);
+      this.#core.fleet.untold.add(id);
     }
   }
 
   #finish(row: number, { actor, wording, nodes }: Lot): void {
     const { database, events, fleet } = this.#core;
     for (const { id, labels } of nodes) {
+      fleet.untold.delete(id);
       const record = this.#roster.get(id);
       if (!record) continue;
       if (labels) {
