@@ -40,7 +40,8 @@ export function withConstants(code: string): string {
   let [isOwn, copied] = [false, 0];
   for (const statement of program.body) {
     const before = code.slice(copied, statement.start);
-    const file = [...before.matchAll(/^\/\/ (\S+)$/gm)].at(-1)?.[1];
+    // A comment that starts with @ is an annotation.
+    const file = [...before.matchAll(/^\/\/ ([^@].*)$/gm)].at(-1)?.[1];
     if (file !== undefined) isOwn = !file.includes("node_modules/");
     rest.push(before);
     copied = statement.end;

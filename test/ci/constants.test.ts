@@ -37,6 +37,12 @@ test("a library keeps its variables", () => {
 var own = 1;
 // node_modules/library/index.js
 var Kind = Kind || {};
+// @__NO_SIDE_EFFECTS__
+function pure() {}
+var Sort = Sort || {};
+// shared/c.ts
+// ../my projects/node_modules/other/index.js
+var Type = Type || {};
 // shared/b.ts
 var next = 1;`);
   expect(constantsOf(code)).toEqual(["own", "next"]);
