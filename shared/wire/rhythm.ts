@@ -8,6 +8,8 @@ const WATCHED_BATCH_MS = 50;
 const SLOT_MS = 2 * BATCH_MS;
 /** They come this long before a batch leaves, so that their frames are in it. */
 const LEAD_MS = 20;
+/** No tick is near a whole second, where a late one would leave a step of one second without a reading. */
+const PHASE_MS = BATCH_MS - LEAD_MS;
 /** Two readings of whole milliseconds can differ by this much. */
 const TOLERANCE_MS = 2;
 /** A tick that is further off waits for the next slot, so that no rate spans much less than an interval. */
@@ -22,6 +24,6 @@ export function untilBatch(time: number, isWatched: boolean): number {
 /** How much later a tick that is due at this Unix time should come. Ticks of some intervals cannot keep the rhythm. */
 export function tickShift(time: number, tickMs: number): number {
   if (tickMs % SLOT_MS !== 0) return 0;
-  const shiftMs = SLOT_MS * Math.ceil((time + LEAD_MS - MOST_SOONER_MS) / SLOT_MS) - (time + LEAD_MS);
+  const shiftMs = SLOT_MS * Math.ceil((time - PHASE_MS - MOST_SOONER_MS) / SLOT_MS) + PHASE_MS - time;
   return Math.abs(shiftMs) > TOLERANCE_MS ? shiftMs : 0;
 }

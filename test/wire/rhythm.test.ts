@@ -10,6 +10,7 @@ test("one small shift brings a tick to just before a batch, where it stays", () 
     expect(shifted - due).toBeGreaterThanOrEqual(-20);
     expect(shifted - due).toBeLessThan(180);
     expect(Math.abs(untilBatch(shifted, isWatched) - 21)).toBeLessThanOrEqual(2);
+    expect(Math.min(shifted % 1000, 1000 - (shifted % 1000))).toBeGreaterThan(75);
     expect(tickShift(shifted + tickMs, tickMs)).toBe(0);
   });
   fc.assert(property, { seed: 1 });
