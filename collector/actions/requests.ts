@@ -113,6 +113,7 @@ export function approve(gate: Gate, moment: Moment, ids: readonly string[], pers
   const jobs = proposals(gate, ids);
   for (const job of jobs) {
     job.person = person;
+    gate.undecided.addApproved(job);
     job.entry!.by = `rule ${job.cause!.rule}, approved by ${person.name}`;
     turn.note(job, job.entry!, { outcome: "pending", code: "approved", reason: `${person.name} approved it` });
   }

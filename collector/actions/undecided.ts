@@ -43,6 +43,7 @@ type StoredLot = Asking & { briefs: Brief[] };
 export class Undecided {
   /** By the ids of their jobs. */
   readonly #lots = new Map<string, Lot>();
+  readonly #approved = new Set<string>();
   readonly #save: Save;
 
   constructor(save: Save) {
@@ -50,7 +51,7 @@ export class Undecided {
   }
 
   get isEmpty(): boolean {
-    return this.#lots.size === 0;
+    return this.#lots.size === 0 && this.#approved.size === 0;
   }
 
   /** Each job has its log entry. */
@@ -62,7 +63,13 @@ export class Undecided {
     }
   }
 
+  /** Proposals are stored in full already. */
+  addApproved({ id }: Job): void {
+    this.#approved.add(id);
+  }
+
   remove({ id }: Job): void {
+    this.#approved.delete(id);
     const lot = this.#lots.get(id);
     if (!lot) return;
     this.#lots.delete(id);

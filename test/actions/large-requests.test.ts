@@ -26,6 +26,17 @@ test("a large request is decided over several turns, and answered in order once 
   expect(r.core.database.all("SELECT key FROM gate_state WHERE key LIKE 'undecided %'")).toEqual([]);
 });
 
+test("pools are told to wait for all of a large approval too", async () => {
+  const r = rig({ nodes: NODES });
+  for (const id of upTo(NODES)) r.fire(id, { level: "advise", steps: [{ type: "cordon" }] });
+  await r.pass(0.1);
+  const approving = r.call("/actions/approve", { ids: upTo(NODES).map(String) });
+  while (cordonedIn(r) === 0) await nextTurn();
+  expect([cordonedIn(r) < NODES, r.actions.cordons.isMidway()]).toEqual([true, true]);
+  await approving;
+  expect([cordonedIn(r), r.actions.cordons.isMidway()]).toEqual([NODES, false]);
+});
+
 test("a crash midway leaves nothing of it undone, and nothing is done twice", async () => {
   const { r } = await midway();
   r.core.database.flush();
