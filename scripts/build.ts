@@ -47,7 +47,12 @@ const forNode: BuildOptions = {
 async function bundle(options: BuildOptions): Promise<{ metafile: Metafile }> {
   const result = await build({ ...forNode, ...options, metafile: true, write: false });
   for (const { path, text } of result.outputFiles) {
-    const { code } = await transform(withConstants(text), { target: forNode.target!, minifyWhitespace: true });
+    const { code } = await transform(withConstants(text), {
+      target: forNode.target!,
+      minifyWhitespace: true,
+      // Where a branch can give the global NaN, V8 copies the other branch's number to the heap.
+      define: { NaN: "Number.NaN" },
+    });
     writeFileSync(path, code);
   }
   return result;

@@ -51,8 +51,8 @@ async function answer(next: Batch): Promise<void> {
   batch = next;
   const results: (Gathered | undefined)[] = [];
   await gatherBatch(results).catch(() => {});
-  const buffers = results.flatMap((each) => each?.instances.map(({ cells }) => cells.buffer as ArrayBuffer) ?? []);
-  answers.postMessage(results, buffers);
+  // They are copied: once a thread has handed a buffer over, V8 checks for that at every use of a typed array.
+  answers.postMessage(results);
 }
 
 function end(): void {
