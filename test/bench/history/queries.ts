@@ -84,13 +84,12 @@ async function compare(socketPath: string, { fact, nodes, data, param }: Asked, 
     { hostname, port, path: `/api/v1/query_range?${new URLSearchParams(theirs).toString()}` },
   ];
   const figures: { firstMs: number; warm: number[]; count: number }[] = [];
-  for (const request of requests) {
-    const { answer, firstMs, warm } = await repeated(request, isFleet ? 3000 : 500);
+  for (const [at, { answer, firstMs, warm }] of (await repeated(requests, isFleet ? 3000 : 500)).entries()) {
     const series = answer.data?.result.map(({ values }) => values) ?? answer.map(({ points }) => points);
     // A recorded machine may have several interfaces.
     const wanted = figures[0]?.count ?? Math.max(nodes, series.length);
     if (series.length !== wanted || series.some(({ length }) => length !== rangeMs / stepMs)) {
-      throw new Error(`${request.path} lost points`);
+      throw new Error(`${requests[at]!.path} lost points`);
     }
     figures.push({ firstMs, warm, count: series.length });
   }

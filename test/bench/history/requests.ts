@@ -33,7 +33,7 @@ async function timesOver({ socketPath, hostname, port, path }: RequestOptions, f
   if (socketPath) flags.push("--unix-socket", socketPath);
   const url = `http://${socketPath ? "localhost" : `${hostname}:${port}`}${path}`;
   const times: number[] = [];
-  for (const end = performance.now() + forMs; times.length < 3 || performance.now() < end;) {
+  for (const end = performance.now() + forMs; times.length === 0 || performance.now() < end;) {
     // Each number of the range is one more request on the same connection.
     const count = Math.max(1, Math.floor(forMs / 4 / (times.at(-1) ?? Infinity)));
     const { stdout } = await execute("curl", [...flags, "--write-out", "%{time_total} ", `${url}#[1-${count}]`]);
@@ -42,12 +42,24 @@ async function timesOver({ socketPath, hostname, port, path }: RequestOptions, f
   return times;
 }
 
-/** The first answer and its time, and the times of a server that has had `forMs` to warm up. */
-export async function repeated(request: RequestOptions, forMs: number) {
-  const first = await timed(request);
-  await timesOver(request, forMs - first.ms);
-  const warm = await timesOver(request, forMs / 2);
-  return { answer: JSON.parse(Buffer.concat(first.pieces).toString()), firstMs: first.ms, warm };
+const ROUNDS = 4;
+
+/**
+ * Each server's first answer and its time, and its times once it has had `forMs` to warm up. They take turns, so that
+ * a slow spell of the machine falls on all.
+ */
+export async function repeated(requests: readonly RequestOptions[], forMs: number) {
+  const results: { answer; firstMs: number; warm: number[] }[] = [];
+  for (const request of requests) {
+    const { ms, pieces } = await timed(request);
+    await timesOver(request, forMs - ms);
+    results.push({ answer: JSON.parse(Buffer.concat(pieces).toString()), firstMs: ms, warm: [] });
+  }
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [at, request] of requests.entries())
+      results[at]!.warm.push(...(await timesOver(request, forMs / ROUNDS)));
+  }
+  return results;
 }
 
 /** How long the collector takes at most to answer something small, until `work` is done. */

@@ -79,7 +79,7 @@ async function queryRows(socketPath: string, end: number): Promise<Row[]> {
   };
   const rows: Row[] = [];
   for (const [what, each] of Object.entries(queries)) {
-    const { answer, warm } = await repeated(each, 1000);
+    const { answer, warm } = (await repeated([each], 1000))[0]!;
     if (answer.length !== 1 || answer[0].points.length < 364) throw new Error(`${each.path} lost points`);
     rows.push(row({ quantity: `Query of ${what}`, unit: "ms", ours: warm }));
   }
