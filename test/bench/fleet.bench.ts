@@ -6,12 +6,17 @@ import { until } from "../support/daemons.ts";
 import { inClosedNetwork, inOwnProcess } from "./apart.ts";
 import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
 import { enrolGenerated } from "./generated-fleet.ts";
+import { SERIES_PER_MACHINE } from "./generated-machine.ts";
 import { LoadedCollector, STORE_CYCLE_MS } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
 import { privateMiB } from "./usage.ts";
 
 const NODES = Number(process.env.NODES ?? 10_000);
 const SIZES = [10, NODES / 10, NODES];
+/** Each generated node takes a descriptor, of which a process may have as few as 20,000. */
+const FURTHER_SIZES = (process.env.FURTHER ?? `${Math.round(1.9 * NODES)}`).split(",").map(Number);
+/** Past the numbers of any nodes that run. */
+const FIRST_SPARE = 60_000;
 const OUTAGE_MINUTES = Number(process.env.OUTAGE_MINUTES ?? 10);
 const OVERLOAD_MS = 60_000;
 const NONE = { atMost: 0 };
@@ -37,6 +42,16 @@ async function harm(collector: LoadedCollector, since: number, when: string): Pr
   ];
 }
 
+/** A generator that is short of CPU leaves ticks out, which would flatter the collector. */
+async function steadyCost(collector: LoadedCollector): Promise<{ cores: number; made: Row }> {
+  await collector.settle();
+  await sleep(STORE_CYCLE_MS / 2);
+  const { cores, microsecondsPerSample } = await collector.cost(STORE_CYCLE_MS);
+  const size = collector.nodes.length;
+  const ours = (100 * ((1e6 * cores) / microsecondsPerSample)) / (size * SERIES_PER_MACHINE);
+  return { cores, made: row({ quantity: `Samples taken in at ${count(size)} nodes, of those due`, unit: "%", ours }) };
+}
+
 async function* grow(collector: LoadedCollector): AsyncIterable<Row> {
   const began = Date.now();
   let least: { size: number; cores: number } | undefined;
@@ -47,11 +62,10 @@ async function* grow(collector: LoadedCollector): AsyncIterable<Row> {
       yield row({ quantity: `${count(more)} nodes enrol and start`, unit: "s", ours: seconds });
       yield await loopDelay(collector, "while they enrol");
     }
-    await collector.settle();
-    await sleep(STORE_CYCLE_MS / 2);
-    const { cores } = await collector.cost(STORE_CYCLE_MS);
+    const { cores, made } = await steadyCost(collector);
     const [at, isFull] = [`at ${count(size)} nodes`, size === NODES];
     yield row({ quantity: `CPU ${at}`, unit: "cores", ours: cores, target: isFull ? { atMost: 0.5 } : undefined });
+    yield made;
     if (least) {
       const ours = (1e6 * (cores - least.cores)) / (size - least.size);
       yield row({ quantity: `CPU for each further node ${at}`, unit: "µs/s", ours });
@@ -141,8 +155,22 @@ async function* enrolTogether(collector: LoadedCollector): AsyncIterable<Row> {
 }
 
 export async function enrolAll(token: string, folder: string): Promise<void> {
-  const many = { count: NODES / 10, atOnce: NODES / 10, first: NODES };
+  const many = { count: NODES / 10, atOnce: NODES / 10, first: FIRST_SPARE };
   await enrolGenerated({ token, folder, ...many, domainOf: () => "new", mayAggregate: false });
+}
+
+/** Past the size that it is meant for, so nothing but harm has a target. */
+async function* upward(collector: LoadedCollector): AsyncIterable<Row> {
+  for (const size of FURTHER_SIZES) {
+    await collector.add(size - collector.nodes.length);
+    const [began, at] = [Date.now(), `at ${count(size)} nodes`];
+    const { cores, made } = await steadyCost(collector);
+    yield row({ quantity: `CPU ${at}`, unit: "cores", ours: cores });
+    yield made;
+    yield row({ quantity: `Private memory ${at}`, unit: "MiB", ours: privateMiB(collector.pid) });
+    yield row({ quantity: `Event-loop delay at p99, ${at}`, unit: "ms", ours: await collector.loopDelayMs() });
+    yield* await harm(collector, began, at);
+  }
 }
 
 async function* joinAll(collector: LoadedCollector): AsyncIterable<Row> {
@@ -151,7 +179,7 @@ async function* joinAll(collector: LoadedCollector): AsyncIterable<Row> {
   await collector.settle();
 }
 
-const PARTS = { grow, alertStorm, manyRules, overload, comeBack, enrolTogether };
+const PARTS = { grow, alertStorm, manyRules, overload, comeBack, enrolTogether, upward };
 
 /** All, or those that `PARTS` in the environment names, with commas between them. */
 function chosenParts(): (typeof grow)[] {
