@@ -1,10 +1,11 @@
 // The shipped agent, as a member behind an aggregator, beside its peers in one run: with the six core probes (CPU,
 // memory, load, disks, filesystems and interfaces), with its defaults, and on a very large machine.
 import { execFileSync, spawn } from "node:child_process";
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { machineProbes } from "../../agent/probes/list.ts";
+import { installPath } from "../../shared/install.ts";
 import { defaultProbesConfig } from "../../shared/probes/defaults.ts";
 import { LoopbackFleet } from "../support/daemons.ts";
 import {
@@ -42,8 +43,19 @@ async function valuesPerInterval(procfs: string): Promise<number> {
   return count;
 }
 
+/** What the systemd unit sets, but for the sockets of helpers, which do not run here. */
+function environmentOfUnit(): Record<string, string> {
+  const unit = readFileSync(installPath("systemd/wakeherd-agent.service"), "utf8");
+  const settings = [...unit.matchAll(/^Environment=(?!WAKEHERD_)(\w+)=(.*)$/gm)];
+  return Object.fromEntries(settings.map(([, name, value]) => [name!, value!]));
+}
+
 async function startAgent(fleet: LoopbackFleet, name: string, config: object, procfs = "/proc"): Promise<Contender> {
-  const [{ pid, address }] = await fleet.join([name], { config, flags: ["--procfs", procfs] });
+  const [{ pid, address }] = await fleet.join([name], {
+    config,
+    flags: ["--procfs", procfs],
+    env: environmentOfUnit(),
+  });
   const perInterval = await valuesPerInterval(procfs);
   // Only what has reached the collector counts.
   const values = async (): Promise<number> => {
