@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 import { inClosedNetwork } from "./apart.ts";
 import { enrolGenerated, runGenerated } from "./generated-fleet.ts";
+import { SERIES_PER_MACHINE } from "./generated-machine.ts";
 import { row, type Row } from "./row.ts";
 import { cpuMs, privateMiB } from "./usage.ts";
 
@@ -24,7 +25,13 @@ async function percentOfCore(pid: number): Promise<number> {
   return (100 * (cpuMs(pid) - usedMs)) / (performance.now() - startedAt);
 }
 
-export async function measure(): Promise<Row[]> {
+interface Cost {
+  percents: number[];
+  microsecondsPerSample: number[];
+  memory: number;
+}
+
+export async function measure(): Promise<Cost> {
   const fleet = await LoopbackFleet.start();
   try {
     const [aggregator] = await fleet.join(["aggregator"], { domain: "hall" });
@@ -42,17 +49,20 @@ export async function measure(): Promise<Row[]> {
     const allUp = (await fleet.api("/nodes")).every(({ state }) => state === "up");
     if (!allUp || (await lastEvent()) !== before) throw new Error("members left the aggregator while it was measured");
     await members.stop();
-
-    const quantity = `Aggregator with ${MEMBERS} members`;
-    return [
-      row({ quantity: `${quantity}, CPU`, unit: "% of a core", ours: percents, target: { atMost: 3 } }),
-      row({ quantity: `${quantity}, private memory`, unit: "MiB", ours: memory }),
-    ];
+    const microsecondsPerSample = percents.map((percent) => (1e4 * percent) / (MEMBERS * SERIES_PER_MACHINE));
+    return { percents, microsecondsPerSample, memory };
   } finally {
     await fleet.end();
   }
 }
 
-export function run(): Promise<Row[]> {
-  return inClosedNetwork<Row[]>(import.meta.url, "measure");
+export const aggregatorCost = (): Promise<Cost> => inClosedNetwork<Cost>(import.meta.url, "measure");
+
+export async function run(): Promise<Row[]> {
+  const { percents, memory } = await aggregatorCost();
+  const quantity = `Aggregator with ${MEMBERS} members`;
+  return [
+    row({ quantity: `${quantity}, CPU`, unit: "% of a core", ours: percents, target: { atMost: 3 } }),
+    row({ quantity: `${quantity}, private memory`, unit: "MiB", ours: memory }),
+  ];
 }

@@ -1,5 +1,6 @@
 // Two collectors beside Prometheus and VictoriaMetrics, all four at once, each with 2,000 machines of 50 series.
 import { setTimeout as sleep } from "node:timers/promises";
+import { aggregatorCost } from "./aggregator.bench.ts";
 import { inClosedNetwork } from "./apart.ts";
 import { installDebian } from "./debian.ts";
 import { scrapingPrometheus, writtenToVictoria, type IngestPeer } from "./ingest-peers.ts";
@@ -57,7 +58,15 @@ export async function measure(): Promise<Row[]> {
   }
 }
 
-export function run(): Promise<Row[]> {
+/** Generated nodes aggregate inside the generator, so a real aggregator is measured afterwards. */
+export async function run(): Promise<Row[]> {
   installDebian("prometheus", "victoria-metrics");
-  return inClosedNetwork<Row[]>(import.meta.url, "measure");
+  const rows = await inClosedNetwork<Row[]>(import.meta.url, "measure");
+  const { microsecondsPerSample: costs } = await aggregatorCost();
+  const { ours, unit, peer } = rows[0]!;
+  return [
+    ...rows,
+    row({ quantity: "CPU of an aggregator", unit, ours: costs }),
+    row({ quantity: "CPU of collector and aggregators together", unit, ours: costs.map((cost) => cost + ours), peer }),
+  ];
 }
