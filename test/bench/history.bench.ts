@@ -30,22 +30,25 @@ export async function run(): Promise<Row[]> {
   installDebian("curl", "prometheus", "victoria-metrics");
   const { WAKEHERD_BENCH_CSV: csv, WAKEHERD_BENCH_RECORD: recordFor } = process.env;
   const files = csv ? csv.split(delimiter).map((file) => resolve(process.env.INIT_CWD ?? "", file)) : [];
-  // Unless told otherwise it records two hours' frames in a minute, while the first part keeps the machine busy.
+  // Unless told otherwise it records two hours' frames in a minute.
   const pace = recordFor ? [Math.ceil(parseDuration(recordFor) / SEGMENT_MS), 1000] : [60, 8];
   const folder = mkdtempSync(join(tmpdir(), "wakeherd-bench-"));
   const end = new Date().setUTCMinutes(0, 0, 0);
   try {
-    const recording = inOwnProcess<Recording>(part("data"), "record", ...pace);
-    // Nothing is timed in these, so they run side by side.
-    const [generated, recorded] = await Promise.all([
-      inClosedNetwork<Row[]>(part("disk"), "compareGenerated", files).then(async (rows) => {
-        await inClosedNetwork(part("queries"), "loadPrometheus", folder, end);
-        return rows;
-      }),
-      recording.then((segments) => inClosedNetwork<Row[]>(part("disk"), "compareRecorded", segments)),
+    const record = (hasTraffic: boolean) => inOwnProcess<Recording>(part("data"), "record", ...pace, hasTraffic);
+    const idle = await record(false);
+    // Nothing is timed in these, so they run side by side, which also keeps the machine busy for its recording.
+    const [generated, busy] = await Promise.all([
+      inClosedNetwork<Row[]>(part("disk"), "compareGenerated", files),
+      record(true),
+    ]);
+    const recordings = { "this machine, idle": idle, "this machine, busy": busy };
+    const [recorded] = await Promise.all([
+      inClosedNetwork<Row[]>(part("disk"), "compareRecorded", recordings),
+      inClosedNetwork(part("queries"), "loadPrometheus", folder, end),
     ]);
     const queries = await inClosedNetwork<Row[]>(part("queries"), "compareQueries", folder, end);
-    const others = await inClosedNetwork<Row[]>(part("queries"), "compareOtherQueries", folder, end, await recording);
+    const others = await inClosedNetwork<Row[]>(part("queries"), "compareOtherQueries", folder, end, recordings);
     const year = await inClosedNetwork<Row[]>(part("year"), "measureYear", folder);
     return [...generated, ...recorded, ...queries, ...others, ...year, forecastRow()];
   } finally {

@@ -14,6 +14,9 @@ import { memoryLog } from "../../support/core.ts";
 /** One node's segments, two minutes each, with times from 0. */
 export type Recording = Uint8Array[];
 
+/** By what the report calls them. */
+export type Recordings = Record<string, Recording>;
+
 export interface NodeData {
   segments: Recording;
   /** Unix ms of its time 0. */
@@ -42,7 +45,7 @@ async function chatter(): Promise<{ tick(): void; close(): void }> {
  * This machine's default probes, read every `tickMs` and stamped as if that were a second, with the lateness that each
  * tick really had.
  */
-export async function record(segmentCount: number, tickMs: number): Promise<Recording> {
+export async function record(segmentCount: number, tickMs: number, hasTraffic: boolean): Promise<Recording> {
   const probes = machineProbes(defaultProbesConfig, { procfs: "/proc", sysfs: "/sys" });
   const runner = new ProbeRunner(probes, memoryLog(), () => {});
   const traffic = await chatter();
@@ -51,7 +54,7 @@ export async function record(segmentCount: number, tickMs: number): Promise<Reco
     const frames = [];
     for (; frames.length < SEGMENT_FRAMES; tick++) {
       due = Math.max(due + tickMs, performance.now());
-      traffic.tick();
+      if (hasTraffic) traffic.tick();
       await sleep(due - performance.now());
       const time = 1000 * tick + Math.min(500, Math.max(0, performance.now() - due));
       const samples = runner

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { generatedSegments } from "../../history/generated.ts";
 import { row, type Row } from "../row.ts";
-import { decimalFloats, fromCsv, fullFloats, type Recording } from "./data.ts";
+import { decimalFloats, fromCsv, fullFloats, type Recording, type Recordings } from "./data.ts";
 import { encodeSeries, startPrometheus, startVictoria, writeRequest } from "./peers.ts";
 import { LoadedStore } from "./store.ts";
 
@@ -11,8 +11,8 @@ import { LoadedStore } from "./store.ts";
 const START = Date.UTC(2024, 0, 10);
 /** Five hours fill two of VictoriaMetrics' longest blocks. */
 const SEGMENTS = 150;
-/** Enough that no store's empty tables count for much. */
-const LEAST_BYTES = 16_000_000;
+/** Of segments. Enough that no store's empty tables count for much, although an idle machine's shrink eightyfold. */
+const LEAST_BYTES = 64_000_000;
 
 async function compare(
   what: string,
@@ -62,12 +62,15 @@ function copiesOf(recording: Recording): Recording[] {
   return Array<Recording>(Math.min(500, Math.ceil(LEAST_BYTES / bytes))).fill(recording);
 }
 
-export async function compareRecorded(recording: Recording): Promise<Row[]> {
-  const what = "this machine's probes";
-  return [
-    ...(await compare(what, copiesOf(recording), { exactTimes: true })),
-    ...(await compare(`${what}, the peers without their jitter`, copiesOf(recording), { hasTargets: false })),
-  ];
+export async function compareRecorded(recordings: Recordings): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const [what, recording] of Object.entries(recordings)) {
+    rows.push(
+      ...(await compare(what, copiesOf(recording), { exactTimes: true })),
+      ...(await compare(`${what}, the peers without their jitter`, copiesOf(recording), { hasTargets: false })),
+    );
+  }
+  return rows;
 }
 
 export async function compareGenerated(csvFiles: readonly string[]): Promise<Row[]> {

@@ -4,7 +4,7 @@ import { stepFor } from "../../../collector/history/query/plan.ts";
 import { generatedSegments, SEGMENT_FRAMES } from "../../history/generated.ts";
 import { SERIES_PER_MACHINE } from "../generated-machine.ts";
 import { row, type Row } from "../row.ts";
-import { decimalFloats, type NodeData, type Recording } from "./data.ts";
+import { decimalFloats, type NodeData, type Recording, type Recordings } from "./data.ts";
 import { encodeSeries, PROMETHEUS, startPrometheus, writeRequest } from "./peers.ts";
 import { longestWait, repeated, timed, withCollector } from "./requests.ts";
 import { LoadedStore, SEGMENT_MS } from "./store.ts";
@@ -149,14 +149,15 @@ export async function compareQueries(folder: string, end: number): Promise<Row[]
 }
 
 /** The recording's first hour, and decimal fractions, each on every node. */
-export async function compareOtherQueries(parent: string, end: number, recording: Recording): Promise<Row[]> {
+export async function compareOtherQueries(parent: string, end: number, recordings: Recordings): Promise<Row[]> {
   const count = HOUR_MS / SEGMENT_MS;
-  const kinds: [data: string, segments: Recording, asked: Pick<Asked, "fact" | "param">[]][] = [
-    ["recorded", recording.slice(0, count), MACHINE_FACTS.map((fact) => ({ fact }))],
-    ["decimal fractions", decimalFloats(0, count), [{ fact: "check.status", param: "s1" }]],
+  const facts = MACHINE_FACTS.map((fact) => ({ fact }));
+  const kinds: { data: string; segments: Recording; asked: Pick<Asked, "fact" | "param">[] }[] = [
+    ...Object.entries(recordings).map(([data, all]) => ({ data, segments: all.slice(0, count), asked: facts })),
+    { data: "decimal fractions", segments: decimalFloats(0, count), asked: [{ fact: "check.status", param: "s1" }] },
   ];
   const rows: Row[] = [];
-  for (const [data, segments, asked] of kinds) {
+  for (const { data, segments, asked } of kinds) {
     if (segments.length < count) throw new Error("the recording must last at least an hour");
     const folder = mkdtempSync(join(parent, "queries-"));
     const nodes = Array<NodeData>(FEWER_NODES).fill({ segments, offsetMs: end - HOUR_MS });
