@@ -13,8 +13,8 @@ import { privateMiB } from "./usage.ts";
 
 const NODES = Number(process.env.NODES ?? 10_000);
 const SIZES = [10, NODES / 10, NODES];
-/** Each generated node takes a descriptor, of which a process may have as few as 20,000. */
-const FURTHER_SIZES = (process.env.FURTHER ?? `${Math.round(1.9 * NODES)}`).split(",").map(Number);
+/** The generator has one core, and may have as few as 20,000 descriptors, of which a node takes one or two. */
+const FURTHER_SIZES = process.env.FURTHER?.split(",").map(Number) ?? [1.4 * NODES, 1.7 * NODES].map(Math.round);
 /** Past the numbers of any nodes that run. */
 const FIRST_SPARE = 60_000;
 const OUTAGE_MINUTES = Number(process.env.OUTAGE_MINUTES ?? 10);
