@@ -120,6 +120,22 @@ test("an admin adds, promotes and removes users, but stays", async () => {
   );
 });
 
+test("a quick user keeps the focus after Escape, and a dialog that was opened right after a move", async () => {
+  const control = (label) => `document.querySelector('[aria-label="${label}"]')`;
+  await open("Remove bo");
+  await page.evaluate(`document.querySelector("dialog[open]").close(), ${control("Role of ada")}.focus()`);
+  await page.locator("dialog form").waitFor({ state: "detached" });
+  expect(await page.evaluate("document.activeElement.ariaLabel")).toBe("Role of ada");
+
+  await page.evaluate(`new Promise((resolve) => {
+    addEventListener("hashchange", () => setTimeout(resolve), { once: true });
+    location.hash += "?moved";
+    ${control("Remove bo")}.click();
+  })`);
+  expect(await dialog().count()).toBe(1);
+  await button("Cancel").click();
+});
+
 test("an API token from the page works through the proxy until it is revoked there", async () => {
   await page.getByRole("link", { name: "API tokens" }).press("Enter");
   await open("Create an API token");

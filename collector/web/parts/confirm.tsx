@@ -5,8 +5,8 @@ import { Dialog, type DialogProps } from "./dialog.tsx";
 
 const shown = signal<JSX.Element | null>(null);
 
-// A question belongs to the view and the user that asked it.
-addEventListener("hashchange", () => (shown.value = null));
+// A question belongs to the view and the user that asked it. `hashchange` can come after the new view has asked one.
+addEventListener("popstate", () => (shown.value = null));
 effect(() => {
   if (session.value === "out") shown.value = null;
 });

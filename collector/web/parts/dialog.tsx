@@ -28,7 +28,11 @@ export function Dialog(props: DialogProps): JSX.Element {
   useLayoutEffect(() => {
     const opener = document.activeElement as HTMLElement | null;
     element.current!.showModal();
-    return () => queueMicrotask(() => opener?.focus());
+    const giveFocusBack = (): void => {
+      // After Escape the browser has done so, and the user may have moved on.
+      if (document.activeElement === document.body) opener?.focus();
+    };
+    return () => queueMicrotask(giveFocusBack);
   }, []);
   const send = async (event: Event): Promise<void> => {
     event.preventDefault();
