@@ -10,21 +10,19 @@ import { Dialer } from "../../agent/uplink/dial.ts";
 import { expiryOf } from "../../shared/net/peer.ts";
 import { AGENT_PORT, COLLECTOR_PORT } from "../../shared/wire/protocol.ts";
 import { LoopbackFleet, removeFolder, until } from "../support/daemons.ts";
+import { OWN_CLOCK } from "./faketime.ts";
 
 // One story, in order. The collector and "a" share a clock that the test moves. That of "b" stays ten years ahead of
 // the true time, and that of "c" in 1970.
 
-/** The dynamic linker fills in $LIB. */
-const LIBFAKETIME = "/usr/$LIB/faketime/libfaketimeMT.so.1";
 const DAY_MS = 86_400_000;
 const folder = mkdtempSync(join(tmpdir(), "wakeherd-"));
 const clockFile = join(folder, "clock");
-const faked = { LD_PRELOAD: LIBFAKETIME, FAKETIME_DONT_FAKE_MONOTONIC: "1" };
-const moved = { ...faked, FAKETIME_TIMESTAMP_FILE: clockFile, FAKETIME_CACHE_DURATION: "1" };
+const moved = { ...OWN_CLOCK, FAKETIME_TIMESTAMP_FILE: clockFile };
 const clocks = {
   a: moved,
-  b: { ...faked, FAKETIME: "+3650d" },
-  c: { ...faked, FAKETIME: `-${Math.floor(Date.now() / DAY_MS) - 1}d` },
+  b: { ...OWN_CLOCK, FAKETIME: "+3650d" },
+  c: { ...OWN_CLOCK, FAKETIME: `-${Math.floor(Date.now() / DAY_MS) - 1}d` },
 };
 const config = { probes: ["load"], interval: "1s" };
 

@@ -1,14 +1,12 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { lend } from "./failover-rig.ts";
+import { LIBFAKETIME, OWN_CLOCK } from "./faketime.ts";
 import { Fleet } from "./fleet.ts";
 import { Lab } from "./lab.ts";
 import { PowerFixtures } from "./power-fixtures.ts";
 
 // Each test breaks several things that have nothing to do with each other, and expects those findings and no others.
 
-const MACHINE = { x64: "x86_64", arm64: "aarch64" }[process.arch];
-const LIBFAKETIME = `/usr/lib/${MACHINE}-linux-gnu/faketime/libfaketimeMT.so.1`;
-const OWN_CLOCK = { LD_PRELOAD: LIBFAKETIME, FAKETIME_DONT_FAKE_MONOTONIC: "1", FAKETIME_CACHE_DURATION: "1" };
 const DATA = "/var/lib/wakeherd-agent";
 /** A veth cannot wake anything, so the card's driver is a stand-in. */
 const ETHTOOL = `#!/bin/sh

@@ -12,23 +12,21 @@ import {
   WHOLE,
 } from "./failover-rig.ts";
 import { startStory, unevenSteps } from "./failover-story.ts";
+import { LIBFAKETIME, OWN_CLOCK } from "./faketime.ts";
 import { setLoad } from "./procfs.ts";
 import { throughout } from "./wait.ts";
 
 // These mostly wait, so they run together, each in a lab of its own.
 
 const HOUR = 3600;
-const MACHINE = { x64: "x86_64", arm64: "aarch64" }[process.arch];
-const LIBFAKETIME = `/usr/lib/${MACHINE}-linux-gnu/faketime/libfaketimeMT.so.1`;
 
 const setClock = (host, seconds) =>
   host.exec(`echo ${seconds < 0 ? "" : "+"}${seconds} >/etc/next; mv /etc/next /etc/faketimerc`);
 
-/** Gives a daemon a wall clock of its own, which its TLS library sees too. The monotonic clocks stay true. */
 async function withClock(host, seconds) {
   await lend(host, LIBFAKETIME);
   await setClock(host, seconds);
-  return { environment: { LD_PRELOAD: LIBFAKETIME, FAKETIME_DONT_FAKE_MONOTONIC: "1", FAKETIME_CACHE_DURATION: "1" } };
+  return { environment: OWN_CLOCK };
 }
 
 async function latest(fleet, fact, { name }) {
