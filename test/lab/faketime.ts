@@ -1,4 +1,4 @@
-const MACHINE = { x64: "x86_64", arm64: "aarch64" }[process.arch];
+const MACHINE = process.arch === "arm64" ? "aarch64" : "x86_64";
 
 export const LIBFAKETIME = `/usr/lib/${MACHINE}-linux-gnu/faketime/libfaketimeMT.so.1`;
 
