@@ -1,5 +1,5 @@
 // WAKEHERD_BENCH_CSV=a.csv:b.csv adds your own series. WAKEHERD_BENCH_RECORD=2h records this machine at the real pace,
-// for an hour at least.
+// for an hour at least, and twice: idle, and then with traffic.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";

@@ -148,7 +148,7 @@ export async function compareQueries(folder: string, end: number): Promise<Row[]
   });
 }
 
-/** The recording's first hour, and decimal fractions, each on every node. */
+/** Each recording's first hour, and decimal fractions, each on every node. */
 export async function compareOtherQueries(parent: string, end: number, recordings: Recordings): Promise<Row[]> {
   const count = HOUR_MS / SEGMENT_MS;
   const facts = MACHINE_FACTS.map((fact) => ({ fact }));
