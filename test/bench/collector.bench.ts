@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { aggregatorCost } from "./aggregator.bench.ts";
 import { inClosedNetwork } from "./apart.ts";
 import { installDebian } from "./debian.ts";
+import { SERIES_PER_MACHINE } from "./generated-machine.ts";
 import { scrapingPrometheus, writtenToVictoria, type IngestPeer } from "./ingest-peers.ts";
 import { LoadedCollector, STORE_CYCLE_MS } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
@@ -10,11 +11,16 @@ import { cpuMs, privateMiB } from "./usage.ts";
 
 const NODES = 2000;
 const TRIALS = 2;
+const LEAST_SHARE = 0.9;
 
 async function peerCost(peer: IngestPeer): Promise<number> {
-  const [samples, usedMs] = [await peer.samples(), cpuMs(peer.pid)];
+  const [before, usedMs] = [await peer.samples(), cpuMs(peer.pid)];
   await sleep(STORE_CYCLE_MS);
-  return (1000 * (cpuMs(peer.pid) - usedMs)) / ((await peer.samples()) - samples);
+  const samples = (await peer.samples()) - before;
+  // Failed scrapes cost CPU and bring no samples, which would flatter Wakeherd.
+  const due = (NODES * SERIES_PER_MACHINE * STORE_CYCLE_MS) / 1000;
+  if (samples < LEAST_SHARE * due) throw new Error(`a peer took in only ${samples} of ${due} samples`);
+  return (1000 * (cpuMs(peer.pid) - usedMs)) / samples;
 }
 
 async function trials(measureOnce: () => Promise<number>): Promise<number[]> {
@@ -23,17 +29,30 @@ async function trials(measureOnce: () => Promise<number>): Promise<number[]> {
   return figures;
 }
 
+const ourCost = async (collector: LoadedCollector): Promise<number> =>
+  (await collector.cost(STORE_CYCLE_MS)).microsecondsPerSample;
+
+/** Afterwards, since two cores cannot run it beside the rest. */
+async function besideUsualScrapes(direct: LoadedCollector): Promise<Row> {
+  const prometheus = await scrapingPrometheus(direct.fleet.folder, NODES, "usual");
+  await sleep(STORE_CYCLE_MS);
+  const [ours, figure] = await Promise.all([trials(() => ourCost(direct)), trials(() => peerCost(prometheus))]);
+  await prometheus.stop();
+  const peer = { name: "Prometheus, scraping pages like node_exporter's", figure };
+  return row({ quantity: "CPU with 50 rules and storage, direct", unit: "µs/sample", ours, peer });
+}
+
 export async function measure(): Promise<Row[]> {
   const ours = await Promise.all([LoadedCollector.start(), LoadedCollector.start({ direct: true })]);
   const [behind, direct] = ours;
   try {
     await Promise.all(ours.map((collector) => collector.add(NODES).then(() => collector.settle())));
     const victoria = await writtenToVictoria(behind.fleet.folder, NODES);
-    const prometheus = await scrapingPrometheus(behind.fleet.folder, NODES);
+    const prometheus = await scrapingPrometheus(behind.fleet.folder, NODES, "bare");
     await sleep(STORE_CYCLE_MS);
 
     const [ofBehind, ofDirect, ofVictoria, ofPrometheus] = await Promise.all([
-      ...ours.map((collector) => trials(async () => (await collector.cost(STORE_CYCLE_MS)).microsecondsPerSample)),
+      ...ours.map((collector) => trials(() => ourCost(collector))),
       ...[victoria, prometheus].map((peer) => trials(() => peerCost(peer))),
     ]);
     const pairs = [
@@ -50,9 +69,8 @@ export async function measure(): Promise<Row[]> {
       );
       if ((await collector.wrongReadings()) > 0) throw new Error(`the collector lost readings, ${way}`);
     }
-    // They end with the namespace, and must not see their folder go before that.
-    for (const { pid } of [victoria, prometheus]) process.kill(pid, "SIGSTOP");
-    return rows;
+    await Promise.all([victoria.stop(), prometheus.stop()]);
+    return [...rows, await besideUsualScrapes(direct)];
   } finally {
     await Promise.all(ours.map((collector) => collector.end()));
   }
