@@ -32,11 +32,15 @@ export interface Enrolment {
   signal: AbortSignal;
 }
 
-type Place = ConnectionOptions & { signal: AbortSignal };
-
-async function call(socket: TLSSocket, path: string, body?: JoinRequest): Promise<{ text: string; from: string }> {
+async function call(
+  socket: TLSSocket,
+  signal: AbortSignal,
+  path: string,
+  body?: JoinRequest,
+): Promise<{ text: string; from: string }> {
   const headers = { [VERSION_HEADER]: VERSION, host: certificateName(COLLECTOR) };
-  const options = { path, headers, method: body ? "POST" : "GET" };
+  // As an option of `connect`, the signal would keep every socket for good.
+  const options = { path, headers, signal, method: body ? "POST" : "GET" };
   socket.setTimeout(TIMEOUT_MS, () => socket.destroy(new Error("no answer")));
   const { response, text, from } = await exchange(socket, options, body && JSON.stringify(body));
   if (response.statusCode === 200) return { text, from };
@@ -54,8 +58,12 @@ function pendingKey(path: string): string {
 }
 
 /** The collector is not trusted yet, so nothing is sent until its CA matches the token. */
-async function fetchCa(place: Place, fingerprint: string): Promise<{ ca: string; from: string }> {
-  const { text, from } = await call(connect({ ...place, rejectUnauthorized: false }), CA_PATH);
+async function fetchCa(
+  place: ConnectionOptions,
+  signal: AbortSignal,
+  fingerprint: string,
+): Promise<{ ca: string; from: string }> {
+  const { text, from } = await call(connect({ ...place, rejectUnauthorized: false }), signal, CA_PATH);
   // The fingerprint is of the first certificate only, and TLS would trust any that followed it.
   if (fingerprintOf(text) === fingerprint) return { ca: new X509Certificate(text).toString(), from };
   throw new Refusal(
@@ -66,12 +74,12 @@ async function fetchCa(place: Place, fingerprint: string): Promise<{ ca: string;
 async function enrolAt(host: string, enrolment: Enrolment, privateKey: string): Promise<Identity> {
   const { credential, address, cards, given, signal } = enrolment;
   const { hosts, port } = "secret" in credential ? credential : credential.collector;
-  const place = { host, port, signal, servername: certificateName(COLLECTOR), ...fromAddress(address) };
+  const place = { host, port, servername: certificateName(COLLECTOR), ...fromAddress(address) };
   const fingerprint = "secret" in credential ? credential.fingerprint : fingerprintOf(credential.ca);
-  const { ca, from } = await fetchCa(place, fingerprint);
+  const { ca, from } = await fetchCa(place, signal, fingerprint);
   const subnet = subnetThrough(from, address);
   const shown = "secret" in credential ? {} : { cert: credential.certificate, key: credential.privateKey };
-  const { text } = await call(connectTo(COLLECTOR, ca, { ...place, ...shown }), JOIN_PATH, {
+  const { text } = await call(connectTo(COLLECTOR, ca, { ...place, ...shown }), signal, JOIN_PATH, {
     secret: "secret" in credential ? credential.secret : undefined,
     publicKey: createPublicKey(privateKey).export({ type: "spki", format: "der" }).toString("base64"),
     attempt: createHash("sha256").update(privateKey).digest("hex"),

@@ -19,7 +19,13 @@ function ipmitool({ host, port, user, password, cipher }: Bmc, words: string[], 
   const args = ["-I", "lanplus", "-H", host, "-p", String(port), ...login, "-E", ...words];
   const env = { PATH: process.env.PATH, LC_ALL: "C", IPMI_PASSWORD: password?.reveal() };
   return new Promise((resolve, reject) => {
-    execFile("ipmitool", args, { env, signal, timeout: TIMEOUT_MS }, (error, stdout, stderr) => {
+    signal.throwIfAborted();
+    // As an option of `execFile`, the signal would keep each child that could not be started.
+    const kill = (): boolean => child.kill();
+    signal.addEventListener("abort", kill);
+    const child = execFile("ipmitool", args, { env, timeout: TIMEOUT_MS }, (error, stdout, stderr) => {
+      signal.removeEventListener("abort", kill);
+      if (signal.aborted) return reject(signal.reason as Error);
       if (!error) return resolve(stdout);
       if (codeOf(error) === "ENOENT") return reject(new Error("ipmitool is not installed on the collector's machine"));
       const cause = error.killed ? "no answer in time" : stderr.trim().split("\n").at(-1)!.slice(0, 200);

@@ -1,4 +1,5 @@
 import { connect } from "node:net";
+import { addAbortSignal } from "node:stream";
 import { codeOf, Refusal } from "../../../shared/refusal.ts";
 
 const MOST_CHARACTERS = 64 * 1024 * 1024;
@@ -11,7 +12,7 @@ const REMEDIES: Record<string, string> = {
 
 /** Sends one line to systemd/slurm/gateway, which runs as SlurmUser, and gives the lines of its answer. */
 export async function askGateway(socket: string, request: string, signal: AbortSignal): Promise<string[]> {
-  const connection = connect({ path: socket, signal }).setEncoding("utf8");
+  const connection = addAbortSignal(signal, connect(socket)).setEncoding("utf8");
   let answer = "";
   try {
     connection.write(`${request}\n`);
