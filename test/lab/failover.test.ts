@@ -138,7 +138,10 @@ test.concurrent("a domain regroups while the collector is stopped, which then ad
   await head.collector.stop();
   await a.cutPower();
   const links = () => c.exec("ss -Htn state established sport = :7413 | awk '{ print $4 }' | sort");
-  for (const member of [b, d]) await expect.poll(links).toContain(member.address);
+  // A member tries each of the successor's addresses in turn, so it may arrive by either family.
+  const isLinked = ({ cards: [{ address, address6 }] }) =>
+    links().then((text) => [address, address6].some((each) => text.includes(`${each}]`)));
+  for (const member of [b, d]) await expect.poll(() => isLinked(member)).toBe(true);
   // The same connections last, for longer than a member waits for a beat.
   const regroupedLinks = await links();
   await throughout(9000, async () => expect(await links()).toBe(regroupedLinks));
