@@ -12,7 +12,7 @@ const REMEDIES: Record<string, string> = {
 
 /** Sends one line to systemd/slurm/gateway, which runs as SlurmUser, and gives the lines of its answer. */
 export async function askGateway(socket: string, request: string, signal: AbortSignal): Promise<string[]> {
-  const connection = addAbortSignal(signal, connect(socket)).setEncoding("utf8");
+  const connection = addAbortSignal(signal, connect({ path: socket })).setEncoding("utf8");
   let answer = "";
   try {
     connection.write(`${request}\n`);
