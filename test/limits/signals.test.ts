@@ -1,26 +1,20 @@
 // A daemon's signal lives as long as the daemon, so whatever stays listening to it is never freed.
 import { getEventListeners, once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { enrol } from "../../agent/enrol.ts";
 import { readWatts } from "../../collector/power/ipmi.ts";
 import { askGateway } from "../../collector/workloads/slurm/gateway.ts";
+import { scratch } from "../support/core.ts";
 
 const BMC = { host: "127.0.0.1", port: 1 };
 const listeners = (signal) => getEventListeners(signal, "abort").length;
 
-function emptyFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "wakeherd-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
-}
-
 function joinNobody(signal, warn, port = 1) {
   const credential = { hosts: Array(20).fill("127.0.0.1"), port, secret: "", fingerprint: "" };
-  return enrol({ dataDir: emptyFolder(), credential, signal, log: { warn } });
+  return enrol({ dataDir: scratch(), credential, signal, log: { warn } });
 }
 
 test("an agent that cannot join keeps nothing of its earlier tries", async () => {
@@ -53,13 +47,13 @@ test("a join that is called off during the handshake hangs up", async () => {
 
 test("a question to Slurm's gateway leaves no listener", async () => {
   const { signal } = new AbortController();
-  await expect(askGateway(join(emptyFolder(), "none"), "status", signal)).rejects.toThrow("ENOENT");
+  await expect(askGateway(join(scratch(), "none"), "status", signal)).rejects.toThrow("ENOENT");
   await expect.poll(() => listeners(signal)).toBe(0);
   await expect(askGateway("none", "status", AbortSignal.abort())).rejects.toMatchObject({ name: "AbortError" });
 });
 
 test("a reading without ipmitool leaves no listener", async () => {
-  vi.stubEnv("PATH", emptyFolder());
+  vi.stubEnv("PATH", scratch());
   onTestFinished(() => vi.unstubAllEnvs());
   const { signal } = new AbortController();
   await expect(readWatts(BMC, signal)).rejects.toThrow("not installed");
@@ -67,7 +61,7 @@ test("a reading without ipmitool leaves no listener", async () => {
 });
 
 test("an ipmitool that hangs is ended when its question is called off", async () => {
-  const folder = emptyFolder();
+  const folder = scratch();
   writeFileSync(join(folder, "ipmitool"), "#!/bin/sh\nexec /bin/sleep 600\n", { mode: 0o755 });
   vi.stubEnv("PATH", folder);
   onTestFinished(() => vi.unstubAllEnvs());
