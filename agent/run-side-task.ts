@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { helper } from "../shared/helpers.ts";
 import { installPath } from "../shared/install.ts";
 import { killGroup } from "../shared/process-group.ts";
 
@@ -16,6 +17,7 @@ export async function askSideTask<Answer>(
     detached: true,
     env: { ...process.env, ...env },
   });
+  helper(child);
   // A child that ends before it has read this says why by itself.
   child.stdin.on("error", () => {}).end(input);
   const printed = await new Promise<string>((resolve, reject) => {

@@ -1,3 +1,4 @@
+import { endHelpers } from "../shared/helpers.ts";
 import { standardLog, type Log } from "../shared/log.ts";
 import { superviseBySystemd } from "../shared/systemd-notify.ts";
 
@@ -21,6 +22,8 @@ export async function runDaemon(
     await run(log, stop.signal, () => systemd.ready());
   } catch (error) {
     if (!(error instanceof Error && error.name === "AbortError")) throw error;
+  } finally {
+    await endHelpers();
   }
   process.exit(0);
 }

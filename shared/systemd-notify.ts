@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { helper } from "./helpers.ts";
 import type { Log } from "./log.ts";
 import { messageOf } from "./refusal.ts";
 
@@ -38,7 +39,8 @@ export function superviseBySystemd(log: Log): Supervision {
       then?.(!error);
     };
     try {
-      execFile("systemd-notify", [message], { env: { PATH: process.env.PATH, NOTIFY_SOCKET: socket } }, finish);
+      const env = { PATH: process.env.PATH, NOTIFY_SOCKET: socket };
+      helper(execFile("systemd-notify", [message], { env }, finish));
     } catch (error) {
       // A machine that is out of memory refuses the fork itself.
       finish(error);

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { helper } from "../../shared/helpers.ts";
 import type { Endpoint } from "../../shared/deployments/notes.ts";
 import { hostAndPort } from "../../shared/net/interfaces.ts";
 import { readSmallText } from "../../shared/read-bounded.ts";
@@ -56,7 +57,9 @@ function replaceFile(file: string, content: string, launcher: Launcher): Promise
     const child = execFile(program, args, { timeout: TIMEOUT_MS }, (error, _, stderr) =>
       error ? reject(new Error(`cannot write ${file}: ${stderr.trim() || error.message}`)) : resolve(),
     );
-    child.stdin!.on("error", () => {}).end(content);
+    helper(child)
+      .stdin!.on("error", () => {})
+      .end(content);
   });
 }
 

@@ -2,6 +2,7 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { formatDuration } from "../../shared/duration.ts";
+import { helper } from "../../shared/helpers.ts";
 import { killGroup } from "../../shared/process-group.ts";
 import type { NamedCommand, PidService } from "../services/config.ts";
 import { startTimeOf } from "../services/entries.ts";
@@ -37,7 +38,7 @@ export async function runCommand(
   abort?: AbortSignal,
   mostOutputBytes = MOST_OUTPUT_BYTES,
 ): Promise<Outcome> {
-  const child = start(launcher(name, command, command.timeoutMs), command.folder, "pipe");
+  const child = helper(start(launcher(name, command, command.timeoutMs), command.folder, "pipe"));
   let tail = Buffer.alloc(0);
   const keep = (chunk: Buffer): void => void (tail = Buffer.concat([tail, chunk]).subarray(-mostOutputBytes));
   const streams = [child.stdout, child.stderr].map((stream) => stream?.on("data", keep));

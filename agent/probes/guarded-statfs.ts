@@ -3,6 +3,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
+import { helper } from "../../shared/helpers.ts";
 import { killGroup } from "../../shared/process-group.ts";
 
 export interface Space {
@@ -76,7 +77,7 @@ export class GuardedStatfs {
 
   /** Resolves when the program has ended or patience has. Lines that come later are still passed on. */
   #run(program: string, args: string[], onLine: (line: string) => void, onEnd?: () => void): Promise<ChildProcess> {
-    const child = spawn(program, args, { detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    const child = helper(spawn(program, args, { detached: true, stdio: ["ignore", "pipe", "ignore"] }));
     this.#children.add(child);
     child.unref();
     return new Promise((resolve) => {

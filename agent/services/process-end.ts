@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { helper } from "../../shared/helpers.ts";
 
 const POLL_MS = 100;
 
@@ -9,7 +10,7 @@ const POLL_MS = 100;
 export function watchProcessEnd(pidFile: string, look: () => void): () => void {
   let poll: NodeJS.Timeout | undefined;
   let cancelled = false;
-  const waiter = spawn("pidwait", ["--pidfile", pidFile], { stdio: "ignore", env: { PATH: process.env.PATH } });
+  const waiter = helper(spawn("pidwait", ["--pidfile", pidFile], { stdio: "ignore", env: { PATH: process.env.PATH } }));
   // Whatever ended the wait, even that there is no pidwait, polling takes over until the caller has seen the end.
   const waitEnded = (): void => {
     if (cancelled) return;

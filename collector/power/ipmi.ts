@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { helper } from "../../shared/helpers.ts";
 import type { Secret } from "../../shared/config/secret.ts";
 import { codeOf } from "../../shared/refusal.ts";
 
@@ -31,6 +32,7 @@ function ipmitool({ host, port, user, password, cipher }: Bmc, words: string[], 
       const cause = error.killed ? "no answer in time" : stderr.trim().split("\n").at(-1)!.slice(0, 200);
       reject(new Error(`IPMI to ${host} failed (${cause || "ipmitool gave no reason"})`));
     });
+    helper(child);
   });
 }
 

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as z from "zod";
+import { helper } from "../../shared/helpers.ts";
 import { killGroup } from "../../shared/process-group.ts";
 import { codeOf, Refusal } from "../../shared/refusal.ts";
 import { workOfUnknownSize, type Standing, type Survey, type WorkloadManager } from "./workload.ts";
@@ -27,7 +28,7 @@ export const commandsSettings = z.strictObject({
 /** Gives what the program printed. An abort ends it together with all that it started. */
 async function run([file, ...args]: string[], cwd: string, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted();
-  const child = spawn(file!, args, { cwd, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const child = helper(spawn(file!, args, { cwd, detached: true, stdio: ["ignore", "pipe", "pipe"] }));
   let output = "";
   let complaint = "";
   const kill = (): void => {

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { promisify } from "node:util";
+import { helper } from "../helpers.ts";
 import { inSubnet, localAddresses } from "../net/interfaces.ts";
 import { codeOf } from "../refusal.ts";
 import type { Look } from "./notes.ts";
@@ -46,7 +47,9 @@ export async function knockAny(hosts: readonly string[], port: number, from: str
 async function pings(address: string, from: string | undefined): Promise<boolean> {
   const args = ["-n", "-q", "-c", "1", "-W", "1", ...(from ? ["-I", from] : []), "--", address];
   try {
-    await promisify(execFile)("ping", args, { timeout: 1500 });
+    const pinging = promisify(execFile)("ping", args, { timeout: 1500 });
+    helper(pinging.child);
+    await pinging;
     return true;
   } catch {
     return false;

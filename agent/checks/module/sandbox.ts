@@ -2,6 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import type { Readable, Writable } from "node:stream";
+import { helper } from "../../../shared/helpers.ts";
 import { installPath } from "../../../shared/install.ts";
 import { killGroup } from "../../../shared/process-group.ts";
 
@@ -37,6 +38,7 @@ function ofOwn(failed: (cause: string) => void): Sandbox {
     detached: true,
     stdio: ["pipe", "pipe", "ignore", node],
   }) as ChildProcessWithoutNullStreams;
+  helper(child);
   closeSync(node);
   child.on("error", ({ message }) => failed(`cannot be started (${message})`));
   // Its end shows on its output, with the cause.

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
+import { helper } from "../../../shared/helpers.ts";
 import { killGroup } from "../../../shared/process-group.ts";
 import { messageOf } from "../../../shared/refusal.ts";
 
@@ -42,7 +43,7 @@ export async function runProgram({ argv, folder }: Program, over: AbortSignal): 
   const [file = "", ...args] = argv;
   // The agent's own environment holds its join token.
   const env = { PATH: process.env.PATH, HOME: process.env.HOME, LC_ALL: "C.UTF-8" };
-  const child = spawn(file, args, { cwd: folder, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const child = helper(spawn(file, args, { cwd: folder, env, detached: true, stdio: ["ignore", "pipe", "pipe"] }));
   await once(child, "spawn").catch((error: unknown) => {
     throw new Error(`the plugin cannot be started: ${messageOf(error)}`);
   });

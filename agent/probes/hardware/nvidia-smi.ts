@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { createInterface } from "node:readline";
+import { helper } from "../../../shared/helpers.ts";
 
 /** Each series, and the field that gives it. Newer drivers still take the old name `clocks_throttle_reasons`. */
 export const GPU_FIELDS = {
@@ -50,7 +51,9 @@ export function followGpus(
   ended: (why: string) => void,
 ): ChildProcess {
   const args = [`--query-gpu=${QUERY.join(",")}`, "--format=csv,noheader,nounits", `--loop-ms=${Math.round(periodMs)}`];
-  const child = spawn("nvidia-smi", args, { stdio: ["ignore", "pipe", "pipe"], env: { PATH: process.env.PATH } });
+  const child = helper(
+    spawn("nvidia-smi", args, { stdio: ["ignore", "pipe", "pipe"], env: { PATH: process.env.PATH } }),
+  );
   let complaint = "";
   for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on("line", (line) => {
