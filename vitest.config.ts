@@ -13,6 +13,8 @@ export default defineConfig({
           exclude: ["test/lab/**"],
           // The simulations make much short-lived garbage.
           execArgv: ["--max-semi-space-size=64"],
+          // Where it is set, loading the file triples the cost of starting Node, and these tests stay on loopback.
+          env: { NODE_EXTRA_CA_CERTS: "" },
           testTimeout: 120_000,
           hookTimeout: 120_000,
           expect: { requireAssertions: true, poll: { timeout: 45_000, interval: 100 } },

@@ -9,7 +9,7 @@ import { PowerFixtures } from "./power-fixtures.ts";
 
 const WAKING = { timeout: 120_000, interval: 1000 };
 
-let lab, fleet, head, webs, url, api;
+let lab, fleet, head, webs, url;
 
 beforeAll(async () => {
   lab = await Lab.start();
@@ -40,13 +40,12 @@ beforeAll(async () => {
     await web.write("/etc/systemd/system/worker@.service", "[Service]\nExecStart=sleep infinity\n");
   await joinAsInExample(fleet, webs, ["worker@.service"]);
   url = `http://127.0.0.1:${await head.reach(8080)}/`;
-  api = await fleet.openApi();
 });
 afterAll(() => lab?.end());
 
-const frontend = () => api("/deployments/frontend");
+const frontend = () => fleet.api("/deployments/frontend");
 const steadyAt = (ready) => expect.poll(frontend, WAKING).toMatchObject({ state: "steady", ready });
-const states = async () => (await api("/nodes")).map(({ state }) => state).sort();
+const states = async () => (await fleet.api("/nodes")).map(({ state }) => state).sort();
 const oneIsOff = () => expect.poll(states, WAKING).toEqual(["off", "up", "up"]);
 const hostOf = ({ node }) => webs.find(({ name }) => name === node);
 const served = async () => (await fetch(url).catch(() => undefined))?.status;
@@ -67,7 +66,9 @@ test("load through nginx scales from one replica up and back, and wakes a host t
   await oneIsOff();
   const changes = (await fleet.cli("deployments", "decisions", "frontend")).filter(({ kind }) => kind === "scale");
   expect(changes).toContainEqual(expect.objectContaining({ to: 3, reason: expect.stringMatching(/^CPU is at \d+%/) }));
-  const actions = (await api("/actions")).map(({ action, outcome, by }) => `${action} ${outcome} ${by.split(" ")[0]}`);
+  const actions = (await fleet.api("/actions")).map(
+    ({ action, outcome, by }) => `${action} ${outcome} ${by.split(" ")[0]}`,
+  );
   expect(actions).toEqual(
     expect.arrayContaining(["wake succeeded pool", "start succeeded deployment", "stop succeeded deployment"]),
   );
@@ -75,7 +76,7 @@ test("load through nginx scales from one replica up and back, and wakes a host t
 
 test("history sizes an idle replica down, and the unit has the new settings", async () => {
   await expect
-    .poll(() => api("/deployments/worker"))
+    .poll(() => fleet.api("/deployments/worker"))
     .toMatchObject({ state: "steady", replicas: [{ requests: { cpu: 0.01 } }] });
   const [replica] = (await show(fleet, "worker")).replicas;
   expect(await hostOf(replica).unitProperty(replica.unit, "CPUWeight")).toBe("1");

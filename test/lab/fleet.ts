@@ -35,11 +35,12 @@ export class Fleet {
       ...setup,
       environment: { ...(rules && { WAKEHERD_RULES: RULES }), ...setup.environment },
     });
+    const fleet = new Fleet(host);
     await until("the collector answers", async () => {
       if ((await host.collector.pid()) === 0) throw new Error(`the collector ended:\n${await host.collector.log()}`);
-      return (await host.run(["wakeherd", "nodes"])).status === 0;
+      return fleet.nodes().catch(() => false);
     });
-    return new Fleet(host);
+    return fleet;
   }
 
   /** Runs `wakeherd … --json` on the collector's host. Throws unless it exits with 0. */
@@ -47,17 +48,15 @@ export class Fleet {
     return JSON.parse(await this.host.exec(["wakeherd", ...words, "--json"])) as Output;
   }
 
-  /** Gives a function that reads the API. To poll so costs far less than to start the command line. */
-  async openApi(): Promise<(path: string) => Promise<unknown>> {
-    const { token } = await this.cli<{ token: string }>("api-token", "create", "lab");
-    const origin = `http://127.0.0.1:${await this.host.reach(7411)}`;
-    // The server may close a connection that was kept open just as it is used again.
-    const headers = { authorization: `Bearer ${token}`, connection: "close" };
-    return async (path) => (await fetch(`${origin}/api${path}`, { headers })).json();
+  /** Reads the API. To poll so costs far less than to start the command line. */
+  async api<Output>(path: string): Promise<Output> {
+    const socket = ["--unix-socket", `${this.host.collector.data}/api.sock`];
+    const curl = ["curl", "--silent", "--show-error", "--fail-with-body", ...socket, `http://collector/api${path}`];
+    return JSON.parse(await this.host.exec(curl)) as Output;
   }
 
   nodes(): Promise<NodeJson[]> {
-    return this.cli("nodes");
+    return this.api("/nodes");
   }
 
   async node(host: Host): Promise<NodeJson | undefined> {
@@ -65,7 +64,7 @@ export class Fleet {
   }
 
   events(kind: string, host?: Host): Promise<EventJson[]> {
-    return this.cli("events", "--kind", kind, "--limit", "1000", ...(host ? ["--node", host.name] : []));
+    return this.api(`/events?kind=${kind}&limit=1000${host ? `&nodes=${host.name}` : ""}`);
   }
 
   /** Every state that a node has been in, in order. */

@@ -19,7 +19,7 @@ const GPU = "nvidia.com/gpu";
 const STAYS = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 const NODE = "/api/v1/nodes/gpu";
 const SWITCHING = { timeout: 120_000 };
-let lab, cluster, fleet, api, head, plain, gpu, token, stopKubelets;
+let lab, cluster, fleet, head, plain, gpu, token, stopKubelets;
 
 const podSpec = (cpu, more) => ({
   containers: [{ name: "main", image: "none", resources: { requests: { cpu } } }],
@@ -41,7 +41,7 @@ const places = (app) => async () =>
     .filter(({ metadata }) => metadata.labels?.app === app)
     .map(({ spec, status }) => `${spec.nodeName} ${status.phase}`)
     .sort();
-const whyOn = (host) => async () => (await api("/power"))[0].nodes.find(({ name }) => name === host.name).reason;
+const whyOn = (host) => async () => (await fleet.api("/power"))[0].nodes.find(({ name }) => name === host.name).reason;
 const isCordoned = async () => (await cluster.get(NODE)).spec.unschedulable ?? false;
 const setBudget = (minAvailable) =>
   cluster.patch("/apis/policy/v1/namespaces/default/poddisruptionbudgets/web", { spec: { minAvailable } });
@@ -85,7 +85,7 @@ beforeAll(async () => {
       pools: { cluster: { nodes: "plain,gpu", idleAfter: "1s", shortestSleep: "1s", workloads } },
     },
   });
-  [api] = await Promise.all([fleet.openApi(), fleet.join([plain, gpu], { config: { probes: ["load"] } })]);
+  await fleet.join([plain, gpu], { config: { probes: ["load"] } });
 });
 afterAll(async () => {
   try {
@@ -99,7 +99,7 @@ test("a node with only a DaemonSet's pod goes off, and is woken for a pod that f
   await expect.poll(whyOn(gpu)).toContain("scale-down-disabled");
   await cluster.patch(NODE, { metadata: { annotations: { [STAYS]: null } } });
   await expect
-    .poll(() => api("/nodes"), SWITCHING)
+    .poll(() => fleet.api("/nodes"), SWITCHING)
     .toContainEqual(expect.objectContaining({ name: "gpu", state: "off" }));
   expect(NODES.keep(await cluster.get(NODE))).toMatchObject({ state: "disabled", note: UNNEEDED.reason });
   await expect.poll(async () => JSON.stringify((await cluster.get(NODE)).spec.taints)).toContain("unreachable");
@@ -110,7 +110,7 @@ test("a node with only a DaemonSet's pod goes off, and is woken for a pod that f
     "huge",
     podSpec("1", { initContainers: [{ ...podSpec("3600m").containers[0], name: "first" }] }),
   );
-  await expect.poll(async () => (await api("/power"))[0].waiting).toBe(1);
+  await expect.poll(async () => (await fleet.api("/power"))[0].waiting).toBe(1);
   expect(await whyOn(gpu)()).not.toContain("huge");
 
   const containers = [{ name: "main", image: "none", resources: { limits: { [GPU]: "1" } } }];
@@ -121,7 +121,7 @@ test("a node with only a DaemonSet's pod goes off, and is woken for a pod that f
     spec: { containers },
   });
   await expect.poll(places("train"), SWITCHING).toEqual(["gpu Running"]);
-  const wakes = (await api("/actions")).filter(({ action }) => action === "wake");
+  const wakes = (await fleet.api("/actions")).filter(({ action }) => action === "wake");
   expect(wakes).toMatchObject([{ node: "gpu", why: "default/train is waiting, and fits on it" }]);
   await expect.poll(whyOn(gpu)).toContain("default/train has no controller");
 });
@@ -135,7 +135,7 @@ test("a budget refuses a drain's eviction until it allows one, and an unmanaged 
   await cluster.patch("/api/v1/nodes/plain", { spec: { taints: null } });
 
   await fleet.cli("drain", "gpu", "--no-wait", "--reason", "disk swap");
-  const waits = async () => JSON.stringify(await api("/cordons"));
+  const waits = async () => JSON.stringify(await fleet.api("/cordons"));
   await expect
     .poll(waits)
     .toMatch(/eviction of default\/web-\w+ is refused: The disruption budget web needs 1 healthy pods/);

@@ -108,7 +108,7 @@ test("a host is woken and held across a restart, progress shows live, and Ctrl-C
 
   await head.collector.stop();
   await head.collector.start();
-  const reasonOn = async () => (await fleet.cli("power"))[0].nodes[0];
+  const reasonOn = async () => (await fleet.api("/power"))[0].nodes[0];
   await expect.poll(reasonOn).toMatchObject({ state: "up", reason: expect.stringContaining("has reserved it") });
   expect(await latest()).toMatchObject({ state: "running", reserved: ["quick", "spare"] });
   expect(await leftOn([spare])).toContain("jacobi");

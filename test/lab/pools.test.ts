@@ -18,7 +18,7 @@ function setClass(start, end) {
 }
 
 const endClass = () => setClass(Date.now() - MINUTE, Date.now() + 3000);
-const standing = async () => (await fleet.cli("power"))[0].nodes.map(({ state, code }) => `${state} ${code}`);
+const standing = async () => (await fleet.api("/power"))[0].nodes.map(({ state, code }) => `${state} ${code}`);
 const ASLEEP = ["off unneeded", "off unneeded", "up user"];
 const IN_CLASS = Array(3).fill("up class");
 const BEFORE_CLASS = Array(3).fill("up class-soon");

@@ -37,7 +37,7 @@ const submit = async (worker, flags, ...command) =>
       ...command,
     ]),
   );
-const job = ({ id }) => fleet.cli("jobs", "show", String(id));
+const job = ({ id }) => fleet.api(`/jobs/${id}`);
 const outputOf = async ({ id }) => (await fleet.cli("jobs", "output", String(id))).output;
 const unitsOfWorkers = () => node.exec("systemctl list-units --no-legend 'wh-*' 'wakeherd-job-*'");
 

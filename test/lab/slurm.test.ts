@@ -13,14 +13,14 @@ const RULE = {
 };
 
 const SWITCHING = { timeout: 120_000 };
-let lab, power, fleet, api, head, n1, n2;
+let lab, power, fleet, head, n1, n2;
 
 const slurm = (node, field) => head.exec(`sinfo -h -N -p all -n ${node.name} -O ${field}:0`);
 const stateOf = (node) => () => slurm(node, "StateComplete");
 const update = (words) => head.exec(`scontrol update ${words}`);
 const submit = (nodes, script) => head.exec(`sbatch --parsable -D /tmp -w '${nodes}' --wrap '${script}'`);
 const jobState = (id) => () => head.exec(`squeue -h -t all -j ${id} -o %T`);
-const codeOf = (node) => async () => (await api("/power"))[0].nodes.find(({ name }) => name === node.name).code;
+const codeOf = (node) => async () => (await fleet.api("/power"))[0].nodes.find(({ name }) => name === node.name).code;
 const asSlurm = (...words) => head.run(["runuser", "-u", "slurm", "--", "env", "-i", ...words]);
 const told = () => head.exec("journalctl --quiet --output cat --identifier wakeherd-slurm");
 
@@ -43,7 +43,7 @@ beforeAll(async () => {
     wakeherd api-token create slurm --scope slurm | install -m 400 -o slurm /dev/stdin /etc/wakeherd/slurm-token`);
   const commands = { "slurm-resumed": { run: [`${SLURM_SCRIPTS}/resumed`] } };
   const config = { interval: "1s", probes: ["load"], commands };
-  [api] = await Promise.all([fleet.openApi(), fleet.join([n1, n2], { load: 0, config })]);
+  await fleet.join([n1, n2], { load: 0, config });
 });
 afterAll(() => lab?.end());
 
@@ -63,7 +63,7 @@ test("Slurm suspends hosts, and a job gets one that went off and one that a user
   await update("nodename=n[1-2] state=power_down");
   await expect.poll(told).toContain("suspend n2: pending");
   await expect
-    .poll(() => api("/nodes"), SWITCHING)
+    .poll(() => fleet.api("/nodes"), SWITCHING)
     .toContainEqual(expect.objectContaining({ name: "n1", state: "off" }));
   await expect.poll(codeOf(n2)).toBe("user");
   await expect.poll(() => [n1.on, n2.on]).toEqual([false, true]);
@@ -101,7 +101,7 @@ test("a node with a running or suspended job stays on, whoever asks, and goes of
   await expect.poll(jobState(job)).toBe("RUNNING");
   await fleet.cli("shutdown", "n1", "--force", "--no-drain", "--no-wait", "--yes");
   const waits = async () =>
-    (await api("/actions?nodes=n1"))
+    (await fleet.api("/actions?nodes=n1"))
       .filter(({ outcome }) => outcome === "pending")
       .map(({ reason }) => reason)
       .join();
