@@ -1,11 +1,10 @@
 // The other end of apart.ts.
-const [moduleUrl, name] = process.argv.slice(2) as [string, string];
+import type { Call } from "./apart.ts";
 
-async function answer(args: unknown[]): Promise<void> {
+async function answer({ id, moduleUrl, name, args }: Call): Promise<void> {
   const module = (await import(moduleUrl)) as Record<string, (...args: unknown[]) => unknown>;
-  const result = await module[name]!(...args);
-  process.send!({ result }, () => process.exit(0));
+  process.send!({ id, result: await module[name]!(...args) });
 }
 
-process.once("message", (args: unknown[]) => void answer(args));
-process.once("disconnect", () => process.exit(1));
+process.on("message", (call: Call) => void answer(call));
+process.once("disconnect", () => process.exit());

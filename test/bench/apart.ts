@@ -1,26 +1,66 @@
-import { spawn } from "node:child_process";
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
 import { fileURLToPath } from "node:url";
+import { messageOf } from "../../shared/refusal.ts";
 
 const entry = fileURLToPath(new URL("apart-main.ts", import.meta.url));
 
-function call<Result>(wrapper: string[], moduleUrl: string, name: string, args: unknown[]): Promise<Result> {
-  const node = [process.execPath, "--expose-gc", "--import", import.meta.resolve("tsx"), entry, moduleUrl, name];
-  const [command, ...rest] = [...wrapper, ...node];
-  // Whatever the child prints goes to standard error, which leaves standard output to the report.
-  const child = spawn(command!, rest, { stdio: ["ignore", 2, 2, "ipc"], serialization: "advanced" });
-  return new Promise((resolve, reject) => {
-    let reply: { result: Result } | undefined;
-    child.once("message", (message: { result: Result }) => (reply = message));
-    child.once("error", reject);
-    child.once("close", (status, signal) => {
-      if (reply) resolve(reply.result);
-      else reject(new Error(`${name}() of ${moduleUrl} failed with ${signal ?? `status ${status}`}`));
-    });
-    child.send(args);
-  });
+export interface Call {
+  id: number;
+  moduleUrl: string;
+  name: string;
+  args: unknown[];
 }
 
-/** Calls a function that a module exports in a new process. Arguments and result are cloned, and `gc` is exposed. */
+/** A process that calls the functions that modules export. Arguments and results are cloned, and `gc` is exposed. */
+export class OwnProcess {
+  readonly #child: ChildProcess;
+  readonly #ending: Promise<string>;
+  readonly #waiting = new Map<number, { resolve(result: unknown): void; fail(ending: string): void }>();
+  #calls = 0;
+
+  /** `wrapper` is a command that runs the rest of its arguments, such as `nice`. */
+  constructor(wrapper: string[] = []) {
+    const [command, ...rest] = [
+      ...wrapper,
+      process.execPath,
+      "--expose-gc",
+      "--import",
+      import.meta.resolve("tsx"),
+      entry,
+    ];
+    // Whatever the child prints goes to standard error, which leaves standard output to the report.
+    const child = (this.#child = spawn(command!, rest, { stdio: ["ignore", 2, 2, "ipc"], serialization: "advanced" }));
+    child.on("message", ({ id, result }: { id: number; result: unknown }) => {
+      this.#waiting.get(id)!.resolve(result);
+      this.#waiting.delete(id);
+    });
+    this.#ending = once(child, "exit").then(([status, signal]) => signal ?? `status ${status}`, messageOf);
+    void this.#ending.then((ending) => this.#waiting.forEach((call) => call.fail(ending)));
+  }
+
+  /** A function that throws ends the process. */
+  call<Result>(moduleUrl: string, name: string, ...args: unknown[]): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const fail = (ending: string): void => reject(new Error(`${name}() of ${moduleUrl} failed with ${ending}`));
+      const call: Call = { id: ++this.#calls, moduleUrl, name, args };
+      this.#waiting.set(call.id, { resolve, fail });
+      this.#child.send(call, (error) => error && void this.#ending.then(fail));
+    });
+  }
+
+  async end(): Promise<void> {
+    if (this.#child.connected) this.#child.disconnect();
+    await this.#ending;
+  }
+}
+
+function call<Result>(wrapper: string[], moduleUrl: string, name: string, args: unknown[]): Promise<Result> {
+  const child = new OwnProcess(wrapper);
+  return child.call<Result>(moduleUrl, name, ...args).finally(() => child.end());
+}
+
+/** Makes one call in an `OwnProcess`. */
 export function inOwnProcess<Result>(moduleUrl: string, name: string, ...args: unknown[]): Promise<Result> {
   return call([], moduleUrl, name, args);
 }

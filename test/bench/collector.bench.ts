@@ -11,8 +11,7 @@ import { cpuMs, privateMiB } from "./usage.ts";
 
 const NODES = 2000;
 const TRIALS = 2;
-/** On a slow host, the generator's timers alone lose a tenth. */
-const LEAST_SHARE = 0.8;
+const LEAST_SHARE = 0.9;
 
 async function peerCost(peer: IngestPeer): Promise<number> {
   const [before, usedMs] = [await peer.samples(), cpuMs(peer.pid)];
@@ -34,22 +33,23 @@ const ourCost = async (collector: LoadedCollector): Promise<number> =>
   (await collector.cost(STORE_CYCLE_MS)).microsecondsPerSample;
 
 /** Afterwards, since two cores cannot run it beside the rest. */
-async function besideUsualScrapes(direct: LoadedCollector): Promise<Row> {
-  const prometheus = await scrapingPrometheus(direct.fleet.folder, NODES, "usual");
+async function besideUsualScrapes(direct: LoadedCollector, prometheus: IngestPeer): Promise<Row> {
   await sleep(STORE_CYCLE_MS);
   const [ours, figure] = await Promise.all([trials(() => ourCost(direct)), trials(() => peerCost(prometheus))]);
-  await prometheus.stop();
   const peer = { name: "Prometheus, scraping pages like node_exporter's", figure };
-  return row({ quantity: "CPU with 50 rules and storage, direct", unit: "µs/sample", ours, peer });
+  return row({ quantity: "CPU with 50 rules and storage, direct, beside real pages", unit: "µs/sample", ours, peer });
 }
 
 export async function measure(): Promise<Row[]> {
   const ours = await Promise.all([LoadedCollector.start(), LoadedCollector.start({ direct: true })]);
   const [behind, direct] = ours;
+  const peers: IngestPeer[] = [];
+  const started = (peer: IngestPeer): IngestPeer => (peers.push(peer), peer);
+  const stopPeers = (): Promise<unknown> => Promise.all(peers.splice(0).map((peer) => peer.stop()));
   try {
-    await Promise.all(ours.map((collector) => collector.add(NODES).then(() => collector.settle())));
-    const victoria = await writtenToVictoria(behind.fleet.folder, NODES);
-    const prometheus = await scrapingPrometheus(behind.fleet.folder, NODES, "bare");
+    await Promise.all(ours.map((collector) => collector.generators.growTo(NODES).then(() => collector.settle())));
+    const victoria = started(await writtenToVictoria(behind.fleet.folder, NODES));
+    const prometheus = started(await scrapingPrometheus(behind.fleet.folder, NODES, "bare"));
     await sleep(STORE_CYCLE_MS);
 
     const [ofBehind, ofDirect, ofVictoria, ofPrometheus] = await Promise.all([
@@ -70,9 +70,11 @@ export async function measure(): Promise<Row[]> {
       );
       if ((await collector.wrongReadings()) > 0) throw new Error(`the collector lost readings, ${way}`);
     }
-    await Promise.all([victoria.stop(), prometheus.stop()]);
-    return [...rows, await besideUsualScrapes(direct)];
+    await stopPeers();
+    const usual = started(await scrapingPrometheus(direct.fleet.folder, NODES, "usual"));
+    return [...rows, await besideUsualScrapes(direct, usual)];
   } finally {
+    await stopPeers();
     await Promise.all(ours.map((collector) => collector.end()));
   }
 }

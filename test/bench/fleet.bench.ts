@@ -3,20 +3,16 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/daemons.ts";
-import { inClosedNetwork, inOwnProcess } from "./apart.ts";
+import { inClosedNetwork } from "./apart.ts";
 import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
-import { enrolGenerated } from "./generated-fleet.ts";
 import { SERIES_PER_MACHINE } from "./generated-machine.ts";
 import { LoadedCollector, STORE_CYCLE_MS } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
-import { privateMiB } from "./usage.ts";
+import { cpuMs, privateMiB } from "./usage.ts";
 
 const NODES = Number(process.env.NODES ?? 10_000);
 const SIZES = [10, NODES / 10, NODES];
-/** The generator has one core, and may have as few as 20,000 descriptors, of which a node takes one or two. */
-const FURTHER_SIZES = process.env.FURTHER?.split(",").map(Number) ?? [1.4 * NODES, 1.7 * NODES].map(Math.round);
-/** Past the numbers of any nodes that run. */
-const FIRST_SPARE = 60_000;
+const FURTHER_SIZES = process.env.FURTHER?.split(",").map(Number) ?? [1.5 * NODES, 2 * NODES];
 const OUTAGE_MINUTES = Number(process.env.OUTAGE_MINUTES ?? 10);
 const OVERLOAD_MS = 60_000;
 const NONE = { atMost: 0 };
@@ -42,12 +38,27 @@ async function harm(collector: LoadedCollector, since: number, when: string): Pr
   ];
 }
 
+async function* joinTogether(collector: LoadedCollector, size: number): AsyncIterable<Row> {
+  const [before, usedMs] = [collector.generators.size, cpuMs(collector.pid)];
+  const who = `${count(size - before)} nodes enrol at one moment, beside ${count(before)}`;
+  const [ours, worstMs] = await collector.worstLoopDelay(() =>
+    secondsOf(() => collector.generators.growTo(size, { together: true })),
+  );
+  yield row({ quantity: who, unit: "s", ours });
+  yield row({
+    quantity: `CPU for each, as ${who}`,
+    unit: "ms",
+    ours: (cpuMs(collector.pid) - usedMs) / (size - before),
+  });
+  yield row({ quantity: `Event-loop delay at p99, as ${who}`, unit: "ms", ours: worstMs, target: { atMost: 100 } });
+}
+
 /** A generator that is short of CPU leaves ticks out, which would flatter the collector. */
 async function steadyCost(collector: LoadedCollector): Promise<{ cores: number; made: Row }> {
   await collector.settle();
   await sleep(STORE_CYCLE_MS / 2);
   const { cores, microsecondsPerSample } = await collector.cost(STORE_CYCLE_MS);
-  const size = collector.nodes.length;
+  const { size } = collector.generators;
   const ours = (100 * ((1e6 * cores) / microsecondsPerSample)) / (size * SERIES_PER_MACHINE);
   return { cores, made: row({ quantity: `Samples taken in at ${count(size)} nodes, of those due`, unit: "%", ours }) };
 }
@@ -56,12 +67,8 @@ async function* grow(collector: LoadedCollector): AsyncIterable<Row> {
   const began = Date.now();
   let least: { size: number; cores: number } | undefined;
   for (const size of SIZES) {
-    const more = size - collector.nodes.length;
-    const seconds = await secondsOf(() => collector.add(more));
-    if (size === NODES) {
-      yield row({ quantity: `${count(more)} nodes enrol and start`, unit: "s", ours: seconds });
-      yield await loopDelay(collector, "while they enrol");
-    }
+    if (size === NODES) yield* joinTogether(collector, size);
+    else await collector.generators.growTo(size);
     const { cores, made } = await steadyCost(collector);
     const [at, isFull] = [`at ${count(size)} nodes`, size === NODES];
     yield row({ quantity: `CPU ${at}`, unit: "cores", ours: cores, target: isFull ? { atMost: 0.5 } : undefined });
@@ -133,7 +140,7 @@ async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
   const began = Date.now();
   fleet.collector.start();
   yield row({ quantity: `Start with ${count(NODES)} nodes`, unit: "s", ours: await secondsOf(() => fleet.ready()) });
-  const isHeard = () => sleep(250).then(() => collector.nodes.every(({ uplink }) => uplink.connected));
+  const isHeard = () => sleep(250).then(() => collector.generators.areAll("heard"));
   await until("all are heard", isHeard, 600_000);
   yield row({ quantity: "All are heard again", unit: "s", ours: (Date.now() - began) / 1000 });
   await collector.settle();
@@ -146,23 +153,17 @@ async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
   yield* await harm(collector, began, "over the restart");
 }
 
-/** From another process, since the work of so many would stall the generated nodes that are running. */
 async function* enrolTogether(collector: LoadedCollector): AsyncIterable<Row> {
-  const { token, folder } = collector.fleet;
-  const ours = await secondsOf(() => inOwnProcess(import.meta.url, "enrolAll", token, folder));
-  yield row({ quantity: `${count(NODES / 10)} more nodes enrol at one moment`, unit: "s", ours });
-  yield await loopDelay(collector, "meanwhile");
-}
-
-export async function enrolAll(token: string, folder: string): Promise<void> {
-  const many = { count: NODES / 10, atOnce: NODES / 10, first: FIRST_SPARE };
-  await enrolGenerated({ token, folder, ...many, domainOf: () => "new", mayAggregate: false });
+  const began = Date.now();
+  yield* joinTogether(collector, collector.generators.size + NODES / 10);
+  await collector.settle();
+  yield* await harm(collector, began, "as they enrol");
 }
 
 /** Past the size that it is meant for, so nothing but harm has a target. */
 async function* upward(collector: LoadedCollector): AsyncIterable<Row> {
   for (const size of FURTHER_SIZES) {
-    await collector.add(size - collector.nodes.length);
+    await collector.generators.growTo(size);
     const [began, at] = [Date.now(), `at ${count(size)} nodes`];
     const { cores, made } = await steadyCost(collector);
     yield row({ quantity: `CPU ${at}`, unit: "cores", ours: cores });
@@ -174,8 +175,7 @@ async function* upward(collector: LoadedCollector): AsyncIterable<Row> {
 }
 
 async function* joinAll(collector: LoadedCollector): AsyncIterable<Row> {
-  const ours = await secondsOf(() => collector.add(NODES - collector.nodes.length));
-  yield row({ quantity: `${count(NODES)} nodes enrol and start`, unit: "s", ours });
+  yield* joinTogether(collector, NODES);
   await collector.settle();
 }
 

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { enrol } from "../../agent/enrol.ts";
 import type { Log } from "../../shared/log.ts";
 import type { Description } from "../../shared/wire/description.ts";
@@ -48,7 +49,13 @@ export async function enrolGenerated(generation: Generation): Promise<GeneratedN
       await generation.joined?.(nodes[place]);
     }
   };
-  await Promise.all(Array.from({ length: atOnce }, enrolEach));
+  const underway: Promise<void>[] = [];
+  while (underway.length < atOnce) {
+    underway.push(enrolEach());
+    // Making thousands of keys in one go would stall the nodes that run in this process.
+    await yieldToOthers();
+  }
+  await Promise.all(underway);
   return nodes;
 }
 

@@ -80,9 +80,16 @@ export async function writtenToVictoria(folder: string, count: number): Promise<
     underway.add(sent);
     void sent.then(() => underway.delete(sent));
   };
-  const timer = setInterval(write, 1000 / Math.ceil(count / MACHINES_A_WRITE));
+  const everyMs = 1000 / Math.ceil(count / MACHINES_A_WRITE);
+  // An interval would lose each moment by which it is late.
+  const writeAt = (due: number): NodeJS.Timeout =>
+    setTimeout(() => {
+      write();
+      timer = writeAt(due + everyMs);
+    }, due - performance.now());
+  let timer = writeAt(performance.now());
   const stop = async (): Promise<unknown> => {
-    clearInterval(timer);
+    clearTimeout(timer);
     await Promise.all(underway);
     return peer.stop();
   };

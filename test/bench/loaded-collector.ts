@@ -4,53 +4,38 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { socketAddress } from "../../collector/api/socket-address.ts";
 import { LoopbackFleet, until } from "../support/daemons.ts";
 import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
-import { enrolGenerated, runGenerated } from "./generated-fleet.ts";
-import type { GeneratedNode, RunningNode } from "./generated-node.ts";
+import { Generators } from "./generators.ts";
 import { cpuMs } from "./usage.ts";
 
 /** Every node stores a segment once in this time, so a measurement lasts a multiple of it. */
 export const STORE_CYCLE_MS = 120_000;
-const DOMAIN_SIZE = 250;
 const AUDITED_NODES = 200;
 const PATIENCE_MS = 900_000;
 
-let nextIndex = 0;
-
 /** The shipped collector, with 50 rules and its default storage, and generated nodes that send to it. */
 export class LoadedCollector {
-  readonly nodes: RunningNode[] = [];
-
   private constructor(
     readonly fleet: LoopbackFleet,
-    readonly direct: boolean,
+    readonly generators: Generators,
   ) {}
 
   /** With `direct`, no node may aggregate, so each has its own connection to the collector. */
   static async start({ direct = false, config = {} } = {}): Promise<LoadedCollector> {
     const rules = { "fifty.json": fiftyRules(ORDINARY_HEADROOM) };
-    return new LoadedCollector(await LoopbackFleet.start({ config, rules }), direct);
+    const fleet = await LoopbackFleet.start({ config, rules });
+    return new LoadedCollector(
+      fleet,
+      new Generators({ token: fleet.token, folder: fleet.folder, mayAggregate: !direct }),
+    );
   }
 
   get pid(): number {
     return this.fleet.collector.pid;
   }
 
-  /** Each node starts as soon as it has joined. */
-  async add(count: number, atOnce?: number): Promise<void> {
-    const { token, folder } = this.fleet;
-    const [first, domainOf] = [nextIndex, (index: number) => `hall${Math.floor(index / DOMAIN_SIZE)}`];
-    nextIndex += count;
-    const joined = async (node: GeneratedNode): Promise<void> => {
-      this.nodes.push(...(await runGenerated([node])).nodes);
-    };
-    await enrolGenerated({ token, folder, count, domainOf, mayAggregate: !this.direct, first, atOnce, joined });
-  }
-
   /** Waits until every node is heard, by the way that it should be, and has replayed all that it had spooled. */
   async settle(): Promise<void> {
-    const isSettled = ({ uplink, outbox, isInTree }: RunningNode): boolean =>
-      uplink.connected && outbox.spoolBytes === 0 && (this.direct || isInTree);
-    await until("the fleet has settled", () => sleep(500).then(() => this.nodes.every(isSettled)), PATIENCE_MS);
+    await until("the fleet has settled", () => sleep(500).then(() => this.generators.areAll("settled")), PATIENCE_MS);
   }
 
   /** The collector's own health, by each metric's name with its labels. */
@@ -71,6 +56,14 @@ export class LoadedCollector {
     return 1000 * (await this.vitals()).get('wakeherd_event_loop_delay_seconds{which="p99"}')!;
   }
 
+  /** What `work` gives, and the worst `loopDelayMs` while it lasted. */
+  async worstLoopDelay<Result>(work: () => Promise<Result>): Promise<[Result, number]> {
+    const delays: Promise<number>[] = [];
+    const timer = setInterval(() => delays.push(this.loopDelayMs()), 10_000);
+    const result = await work().finally(() => clearInterval(timer));
+    return [result, Math.max(...(await Promise.all([...delays, this.loopDelayMs()])))];
+  }
+
   /** Its use of the CPU over a while, as a share of a core and for each sample that it took in. */
   async cost(ms: number): Promise<{ cores: number; microsecondsPerSample: number }> {
     const samples = async () => (await this.vitals()).get("wakeherd_ingest_samples_total")!;
@@ -83,17 +76,15 @@ export class LoadedCollector {
 
   /** How many readings are missing from history or stand in it twice, among nodes picked evenly from the fleet. */
   async wrongReadings(): Promise<number> {
-    const { nodes } = this;
-    const every = Math.ceil(nodes.length / AUDITED_NODES);
-    const audited = nodes.filter((_, index) => index % every === 0).map((node) => ({ node, made: node.readings }));
+    const every = Math.ceil(this.generators.size / AUDITED_NODES);
+    const made = await this.generators.readings(every);
     // Until the last of them has arrived.
     await sleep(3000);
     let wrong = 0;
-    for (const { node, made } of audited) {
-      const query = { fact: "load.one", nodes: node.name, since: "3h" };
-      const [series] = await this.fleet.api("/query", { query });
+    for (const [name, least] of made) {
+      const [series] = await this.fleet.api("/query", { query: { fact: "load.one", nodes: name, since: "3h" } });
       const stored: number = series?.points.length ?? 0;
-      wrong += Math.max(0, made - stored, stored - node.readings);
+      wrong += Math.max(0, least - stored, stored - (await this.generators.readingsOf(name)));
     }
     return wrong;
   }
@@ -107,7 +98,7 @@ export class LoadedCollector {
   }
 
   async end(): Promise<void> {
-    await Promise.all(this.nodes.map((node) => node.stop()));
+    await this.generators.end();
     await this.fleet.end();
   }
 }

@@ -20,7 +20,7 @@ export async function measure(size: number): Promise<Row[]> {
     // Generated nodes have no processes and take no jobs.
     await fleet.join([REAL_NODE], { config: { jobs: { workers: [WORKER], user: JOB_USER } } });
     await until("a job is admitted", () => fleet.api("/jobs", { body: { worker: WORKER, command: ["echo", "done"] } }));
-    await collector.add(size);
+    await collector.generators.growTo(size);
     await collector.settle();
     return await inOwnProcess<Row[]>(import.meta.resolve("./route-timing.ts"), "timeAll", fleet.data, size);
   } finally {

@@ -4,13 +4,12 @@ import { USUAL_FACTS } from "../../collector/api/live/fact-spec.ts";
 import { openView, type View } from "../lab/browser.ts";
 import { until, type LoopbackFleet } from "../support/daemons.ts";
 import { inClosedNetwork, inOwnProcess } from "./apart.ts";
-import type { RunningNode } from "./generated-node.ts";
 import { LoadedCollector } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
 import { percentile } from "./statistics.ts";
 import { cpuMs } from "./usage.ts";
 import type { crowd } from "./view-crowd.ts";
-import { SCRIPT_BYTES, scroll, STAMP_FACT, STAMP_MODULUS, timeStamps, WATCH_FIRST_PAINT } from "./view-in-page.ts";
+import { SCRIPT_BYTES, scroll, STAMP_FACT, timeStamps, WATCH_FIRST_PAINT } from "./view-in-page.ts";
 
 const NODES = Number(process.env.NODES ?? 10_000);
 const VIEWERS = 100;
@@ -23,18 +22,6 @@ const views = [
   { name: "heat map", path: "/?view=map&group=domain", shown: ".map canvas" },
 ];
 const nodePage = { path: "/nodes/generated1", shown: '[data-fact="cpu.busyPercent"]:has-text("%")' };
-const stampLayout = { probe: "power", periodMs: 1000, series: [{ name: "users" }] };
-
-function addStamps({ machine }: RunningNode): void {
-  const stamp = { layout: stampLayout, values: Float64Array.of(0), deltas: Float64Array.of(NaN), elapsedMs: 1000 };
-  const [step, samples] = [machine.step.bind(machine), [...machine.samples, stamp]];
-  machine.step = () => {
-    step();
-    const now = Date.now() % STAMP_MODULUS;
-    [stamp.deltas[0], stamp.values[0]] = [now - stamp.values[0]!, now];
-    return samples;
-  };
-}
 
 async function open({ page, show }: View, { path, shown }: { path: string; shown: string }): Promise<void> {
   await show(path);
@@ -119,12 +106,9 @@ async function delays(view: View, fleet: LoopbackFleet): Promise<Row[]> {
     return (100 * (cpuMs(fleet.collector.pid) - usedMs)) / (performance.now() - startedAt);
   };
   const timeOnScreen = () => Promise.all([view.page.evaluate<number[]>(timeStamps(TIMING_MS)), percentOfCore()]);
-  // This process holds every node, so its full collections would hold up readings as no real node does.
   const trial = async () => {
-    gc!();
     await sleep(SETTLE_MS);
     const [byItself, alone] = await timeOnScreen();
-    gc!();
     const watching = inOwnProcess<Awaited<ReturnType<typeof crowd>>>(
       import.meta.resolve("./view-crowd.ts"),
       "crowd",
@@ -183,8 +167,8 @@ export async function measure(): Promise<Row[]> {
   const { fleet } = collector;
   let view: View | undefined;
   try {
-    await collector.add(NODES);
-    collector.nodes.forEach(addStamps);
+    await collector.generators.growTo(NODES);
+    await collector.generators.inEach(import.meta.resolve("./view-stamps.ts"), "addStamps");
     await collector.settle();
     const reporting = async (): Promise<boolean> => {
       await sleep(1000);
