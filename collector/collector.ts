@@ -84,7 +84,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const database = new Database(folder.databasePath, log);
   const fleet = new Fleet();
   const core: Core = { log, database, fleet, events: new EventLog(database, log), alerts: new AlertBoard(database) };
-  const authority = await Authority.open(database);
+  const authority = Authority.open(database);
   if (!existsSync(join(dataDir, "ca.crt"))) writeFileSync(join(dataDir, "ca.crt"), authority.certificate);
   const tokens = new JoinTokens(database);
   const roster = new Roster(core, config);
@@ -129,7 +129,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
   const enrolment = new Enrolment(authority, tokens, roster, new LostJoins(database), peerLog);
   const renewals = new Renewals({ authority, roster, notes: tree.sessions, log: peerLog });
   const versions = new Versions(core, roster, tree.sessions);
-  const credentials = await authority.collectorCredentials();
+  const credentials = authority.collectorCredentials();
   const server = createLinkServer({
     credentials,
     log: peerLog,
@@ -194,7 +194,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     config: config.view,
     dataDir,
     actions: shownActions,
-    issueCertificate: (names) => authority.viewCredentials(names),
+    issueCertificate: (names) => Promise.resolve(authority.viewCredentials(names)),
     routes: [
       fleetRoutes(core),
       rosterRoutes(core, { roster, labelling, history, intake }),

@@ -12,14 +12,16 @@ import { eachHour, isDue } from "./lifetime.ts";
 /** Gives the agents' port a new certificate whenever `first`, or a later one, is due. Open links stay. */
 export function keepCertified(server: Server, first: string, authority: Authority, log: Log): void {
   let expires = expiryOf(new X509Certificate(first));
-  const renew = async (): Promise<void> => {
+  const timer = eachHour(() => {
     if (!isDue(COLLECTOR, expires, Date.now())) return;
-    const credentials = await authority.collectorCredentials();
-    showCredentials(server, credentials);
-    expires = expiryOf(new X509Certificate(credentials.cert));
-    log.info(`renewed the collector's certificate, until ${iso(expires)}`);
-  };
-  const failed = (error: unknown): void => log.error(`cannot renew the collector's certificate: ${messageOf(error)}`);
-  const timer = eachHour(() => void renew().catch(failed));
+    try {
+      const credentials = authority.collectorCredentials();
+      showCredentials(server, credentials);
+      expires = expiryOf(new X509Certificate(credentials.cert));
+      log.info(`renewed the collector's certificate, until ${iso(expires)}`);
+    } catch (error) {
+      log.error(`cannot renew the collector's certificate: ${messageOf(error)}`);
+    }
+  });
   server.once("close", () => clearInterval(timer));
 }

@@ -58,16 +58,16 @@ export class Renewals {
   }
 
   #plan(): void {
-    if (this.#waiting.size > 0) this.#turn ??= setTimeout(() => void this.#renewNext(), PAUSE_MS);
+    if (this.#waiting.size > 0) this.#turn ??= setTimeout(() => this.#renewNext(), PAUSE_MS);
   }
 
-  async #renewNext(): Promise<void> {
+  #renewNext(): void {
     const { authority, notes, log } = this.#parts;
     const node = this.#waiting.values().next().value!;
     this.#waiting.delete(node);
     try {
       const key = this.#keyIfDue(node);
-      const certificate = key && (await authority.certifyNode(node, Buffer.from(key, "base64")));
+      const certificate = key && authority.certifyNode(node, Buffer.from(key, "base64"));
       if (certificate && !notes.tell(node, CERTIFICATE_TOPIC, certificate)) this.#present.delete(node);
     } catch (error) {
       log.error(`cannot renew the certificate of node ${node}: ${messageOf(error)}`);

@@ -45,7 +45,7 @@ export async function startSampleCollector() {
 export async function stopSampleCollector(fleet) {
   await fleet.collector.stop();
   await changeDatabase(join(fleet.data, "wakeherd.db"), async (database) => {
-    const authority = await Authority.open(database);
+    const authority = Authority.open(database);
     await viewKeyPair({ listen: { host: "192.0.2.1", port: 7411 } }, database, (names) =>
       authority.viewCredentials(names),
     );

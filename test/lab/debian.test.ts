@@ -69,7 +69,8 @@ test("the runtime is not on the PATH, and comes with every licence", async () =>
   expect(await head.exec(`readlink /proc/${await head.agent.pid()}/exe`)).toBe(RUNTIME);
   expect(await head.exec("cat /usr/lib/wakeherd/runtime/LICENSE")).toMatch(/Node\.js.*OpenSSL/s);
   const notices = await head.exec("cat /usr/lib/wakeherd/dist/THIRD-PARTY-LICENSES.txt");
-  for (const library of ["@peculiar/x509", "ical.js", "preact", "zod"]) expect(notices).toContain(`\n== ${library} `);
+  for (const library of ["@peculiar/asn1-x509", "ical.js", "preact", "zod"])
+    expect(notices).toContain(`\n== ${library} `);
 });
 
 test("the packages' files are left to apt", async () => {

@@ -23,10 +23,12 @@ beforeAll(async () => {
 afterAll(() => fleet?.end());
 
 /** What another CA gives its collector, as made this long ago. */
-async function foreignCredentials(ageMs) {
-  const authority = await Authority.open(openCore().database);
+function foreignCredentials(ageMs) {
+  const authority = Authority.open(openCore().database);
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - ageMs });
-  return authority.collectorCredentials().finally(() => vi.useRealTimers());
+  const credentials = authority.collectorCredentials();
+  vi.useRealTimers();
+  return credentials;
 }
 
 test("a join token opens nothing of the API", async () => {
@@ -59,7 +61,7 @@ test.each([
   ["another CA's certificate", () => foreignCredentials(0)],
   ["another CA's expired certificate", () => foreignCredentials(2 * LIFETIME_MS)],
 ])("a false collector with %s is told nothing, by a joining agent or a joined one", async (_, credentialsOf) => {
-  const { ca, ...credentials } = await credentialsOf();
+  const { ca, ...credentials } = credentialsOf();
   const asked = new Set();
   const server = createServer(credentials, ({ url }, response) => {
     asked.add(url);
@@ -89,11 +91,12 @@ test.each([
 });
 
 test("another CA's expired certificate for a node gets no link", async () => {
-  const authority = await Authority.open(openCore().database);
+  const authority = Authority.open(openCore().database);
   const { node, privateKey } = thief.identity;
   const publicKey = createPublicKey(privateKey).export({ type: "spki", format: "der" });
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - 2 * LIFETIME_MS });
-  const certificate = await authority.certifyNode(node, publicKey).finally(() => vi.useRealTimers());
+  const certificate = authority.certifyNode(node, publicKey);
+  vi.useRealTimers();
   const dialer = new Dialer({ ...thief.identity, certificate }, undefined);
   const hosts = [fleet.collector.address];
   const answer = await new Promise((closed) =>

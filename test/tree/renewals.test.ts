@@ -23,7 +23,7 @@ test("10,000 nodes that come back expired get 50 certificates a second, one each
   const records = new Map(NODES.map((id) => [id, { publicKey: "AA==", description: { certificateExpires: 0 } }]));
   const told = [];
   const notes = Object.assign(new EventEmitter(), { tell: (node) => told.push(node) > 0 });
-  const authority = { certifyNode: async () => "a certificate" };
+  const authority = { certifyNode: () => "a certificate" };
   const renewals = new Renewals({ authority, roster: records, notes, log: memoryLog() });
   for (const node of [...NODES, ...NODES]) notes.emit("begin", node);
   records.get(NODES.length).revoked = true;
@@ -34,16 +34,16 @@ test("10,000 nodes that come back expired get 50 certificates a second, one each
   renewals.close();
 });
 
-test("an agent takes no certificate that is for another node, key or fleet", async () => {
-  const [own, foreign] = [await Authority.open(openCore().database), await Authority.open(openCore().database)];
+test("an agent takes no certificate that is for another node, key or fleet", () => {
+  const [own, foreign] = [Authority.open(openCore().database), Authority.open(openCore().database)];
   const [keys, otherKeys] = [1, 2].map(() => generateKeyPairSync("ec", { namedCurve: "P-256" }));
   const certify = (authority, node, { publicKey }) =>
     authority.certifyNode(node, publicKey.export({ type: "spki", format: "der" }));
   const privateKey = keys.privateKey.export({ type: "pkcs8", format: "pem" });
-  const identity = { ca: own.certificate, privateKey, certificate: await certify(own, 1, keys) };
-  const fitting = await certify(own, 1, keys);
+  const identity = { ca: own.certificate, privateKey, certificate: certify(own, 1, keys) };
+  const fitting = certify(own, 1, keys);
   expect(renewedCertificate(identity, fitting)).toBe(new X509Certificate(fitting).toString());
-  for (const note of [await certify(own, 2, keys), await certify(own, 1, otherKeys), await certify(foreign, 1, keys)]) {
+  for (const note of [certify(own, 2, keys), certify(own, 1, otherKeys), certify(foreign, 1, keys)]) {
     expect(() => renewedCertificate(identity, note)).toThrow("not for this node");
   }
 });
