@@ -1,21 +1,23 @@
-import { createHash, createPublicKey, generateKeyPairSync, X509Certificate } from "node:crypto";
+import { createHash, createPublicKey, generateKeyPairSync } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect, type ConnectionOptions, type TLSSocket } from "node:tls";
+import type { TLSSocket } from "node:tls";
 import { writeDurably } from "../shared/durable-file.ts";
 import type { Log } from "../shared/log.ts";
 import { hostAndPort } from "../shared/net/interfaces.ts";
 import { messageOf, Refusal } from "../shared/refusal.ts";
 import { VERSION, VERSION_HEADER } from "../shared/version.ts";
 import type { Description, JoinAnswer, JoinRequest } from "../shared/wire/description.ts";
-import { CA_PATH, certificateName, COLLECTOR, JOIN_PATH } from "../shared/wire/protocol.ts";
+import { certificateName, COLLECTOR, JOIN_PATH } from "../shared/wire/protocol.ts";
 import { fingerprintOf, type JoinToken } from "../shared/wire/token.ts";
 import { saveIdentity, type Identity } from "./identity.ts";
-import { connectTo, fromAddress } from "./uplink/connect.ts";
+import { connectByFingerprint, fromAddress } from "./uplink/connect.ts";
 import { exchange, subnetThrough } from "./uplink/exchange.ts";
 
-const TIMEOUT_MS = 10_000;
+const CONNECT_MS = 10_000;
+/** A collector that a whole fleet is joining accepts each connection, and lets it wait for its turn. */
+const ANSWER_MS = 120_000;
 const LONGEST_WAIT_MS = 15_000;
 
 export interface Enrolment {
@@ -32,18 +34,19 @@ export interface Enrolment {
   signal: AbortSignal;
 }
 
-async function call(
+/** `request` is told the address that this machine has in the connection. */
+async function askToJoin(
   socket: TLSSocket,
   signal: AbortSignal,
-  path: string,
-  body?: JoinRequest,
-): Promise<{ text: string; from: string }> {
+  request: (from: string) => JoinRequest,
+): Promise<{ answer: JoinAnswer; from: string }> {
   const headers = { [VERSION_HEADER]: VERSION, host: certificateName(COLLECTOR) };
   // As an option of `connect`, the signal would keep every socket for good.
-  const options = { path, headers, signal, method: body ? "POST" : "GET" };
-  socket.setTimeout(TIMEOUT_MS, () => socket.destroy(new Error("no answer")));
-  const { response, text, from } = await exchange(socket, options, body && JSON.stringify(body));
-  if (response.statusCode === 200) return { text, from };
+  const options = { path: JOIN_PATH, headers, signal, method: "POST" };
+  socket.setTimeout(CONNECT_MS, () => socket.destroy(new Error("no answer")));
+  socket.once("connect", () => socket.setTimeout(ANSWER_MS));
+  const { response, text, from } = await exchange(socket, options, (own) => JSON.stringify(request(own)));
+  if (response.statusCode === 200) return { answer: JSON.parse(text) as JoinAnswer, from };
   const final = [400, 403, 426].includes(response.statusCode ?? 0);
   throw final ? new Refusal(`the collector refuses this node: ${text}`) : new Error(text);
 }
@@ -57,36 +60,20 @@ function pendingKey(path: string): string {
   return readFileSync(path, "utf8");
 }
 
-/** The collector is not trusted yet, so nothing is sent until its CA matches the token. */
-async function fetchCa(
-  place: ConnectionOptions,
-  signal: AbortSignal,
-  fingerprint: string,
-): Promise<{ ca: string; from: string }> {
-  const { text, from } = await call(connect({ ...place, rejectUnauthorized: false }), signal, CA_PATH);
-  // The fingerprint is of the first certificate only, and TLS would trust any that followed it.
-  if (fingerprintOf(text) === fingerprint) return { ca: new X509Certificate(text).toString(), from };
-  throw new Refusal(
-    `the collector at ${place.host} did not make this token (its fingerprint differs); ask for a new one`,
-  );
-}
-
 async function enrolAt(host: string, enrolment: Enrolment, privateKey: string): Promise<Identity> {
   const { credential, address, cards, given, signal } = enrolment;
   const { hosts, port } = "secret" in credential ? credential : credential.collector;
-  const place = { host, port, servername: certificateName(COLLECTOR), ...fromAddress(address) };
   const fingerprint = "secret" in credential ? credential.fingerprint : fingerprintOf(credential.ca);
-  const { ca, from } = await fetchCa(place, signal, fingerprint);
-  const subnet = subnetThrough(from, address);
   const shown = "secret" in credential ? {} : { cert: credential.certificate, key: credential.privateKey };
-  const { text } = await call(connectTo(COLLECTOR, ca, { ...place, ...shown }), signal, JOIN_PATH, {
+  const socket = connectByFingerprint(fingerprint, { host, port, ...fromAddress(address), ...shown });
+  const { answer, from } = await askToJoin(socket, signal, (own) => ({
     secret: "secret" in credential ? credential.secret : undefined,
     publicKey: createPublicKey(privateKey).export({ type: "spki", format: "der" }).toString("base64"),
     attempt: createHash("sha256").update(privateKey).digest("hex"),
-    description: enrolment.describe(subnet),
-  });
+    description: enrolment.describe(subnetThrough(own, address)),
+  }));
   const collector = { hosts: [host, ...hosts.filter((other) => other !== host)], port };
-  return { ...(JSON.parse(text) as JoinAnswer), privateKey, ca, collector, subnet, cards, given };
+  return { ...answer, privateKey, collector, subnet: subnetThrough(from, address), cards, given };
 }
 
 /** Becomes a new node of the fleet. It waits for as long as the collector is out of reach, but a refusal is final. */

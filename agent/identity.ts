@@ -11,7 +11,6 @@ export interface Identity extends JoinAnswer {
   /** A renewal replaces it in place, so read it anew for each connection. */
   certificate: string;
   privateKey: string;
-  ca: string;
   collector: { hosts: string[]; port: number };
   /** The subnet through which the collector was reached, which is the default domain on a machine with several. */
   subnet: string | undefined;

@@ -20,10 +20,10 @@ export async function bodyText(response: IncomingMessage): Promise<string> {
 export async function exchange(
   socket: TLSSocket,
   options: RequestOptions,
-  body?: string,
+  body?: (from: string) => string,
 ): Promise<{ response: IncomingMessage; text: string; from: string }> {
   const outgoing = request({ ...options, createConnection: () => socket });
-  whenCertified(socket, () => outgoing.end(body));
+  whenCertified(socket, () => outgoing.end(body?.(socket.localAddress ?? "")));
   const [response] = (await once(outgoing, "response")) as [IncomingMessage];
   outgoing.on("error", () => {});
   const from = socket.localAddress ?? "";

@@ -40,7 +40,7 @@ function isCaOf(fingerprint: string, text: string): boolean {
   }
 }
 
-/** Asks for the collector's CA as a node does before it joins, and with an identity, whether that still counts. */
+/** Asks for the collector's CA, and with an identity, whether that still counts. */
 export async function lookAtCollector(
   { hosts, port, fingerprint }: Omit<JoinToken, "secret">,
   identity: Identity | undefined,

@@ -102,7 +102,8 @@ export class Enrolment {
     // The answer to an earlier try was lost, and what let the machine in then may not do so twice.
     const { id, key, publicKey } =
       this.#roster.admitted(hashOf(request.attempt), request.publicKey) ?? this.#admit(request, socket);
-    return { node: id, key, certificate: this.#authority.certifyNode(id, Buffer.from(publicKey, "base64")) };
+    const certificate = this.#authority.certifyNode(id, Buffer.from(publicKey, "base64"));
+    return { node: id, key, certificate, ca: this.#authority.certificate };
   }
 
   #admit({ secret, attempt, ...request }: Joining, socket: TLSSocket): NodeRecord {

@@ -30,6 +30,8 @@ export interface JoinRequest {
 export interface JoinAnswer {
   node: NodeId;
   certificate: string;
+  /** The certificate of the fleet's CA. */
+  ca: string;
   /** Shared with the collector alone, in base64. */
   key: string;
 }

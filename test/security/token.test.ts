@@ -8,7 +8,7 @@ import { enrol } from "../../agent/enrol.ts";
 import { Dialer } from "../../agent/uplink/dial.ts";
 import { Authority } from "../../collector/identity/authority.ts";
 import { LIFETIME_MS } from "../../collector/identity/lifetime.ts";
-import { CA_PATH, COLLECTOR, COLLECTOR_PORT } from "../../shared/wire/protocol.ts";
+import { COLLECTOR, COLLECTOR_PORT } from "../../shared/wire/protocol.ts";
 import { parseToken } from "../../shared/wire/token.ts";
 import { memoryLog, openCore, scratch } from "../support/core.ts";
 import { LoopbackFleet } from "../support/daemons.ts";
@@ -56,21 +56,22 @@ test("a token that was revoked joins nothing more, but a join whose answer was l
   await expect(attempt()).rejects.toThrow("was revoked");
 });
 
+const UNCERTIFIED = "it does not show this fleet's certificate for collector.wakeherd.invalid";
+
 test.each([
-  ["a node's certificate", () => ({ cert: thief.identity.certificate, key: thief.identity.privateKey, ca: "" })],
-  ["another CA's certificate", () => foreignCredentials(0)],
-  ["another CA's expired certificate", () => foreignCredentials(2 * LIFETIME_MS)],
-])("a false collector with %s is told nothing, by a joining agent or a joined one", async (_, credentialsOf) => {
-  const { ca, ...credentials } = credentialsOf();
+  ["a node's certificate", () => ({ cert: thief.identity.certificate, key: thief.identity.privateKey }), UNCERTIFIED],
+  ["another CA's certificate", () => foreignCredentials(0), "its fingerprint differs"],
+  ["another CA's expired certificate", () => foreignCredentials(2 * LIFETIME_MS), "its fingerprint differs"],
+])("a false collector with %s is told nothing, by a joining agent or a joined one", async (_, credentialsOf, cause) => {
+  const { cert, key } = credentialsOf();
   const asked = new Set();
-  const server = createServer(credentials, ({ url }, response) => {
+  const server = createServer({ cert: `${cert}${thief.identity.ca}`, key }, ({ url }, response) => {
     asked.add(url);
-    response.end(`${thief.identity.ca}\n${ca}`);
+    response.end(thief.identity.ca);
   }).on("upgrade", ({ url }, socket) => asked.add(url) && socket.destroy());
   onTestFinished(() => void server.close());
   await once(server.listen(0, "127.0.0.1"), "listening");
   const place = { hosts: ["127.0.0.1"], port: server.address().port };
-  const cause = "it does not show this fleet's certificate for collector.wakeherd.invalid";
 
   const [log, stop] = [memoryLog(), new AbortController()];
   const credential = { ...parseToken(fleet.token), ...place };
@@ -80,14 +81,16 @@ test.each([
     describe: () => thief.description,
     log,
     signal: stop.signal,
-  });
+  }).catch((error) => log.error(error.message));
   await expect.poll(() => log.lines[0]).toContain(cause);
   stop.abort();
-  await expect(joining).rejects.toThrow("aborted");
+  await joining;
 
   const dialer = new Dialer(thief.identity, undefined);
-  expect(await new Promise((closed) => dialer.dial(COLLECTOR, place.hosts, place.port, { closed }))).toContain(cause);
-  expect([...asked]).toEqual([CA_PATH]);
+  expect(await new Promise((closed) => dialer.dial(COLLECTOR, place.hosts, place.port, { closed }))).toContain(
+    UNCERTIFIED,
+  );
+  expect([...asked]).toEqual([]);
 });
 
 test("another CA's expired certificate for a node gets no link", async () => {
