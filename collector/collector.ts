@@ -37,7 +37,9 @@ import { keepCertified } from "./identity/own-certificate.ts";
 import { Renewals } from "./identity/renewals.ts";
 import { tokenRoutes } from "./identity/routes.ts";
 import { Versions } from "./identity/versions.ts";
+import { addressRanks } from "./ingest/address-ranks.ts";
 import { Intake } from "./ingest/intake.ts";
+import { Turnstile } from "./ingest/turnstile.ts";
 import { Downloads } from "./joining/downloads.ts";
 import { startLocalRules } from "./local-rules/start.ts";
 import { startMetrics } from "./metrics/start.ts";
@@ -134,6 +136,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     credentials,
     log: peerLog,
     mostMessageBytes: MOST_BATCH_BYTES,
+    pace: new Turnstile(addressRanks(fleet)),
     objection: (node, certificate) => enrolment.objection(node, certificate),
     mismatched: (node, reason) => versions.shutOut(node, reason),
     linked: (node, channel) => tree.links.add(node, channel),

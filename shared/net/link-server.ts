@@ -39,6 +39,8 @@ export interface LinkServerOptions {
   mostMessageBytes: number;
   /** Connections that are not links yet. */
   mostStrangers?: number;
+  /** Decides when a new connection may begin its handshake. Default: at once. */
+  pace?: { arrive(socket: Socket, begin: () => void): void; passed(socket: Socket): void };
   /** Why this node may not have a link, if there is a reason. */
   objection(node: NodeId, certificate: X509Certificate): string | undefined;
   /** A node that could otherwise have had a link speaks another version of the protocol. */
@@ -76,7 +78,14 @@ export function createLinkServer(options: LinkServerOptions): Server {
   });
   server.timeout = 15_000;
   const lobby = new Lobby("the agents' port", options.mostStrangers ?? MOST_STRANGERS, options.log);
-  server.on("connection", (socket: Socket) => lobby.enter(socket));
+  const ownListeners = server.listeners("connection") as ((socket: Socket) => void)[];
+  server.removeAllListeners("connection").on("connection", (socket: Socket) => {
+    const begin = (): void => ownListeners.forEach((listener) => listener.call(server, socket));
+    if (options.pace) options.pace.arrive(socket, begin);
+    else begin();
+    lobby.enter(socket);
+  });
+  server.on("secureConnection", (socket) => options.pace?.passed(socket));
   const linkCounts = new Map<NodeId, number>();
   const count = (node: NodeId, step: number): number =>
     linkCounts.set(node, (linkCounts.get(node) ?? 0) + step).get(node)!;

@@ -2,7 +2,8 @@ import type { Socket } from "node:net";
 import type { Log } from "../log.ts";
 
 /** Equal for a TCP socket and the TLS socket over it. */
-const keyOf = ({ remotePort, localAddress }: Socket): string => `${remotePort} ${localAddress}`;
+export const keyOf = ({ remoteAddress, remotePort, localAddress }: Socket): string =>
+  `${remoteAddress} ${remotePort} ${localAddress}`;
 
 /**
  * Bounds the connections of a port that anybody can reach. Past the limit, the address that holds the most loses its
