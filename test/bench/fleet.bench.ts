@@ -3,8 +3,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/daemons.ts";
-import { inClosedNetwork } from "./apart.ts";
+import { inClosedNetwork, inOwnProcess } from "./apart.ts";
 import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
+import { enrolGenerated, type Generation } from "./generated-fleet.ts";
 import { SERIES_PER_MACHINE } from "./generated-machine.ts";
 import { LoadedCollector, STORE_CYCLE_MS } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
@@ -13,6 +14,8 @@ import { cpuMs, privateMiB } from "./usage.ts";
 const NODES = Number(process.env.NODES ?? 10_000);
 const SIZES = [10, NODES / 10, NODES];
 const FURTHER_SIZES = process.env.FURTHER?.split(",").map(Number) ?? [1.5 * NODES, 2 * NODES];
+/** Past the numbers of any nodes that run. */
+const FIRST_SPARE = 50_000;
 const OUTAGE_MINUTES = Number(process.env.OUTAGE_MINUTES ?? 10);
 const OVERLOAD_MS = 60_000;
 const NONE = { atMost: 0 };
@@ -25,10 +28,12 @@ async function secondsOf(work: () => Promise<unknown>): Promise<number> {
   return (performance.now() - began) / 1000;
 }
 
-async function loopDelay(collector: LoadedCollector, when: string): Promise<Row> {
-  const quantity = `Event-loop delay at p99, ${when}`;
-  return row({ quantity, unit: "ms", ours: await collector.loopDelayMs(), target: { atMost: 100 } });
+function delayRow(when: string, ours: number): Row {
+  return row({ quantity: `Event-loop delay at p99, ${when}`, unit: "ms", ours, target: { atMost: 100 } });
 }
+
+const loopDelay = async (collector: LoadedCollector, when: string): Promise<Row> =>
+  delayRow(when, await collector.loopDelayMs());
 
 async function harm(collector: LoadedCollector, since: number, when: string): Promise<Row[]> {
   const [wrong, verdicts] = [await collector.wrongReadings(), await collector.verdictsSince(since)];
@@ -38,19 +43,12 @@ async function harm(collector: LoadedCollector, since: number, when: string): Pr
   ];
 }
 
-async function* joinTogether(collector: LoadedCollector, size: number): AsyncIterable<Row> {
-  const [before, usedMs] = [collector.generators.size, cpuMs(collector.pid)];
-  const who = `${count(size - before)} nodes enrol at one moment, beside ${count(before)}`;
-  const [ours, worstMs] = await collector.worstLoopDelay(() =>
-    secondsOf(() => collector.generators.growTo(size, { together: true })),
-  );
-  yield row({ quantity: who, unit: "s", ours });
-  yield row({
-    quantity: `CPU for each, as ${who}`,
-    unit: "ms",
-    ours: (cpuMs(collector.pid) - usedMs) / (size - before),
-  });
-  yield row({ quantity: `Event-loop delay at p99, as ${who}`, unit: "ms", ours: worstMs, target: { atMost: 100 } });
+async function* joinInTurn(collector: LoadedCollector, size: number): AsyncIterable<Row> {
+  const [more, usedMs] = [size - collector.generators.size, cpuMs(collector.pid)];
+  const [ours, worstMs] = await collector.worstLoopDelay(() => secondsOf(() => collector.generators.growTo(size)));
+  yield row({ quantity: `${count(more)} nodes enrol and start`, unit: "s", ours });
+  yield row({ quantity: "CPU meanwhile, for each", unit: "ms", ours: (cpuMs(collector.pid) - usedMs) / more });
+  yield delayRow("while they enrol", worstMs);
 }
 
 /** A generator that is short of CPU leaves ticks out, which would flatter the collector. */
@@ -67,7 +65,7 @@ async function* grow(collector: LoadedCollector): AsyncIterable<Row> {
   const began = Date.now();
   let least: { size: number; cores: number } | undefined;
   for (const size of SIZES) {
-    if (size === NODES) yield* joinTogether(collector, size);
+    if (size === NODES) yield* joinInTurn(collector, size);
     else await collector.generators.growTo(size);
     const { cores, made } = await steadyCost(collector);
     const [at, isFull] = [`at ${count(size)} nodes`, size === NODES];
@@ -153,12 +151,36 @@ async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
   yield* await harm(collector, began, "over the restart");
 }
 
-async function* enrolTogether(collector: LoadedCollector): AsyncIterable<Row> {
+/** They come from two processes of their own, so that they outdo the collector and do not stall the running nodes. */
+async function* enrolTogether(collector: LoadedCollector, many: number): AsyncIterable<Row> {
   const began = Date.now();
-  yield* joinTogether(collector, collector.generators.size + NODES / 10);
+  const { token, folder } = collector.fleet;
+  const half = (part: number): Promise<void> =>
+    inOwnProcess(import.meta.url, "enrolAll", {
+      token,
+      folder,
+      count: many / 2,
+      first: FIRST_SPARE + (part * many) / 2,
+    });
+  const [ours, worstMs] = await collector.worstLoopDelay(() => secondsOf(() => Promise.all([half(0), half(1)])));
+  const when = `as ${count(many)} enrol at one moment beside ${count(collector.generators.size)}`;
+  yield row({ quantity: `Time for all, ${when}`, unit: "s", ours });
+  yield delayRow(when, worstMs);
   await collector.settle();
-  yield* await harm(collector, began, "as they enrol");
+  yield* await harm(collector, began, when);
 }
+
+export async function enrolAll(terms: Pick<Generation, "token" | "folder" | "count" | "first">): Promise<void> {
+  await enrolGenerated({ ...terms, atOnce: terms.count, domainOf: () => "new", mayAggregate: false });
+}
+
+async function* crowd(collector: LoadedCollector): AsyncIterable<Row> {
+  await collector.generators.growTo(NODES / 10);
+  await collector.settle();
+  yield* enrolTogether(collector, NODES);
+}
+
+const newHall = (collector: LoadedCollector): AsyncIterable<Row> => enrolTogether(collector, NODES / 10);
 
 /** Past the size that it is meant for, so nothing but harm has a target. */
 async function* upward(collector: LoadedCollector): AsyncIterable<Row> {
@@ -175,34 +197,40 @@ async function* upward(collector: LoadedCollector): AsyncIterable<Row> {
 }
 
 async function* joinAll(collector: LoadedCollector): AsyncIterable<Row> {
-  yield* joinTogether(collector, NODES);
+  yield* joinInTurn(collector, NODES);
   await collector.settle();
 }
 
-const PARTS = { grow, alertStorm, manyRules, overload, comeBack, enrolTogether, upward };
+type Part = typeof grow;
 
-/** All, or those that `PARTS` in the environment names, with commas between them. */
-function chosenParts(): (typeof grow)[] {
+const PARTS = { crowd, grow, alertStorm, manyRules, overload, comeBack, newHall, upward };
+
+/** All, or those that `PARTS` in the environment names, with commas between them. Each list has its own collector. */
+function chosenParts(): Part[][] {
   const names = process.env.PARTS?.split(",") ?? Object.keys(PARTS);
   const parts = Object.entries(PARTS).flatMap(([name, part]) => (names.includes(name) ? [part] : []));
   if (parts.length < names.length) throw new Error(`PARTS can name ${Object.keys(PARTS).join(", ")}`);
-  return parts.includes(grow) ? parts : [joinAll, ...parts];
+  const rest = parts.filter((part) => part !== crowd);
+  if (rest.length > 0 && !rest.includes(grow)) rest.unshift(joinAll);
+  return [parts.filter((part) => part === crowd), rest].filter((list) => list.length > 0);
 }
 
 export async function measure(): Promise<Row[]> {
-  const collector = await LoadedCollector.start();
-  try {
-    const rows: Row[] = [];
-    for (const part of chosenParts()) {
-      for await (const each of part(collector)) {
-        rows.push(each);
-        console.error(`${each.quantity}: ${each.ours.toPrecision(3)} ${each.unit}`);
+  const rows: Row[] = [];
+  for (const parts of chosenParts()) {
+    const collector = await LoadedCollector.start();
+    try {
+      for (const part of parts) {
+        for await (const each of part(collector)) {
+          rows.push(each);
+          console.error(`${each.quantity}: ${each.ours.toPrecision(3)} ${each.unit}`);
+        }
       }
+    } finally {
+      await collector.end();
     }
-    return rows;
-  } finally {
-    await collector.end();
   }
+  return rows;
 }
 
 export function run(): Promise<Row[]> {

@@ -52,8 +52,8 @@ export async function enrolGenerated(generation: Generation): Promise<GeneratedN
   const underway: Promise<void>[] = [];
   while (underway.length < atOnce) {
     underway.push(enrolEach());
-    // Making thousands of keys in one go would stall the nodes that run in this process.
-    await yieldToOthers();
+    // Otherwise the first would run out of time to connect while the keys of the last are made.
+    if (underway.length % 20 === 0) await yieldToOthers();
   }
   await Promise.all(underway);
   return nodes;

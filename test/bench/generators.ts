@@ -19,21 +19,26 @@ export class Generators {
     this.#terms = terms;
   }
 
-  /** With `together`, all ask to join at one moment, and otherwise a few at a time. */
-  async growTo(size: number, { together = false } = {}): Promise<void> {
-    const underway: Promise<unknown>[] = [];
+  /** They enrol a few at a time, since each costs its generator more than it costs the collector. */
+  async growTo(size: number): Promise<void> {
     while (this.size < size) {
       const held = this.size % NODES_A_PROCESS;
       if (held === 0) {
-        this.#processes.push({ process: new OwnProcess(["nice"]), first: NODES_A_PROCESS * nextProcess++ });
+        this.#processes.push({ process: new OwnProcess(["nice", "-n", "3"]), first: NODES_A_PROCESS * nextProcess++ });
       }
       const { process, first } = this.#processes.at(-1)!;
       const count = Math.min(size - this.size, NODES_A_PROCESS - held);
+      await process.call(GENERATOR, "add", { ...this.#terms, count, first: first + held });
       this.size += count;
-      const generation = { ...this.#terms, count, first: first + held, ...(together && { atOnce: count }) };
-      underway.push(process.call(GENERATOR, "add", generation));
     }
-    await Promise.all(underway);
+  }
+
+  /** Their names, as a host range. */
+  get range(): string {
+    const spans = this.#processes.map(({ first }, place) => {
+      return `${first}-${first + Math.min(NODES_A_PROCESS, this.size - place * NODES_A_PROCESS) - 1}`;
+    });
+    return `generated[${spans.join()}]`;
   }
 
   /** Calls a function that a module exports in each process, where generator.ts holds the nodes. */

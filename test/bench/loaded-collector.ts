@@ -89,10 +89,10 @@ export class LoadedCollector {
     return wrong;
   }
 
-  /** How often a node was called `down` or `silent` since this time. */
+  /** How often one of the running nodes was called `down` or `silent` since this time. */
   async verdictsSince(time: number): Promise<number> {
     const events = await this.fleet.api("/events", {
-      query: { kind: "state", since: `${Date.now() - time}ms`, limit: 10_000 },
+      query: { kind: "state", nodes: this.generators.range, since: `${Date.now() - time}ms`, limit: 10_000 },
     });
     return events.filter(({ detail }) => detail.state === "down" || detail.state === "silent").length;
   }
