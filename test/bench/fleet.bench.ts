@@ -139,15 +139,16 @@ async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
   fleet.collector.start();
   yield row({ quantity: `Start with ${count(NODES)} nodes`, unit: "s", ours: await secondsOf(() => fleet.ready()) });
   const isHeard = () => sleep(250).then(() => collector.generators.areAll("heard"));
-  await until("all are heard", isHeard, 600_000);
+  const [, greetingMs] = await collector.worstLoopDelay(() => until("all are heard", isHeard, 600_000));
   yield row({ quantity: "All are heard again", unit: "s", ours: (Date.now() - began) / 1000 });
-  await collector.settle();
+  yield delayRow("as they greet", greetingMs);
+  const [, replayMs] = await collector.worstLoopDelay(() => collector.settle());
   yield row({
     quantity: `Their ${OUTAGE_MINUTES} minutes of backlog are stored`,
     unit: "s",
     ours: (Date.now() - began) / 1000,
   });
-  yield await loopDelay(collector, "during the replay");
+  yield delayRow("during the replay", replayMs);
   yield* await harm(collector, began, "over the restart");
 }
 
