@@ -7,12 +7,13 @@ import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import type { ReceivedSegment } from "../history/segment.ts";
 
 /** How many segments one turn of the event loop stores. It bounds the pause that heartbeats see. */
-const STORED_PER_TURN = 40;
-/** Live segments wait for so many others, or this long, since one commit costs as much as storing several. */
-const GATHERED = 16;
+export const STORED_PER_TURN = 16;
+/** The time left to other work between two turns, while `hasMore`. */
+export const STORE_PAUSE_MS = 25;
+/** Live segments wait until they fill a turn, or this long, since one commit costs as much as storing several. */
 const GATHER_MS = 2000;
 /** Segments that have been asked for or are waiting to be stored. */
-const MOST_UNDERWAY = 2 * STORED_PER_TURN;
+const MOST_UNDERWAY = 80;
 const REPLAY_TURN_MS = 10_000;
 const DISK_RETRY_MS = 5000;
 const HELD_PER_NODE = 2;
@@ -139,6 +140,11 @@ export class Intake {
     return this.#live.length + this.#replayed.length;
   }
 
+  /** Whether there is enough to store for another `tick` before the regular one. */
+  get hasMore(): boolean {
+    return this.#live.length >= STORED_PER_TURN || this.#replayed.length > 0;
+  }
+
   /** A collector that is `busy` gives no turns. */
   tick(now: number, busy = false): IntakeEffect[] {
     const retry = now - this.#diskFailedAt >= DISK_RETRY_MS;
@@ -147,7 +153,7 @@ export class Intake {
       this.#live.unshift(...held);
       this.#held.delete(node);
     }
-    const isDue = now - this.#storedAt >= GATHER_MS || this.#live.length >= GATHERED || this.#replayed.length > 0;
+    const isDue = now - this.#storedAt >= GATHER_MS || this.hasMore;
     const live = this.#live.splice(0, isDue ? STORED_PER_TURN : 0);
     if (live.length > 0) this.#storedAt = now;
     const segments = [...live, ...this.#replayed.splice(0, STORED_PER_TURN - live.length)];

@@ -10,7 +10,7 @@ import type { FleetNode } from "../fleet/fleet.ts";
 import type { NodeRecord } from "../fleet/record.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Authority } from "../identity/authority.ts";
-import type { Intake } from "../ingest/intake.ts";
+import { STORE_PAUSE_MS, type Intake } from "../ingest/intake.ts";
 import { Links } from "../ingest/links.ts";
 import type { Session } from "../ingest/session.ts";
 import { Sessions } from "../ingest/sessions.ts";
@@ -62,6 +62,7 @@ export class RunningTree implements TreeControl {
   readonly #routes = new Map<NodeId, NodeId>();
   readonly #bars = new Map<NodeId, string | undefined>();
   #timer: NodeJS.Timeout | undefined;
+  #nextStore: NodeJS.Timeout | undefined;
   #ticks = 0;
   #wallOrigin = Date.now() - performance.now();
 
@@ -118,6 +119,7 @@ export class RunningTree implements TreeControl {
   close(): void {
     const { intake, core } = this.#parts;
     clearInterval(this.#timer);
+    clearTimeout(this.#nextStore);
     this.#timer = undefined;
     this.links.close();
     this.#prober.reach.close();
@@ -131,12 +133,7 @@ export class RunningTree implements TreeControl {
     if (!busy) this.tree.tick(now);
     this.settle();
     this.#overload.note(busy, now);
-    for (const effect of this.#parts.intake.tick(now, busy)) {
-      this.sessions.order(
-        effect.node,
-        effect.type === "mayReplay" ? { mayReplay: true } : { acknowledgement: { stored: effect.stored } },
-      );
-    }
+    if (!this.#nextStore) this.#store();
     if (++this.#ticks % TICKS_PER_SWEEP === 0) this.links.sweep();
     const wallOrigin = Date.now() - performance.now();
     if (Math.abs(wallOrigin - this.#wallOrigin) > CLOCK_STEP_MS) {
@@ -144,6 +141,18 @@ export class RunningTree implements TreeControl {
       this.sessions.reset();
     }
     this.#wallOrigin = wallOrigin;
+  }
+
+  #store(): void {
+    const { intake } = this.#parts;
+    const now = performance.now();
+    for (const effect of intake.tick(now, this.links.inbox.isBusy(now))) {
+      this.sessions.order(
+        effect.node,
+        effect.type === "mayReplay" ? { mayReplay: true } : { acknowledgement: { stored: effect.stored } },
+      );
+    }
+    this.#nextStore = intake.hasMore ? setTimeout(() => this.#store(), STORE_PAUSE_MS) : undefined;
   }
 
   #enlist({ id, domain, state, addresses }: FleetNode): void {

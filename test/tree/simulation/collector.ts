@@ -1,6 +1,6 @@
 // One run of the collector: the real Tree, Inbox, Intake and Timeline. What it would keep in its database is in `fleet.disk`.
 import { Inbox } from "../../../collector/ingest/inbox.ts";
-import { Intake } from "../../../collector/ingest/intake.ts";
+import { Intake, STORE_PAUSE_MS } from "../../../collector/ingest/intake.ts";
 import { Timeline } from "../../../collector/ingest/timeline.ts";
 import { TICK_MS } from "../../../collector/tree/liveness.ts";
 import { Tree } from "../../../collector/tree/tree.ts";
@@ -45,13 +45,19 @@ export class SimulatedCollector {
     const busy = this.inbox.isBusy(this.world.now);
     if (!busy) this.tree.tick(this.world.now);
     this.settle();
-    for (const { type, node, stored } of this.intake.tick(this.world.now, busy)) {
-      this.order(node, type === "mayReplay" ? { mayReplay: true } : { stored });
-    }
+    if (!this.isStoring) this.store();
     if (this.shiftMs !== this.host.wallShiftMs)
       for (const session of Array.from(this.sessions.values())) this.reset(session.path);
     this.shiftMs = this.host.wallShiftMs;
     this.world.after(TICK_MS, () => this.host.run(this, this.tick));
+  };
+
+  store = () => {
+    for (const { type, node, stored } of this.intake.tick(this.world.now, this.inbox.isBusy(this.world.now))) {
+      this.order(node, type === "mayReplay" ? { mayReplay: true } : { stored });
+    }
+    this.isStoring = this.intake.hasMore;
+    if (this.isStoring) this.world.after(STORE_PAUSE_MS, () => this.host.run(this, this.store));
   };
 
   accept(node, socket) {

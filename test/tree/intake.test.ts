@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { Intake, STORED_PER_TURN } from "../../collector/ingest/intake.ts";
+
+function intakeWith({ live = 0, replayed = 0 }) {
+  const commits = [];
+  const intake = new Intake((segments) => commits.push(segments.length) > 0);
+  const span = { boot: 1, first: 1, last: 1 };
+  for (let node = 1; node <= live; node++) {
+    intake.add(node, span, Uint8Array.of(1), 0);
+    intake.sessionEnded(node);
+  }
+  for (let node = 1; node <= replayed; node++) intake.replayed({ ...span, node, offsetMs: 0, bytes: Uint8Array.of(1) });
+  return { intake, commits };
+}
+
+test("a backlog is stored in short turns, and each asks for the next until none is left", () => {
+  const { intake, commits } = intakeWith({ live: 3, replayed: 2 * STORED_PER_TURN });
+  while (intake.hasMore) intake.tick(0);
+  expect(commits).toEqual([STORED_PER_TURN, STORED_PER_TURN, 3]);
+});
+
+test("live segments that do not fill a turn wait for others, but not for long", () => {
+  const { intake, commits } = intakeWith({ live: STORED_PER_TURN + 3 });
+  intake.tick(0);
+  intake.tick(100);
+  expect([intake.hasMore, commits]).toEqual([false, [STORED_PER_TURN]]);
+  intake.tick(2000);
+  expect(commits).toEqual([STORED_PER_TURN, 3]);
+});
