@@ -23,7 +23,13 @@ export async function exchange(
   body?: (from: string) => string,
 ): Promise<{ response: IncomingMessage; text: string; from: string }> {
   const outgoing = request({ ...options, createConnection: () => socket });
-  whenCertified(socket, () => outgoing.end(body?.(socket.localAddress ?? "")));
+  whenCertified(socket, () => {
+    try {
+      outgoing.end(body?.(socket.localAddress ?? ""));
+    } catch (error) {
+      socket.destroy(error as Error);
+    }
+  });
   const [response] = (await once(outgoing, "response")) as [IncomingMessage];
   outgoing.on("error", () => {});
   const from = socket.localAddress ?? "";

@@ -3,12 +3,15 @@ import { keyOf } from "../../shared/net/lobby.ts";
 import { Crowd } from "./crowd.ts";
 
 /**
- * By rank, the first first: the longest time between two turns, however busy the collector is. An aggregator's link
- * brings a whole cell back, and a machine that is only joining has no heartbeats to miss.
+ * In order of rank: the longest time between two turns while it waits, however busy the collector is. An aggregator's
+ * link brings a whole cell back, and a machine that is only joining has no heartbeats to miss.
  */
 const LONGEST_GAP_MS = { aggregator: 0, node: 5, stranger: 50 };
 export type Rank = keyof typeof LONGEST_GAP_MS;
 const RANKS = Object.keys(LONGEST_GAP_MS) as Rank[];
+
+/** How many ranks each turn in a round passes over if a later one waits, so that none is kept out for good. */
+const PASSED_OVER = [0, 0, 0, 1, 0, 0, 0, 2];
 
 /** A turn comes sooner when the event loop has had nothing to do for this long, and there is room. */
 const REST_MS = 0.5;
@@ -32,6 +35,7 @@ export class Turnstile {
   readonly #crowds: Record<Rank, Crowd> = { aggregator: new Crowd(), node: new Crowd(), stranger: new Crowd() };
   readonly #underway = new Set<string>();
   #lastTurn: LoopClock = { now: -Infinity, idleTime: -Infinity };
+  #turnsGiven = 0;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -61,11 +65,14 @@ export class Turnstile {
   }
 
   #admitNext(): void {
-    const rank = RANKS.find((each) => !this.#crowds[each].isEmpty);
-    if (!rank) {
+    const ranks = RANKS.filter((each) => !this.#crowds[each].isEmpty);
+    if (!ranks[0]) {
       clearInterval(this.#timer);
       this.#timer = undefined;
-    } else if (this.#turns(rank)) this.#crowds[rank].draw()();
+    } else if (this.#turns(ranks[0])) {
+      const rank = ranks[PASSED_OVER[this.#turnsGiven++ % PASSED_OVER.length]!] ?? ranks[0];
+      this.#crowds[rank].draw()();
+    }
   }
 
   #turns(rank: Rank): boolean {

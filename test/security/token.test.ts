@@ -8,6 +8,7 @@ import { enrol } from "../../agent/enrol.ts";
 import { Dialer } from "../../agent/uplink/dial.ts";
 import { Authority } from "../../collector/identity/authority.ts";
 import { LIFETIME_MS } from "../../collector/identity/lifetime.ts";
+import { Refusal } from "../../shared/refusal.ts";
 import { COLLECTOR, COLLECTOR_PORT } from "../../shared/wire/protocol.ts";
 import { parseToken } from "../../shared/wire/token.ts";
 import { memoryLog, openCore, scratch } from "../support/core.ts";
@@ -106,4 +107,12 @@ test("another CA's expired certificate for a node gets no link", async () => {
     dialer.dial(COLLECTOR, hosts, COLLECTOR_PORT, { closed, message: closed }),
   );
   expect(answer).toContain("it showed no valid certificate of this fleet");
+});
+
+test("a machine that cannot describe itself ends its join with the reason", async () => {
+  const describe = () => {
+    throw new Refusal("this host has no name");
+  };
+  const terms = { credential: parseToken(fleet.token), log: memoryLog(), signal: new AbortController().signal };
+  await expect(enrol({ ...terms, dataDir: scratch(), describe })).rejects.toThrow("this host has no name");
 });

@@ -74,6 +74,14 @@ describe("the order of turns", () => {
     expect(pass(0, {})).toContain("stranger2");
   });
 
+  test("higher ranks get most turns, but not all", () => {
+    arrive("stranger0");
+    for (let count = 0; count < 100; count++) ["stranger1", "node1", "aggregator1"].forEach(arrive);
+    const turns = pass(80, { idle: false }).slice(1);
+    const shareOf = (address) => turns.filter((each) => each === address).length;
+    expect(["aggregator1", "node1", "stranger1"].map(shareOf)).toEqual([60, 10, 10]);
+  });
+
   test("a connection that fails while it waits gets no turn", () => {
     const [, reset, closed] = ["node1", "node2", "node3", "node4"].map(arrive);
     reset.emit("error", new Error("ECONNRESET"));
