@@ -11,8 +11,9 @@ export default defineConfig({
           name: "main",
           include: ["test/**/*.test.ts"],
           exclude: ["test/lab/**"],
-          // The simulations make much short-lived garbage.
-          execArgv: ["--max-semi-space-size=64"],
+          // The simulations make much short-lived garbage, and no core is free to help with it.
+          execArgv: ["--max-semi-space-size=64", "--single-threaded-gc"],
+          globalSetup: "test/support/inventory-once.ts",
           // Where it is set, loading the file triples the cost of starting Node, and these tests stay on loopback.
           env: { NODE_EXTRA_CA_CERTS: "" },
           testTimeout: 120_000,

@@ -26,7 +26,7 @@ test.each([
   writeFileSync(join(folder, program), script, { mode: 0o755 });
   const fleet = await LoopbackFleet.start();
   onTestFinished(() => fleet.end());
-  const agent = fleet.agent("a", { config, env: { PATH: `${folder}:${process.env.PATH}` } });
+  const agent = fleet.agent("a", { config, env: { PATH: `${folder}:${process.env.PATH}`, WAKEHERD_INVENTORY: "" } });
   const pid = await until(`${program} hangs`, () => Number(readFileSync(pidFile, "utf8")));
   expect(isRunning(pid)).toBe(true);
 

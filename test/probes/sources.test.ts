@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { cpus, hostname, networkInterfaces, totalmem } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { readInventory } from "../../agent/inventory.ts";
 import { Baseline } from "../../agent/probes/baseline.ts";
@@ -114,6 +114,9 @@ test("without /proc, systeminformation gives the same series and figures", async
   const strays = compared.filter(([key, value]) => !(value >= low.get(key) - cpus().length && value <= high.get(key)));
   expect(strays).toEqual([]);
 });
+
+// The other tests share an inventory that was taken beforehand.
+vi.stubEnv("WAKEHERD_INVENTORY", "");
 
 test("the inventory describes this machine", async () => {
   const inventory = await readInventory();
