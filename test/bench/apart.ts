@@ -12,7 +12,7 @@ export interface Call {
   args: unknown[];
 }
 
-/** A process that calls the functions that modules export. Arguments and results are cloned, and `gc` is exposed. */
+/** A process that calls the functions that modules export. Arguments and results are cloned. */
 export class OwnProcess {
   readonly #child: ChildProcess;
   readonly #ending: Promise<string>;
@@ -21,14 +21,7 @@ export class OwnProcess {
 
   /** `wrapper` is a command that runs the rest of its arguments, such as `nice`. */
   constructor(wrapper: string[] = []) {
-    const [command, ...rest] = [
-      ...wrapper,
-      process.execPath,
-      "--expose-gc",
-      "--import",
-      import.meta.resolve("tsx"),
-      entry,
-    ];
+    const [command, ...rest] = [...wrapper, process.execPath, "--import", import.meta.resolve("tsx"), entry];
     // Whatever the child prints goes to standard error, which leaves standard output to the report.
     const child = (this.#child = spawn(command!, rest, { stdio: ["ignore", 2, 2, "ipc"], serialization: "advanced" }));
     child.on("message", ({ id, result }: { id: number; result: unknown }) => {

@@ -63,7 +63,6 @@ function linkInMemory(from: NodeId, to: Uplink, listener: LinkListener): Link & 
  * is elected. All that reaches the collector comes over TLS with the node's certificate, and carries its MAC.
  */
 export class RunningNode {
-  readonly name: string;
   readonly domain: string;
   /** How many times it has read its machine. */
   readings = 0;
@@ -83,7 +82,6 @@ export class RunningNode {
     const [address] = description.addresses;
     const neighbours = here.get(identity.ca) ?? new Map<NodeId, RunningNode>();
     let dialer: Dialer | undefined;
-    this.name = description.name;
     this.domain = description.domain;
     this.machine = new GeneratedMachine(identity.node);
     this.#identity = identity;
