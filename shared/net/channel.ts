@@ -17,6 +17,9 @@ export class Channel {
   /** The start of a message that has not all come, and how long that must get before it is worth another look. */
   #partial: ByteWriter | undefined;
   #needed = 0;
+  /** The socket's stream is flowing and holds nothing, so what is read can go past it. */
+  #isFlowing = false;
+  #isEnded = false;
 
   /** A message over `mostBytes` ends the connection, and `refused` is told. */
   constructor(socket: Socket, mostBytes: number, refused: (reason: string) => void) {
@@ -32,7 +35,18 @@ export class Channel {
   /** Call it once, and at once. */
   listen(listener: ChannelListener): void {
     this.#listener = listener;
-    this.#socket.on("data", (bytes: Buffer) => this.#take(bytes));
+    const socket = this.#socket;
+    socket.on("data", (bytes: Buffer) => {
+      this.#isFlowing = socket.readableLength === 0 && !socket.isPaused();
+      this.#take(bytes);
+    });
+    // The stream costs more for a small message than decrypting it does, and Node's `onread` is not open to servers.
+    const push = socket.push.bind(socket);
+    socket.push = (bytes: Buffer | null): boolean => {
+      if (!this.#isFlowing || bytes === null) return push(bytes);
+      this.#take(bytes);
+      return true;
+    };
   }
 
   send(bytes: Uint8Array): void {
@@ -49,6 +63,7 @@ export class Channel {
 
   /** Messages that have been read already still come. */
   pause(): void {
+    this.#isFlowing = false;
     this.#socket.pause();
   }
 
@@ -63,6 +78,7 @@ export class Channel {
   }
 
   terminate(): void {
+    this.#isEnded = true;
     this.#socket.destroy();
   }
 
@@ -73,7 +89,7 @@ export class Channel {
       bytes = this.#partial.view();
       this.#partial = undefined;
     }
-    for (let at = 0; at < bytes.length && !this.#socket.destroyed;) {
+    for (let at = 0; at < bytes.length && !this.#isEnded;) {
       const length = at + LENGTH_BYTES <= bytes.length ? bytes.readUInt32LE(at) : 0;
       if (length > this.#mostBytes) {
         this.#refused(`a message of ${length} bytes is over the limit of ${this.#mostBytes}`);

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { PassThrough } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { Channel } from "../../shared/net/channel.ts";
@@ -69,6 +70,42 @@ test("all that was sent before finishing arrives, also at an end that had paused
   far.channel.resume();
   await expect.poll(() => near.heard).toEqual(["closed"]);
   await expect.poll(() => far.heard.map(({ length }) => length)).toEqual([2 ** 24, "last".length, "closed".length]);
+});
+
+test("messages keep their order through pauses, and none comes after the end", async () => {
+  const [near, far] = await pair();
+  const sender = listenTo(near).channel;
+  const channel = new Channel(far, 1000, () => {});
+  const heard = [];
+  const message = (bytes) => {
+    const number = bytes.readUInt16LE();
+    heard.push(number);
+    if (number === 280) channel.terminate();
+    if (number % 40 !== 9) return;
+    channel.pause();
+    setTimeout(() => channel.resume(), 15);
+  };
+  channel.listen({ message, closed: () => heard.push("closed") });
+  for (let number = 0; number < 300; number++) {
+    sender.send(Buffer.from(Uint16Array.of(number).buffer));
+    if (number % 3 === 0) await sleep(1);
+  }
+  await expect.poll(() => heard).toEqual([...Array(281).keys(), "closed"]);
+});
+
+test("a paused end that was taking messages as they came stops reading", async () => {
+  const [near, far] = (await pair()).map((socket) => listenTo(socket, 2 ** 24));
+  for (const count of [1, 2]) {
+    near.channel.send(Buffer.from("early"));
+    await expect.poll(() => far.heard.length).toBe(count);
+  }
+  far.channel.pause();
+  near.channel.send(Buffer.from("held"));
+  near.channel.send(Buffer.alloc(2 ** 24));
+  await sleep(100);
+  expect([far.heard.length, near.channel.unsentBytes > 0]).toEqual([2, true]);
+  far.channel.resume();
+  await expect.poll(() => far.heard.length).toBe(4);
 });
 
 test("finishing does not wait for ever for an end that takes nothing", async () => {
