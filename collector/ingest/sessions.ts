@@ -146,7 +146,9 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     const { session } = path;
     if (!session) return path.send({ reset: true });
     session.footprint.fetch();
-    if (!offered && !session.keys.frameKey.matches(bytes, mac)) throw new Error("a frame does not carry its MAC");
+    // On the node's own link, TLS vouches for each frame, and the MAC only tells an old session from an offered one.
+    const isVouchedFor = offered || (path.via === COLLECTOR && !path.offer);
+    if (!isVouchedFor && !session.keys.frameKey.matches(bytes, mac)) throw new Error("a frame does not carry its MAC");
 
     const { record, node, timeline } = session;
     try {
@@ -180,11 +182,14 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
     }
   }
 
-  #footprintOf({ keys, timeline, decoder, node }: Session): Footprint {
+  #footprintOf({ path, keys, timeline, decoder, node }: Session): Footprint {
     const { core, tree, intake } = this.#parts;
     const footprint = new Footprint();
-    footprint.add(keys, timeline);
-    keys.frameKey.mark(footprint);
+    footprint.add(timeline);
+    if (path.via !== COLLECTOR) {
+      footprint.add(keys);
+      keys.frameKey.mark(footprint);
+    }
     decoder.mark(footprint);
     intake.mark(node.id, footprint);
     tree.mark(node.id, footprint);
