@@ -108,9 +108,11 @@ function manyRules(collector: LoadedCollector): AsyncIterable<Row> {
     fiftyRules(ORDINARY_HEADROOM + 0.01 * (set + 1)).map((rule) => ({ ...rule, name: `${rule.name}-${set}` })),
   );
   return withRules(collector, rules.flat(), async function* () {
-    await sleep(STORE_CYCLE_MS / 4);
-    yield await loopDelay(collector, "as 1,000 rules load");
-    const { cores } = await collector.cost(STORE_CYCLE_MS / 2);
+    // Each new rule is first judged on every node, with whatever CPU is free.
+    const [loading, worstMs] = await collector.worstLoopDelay(() => collector.cost(STORE_CYCLE_MS));
+    yield row({ quantity: "CPU in the two minutes after 1,000 rules are saved", unit: "cores", ours: loading.cores });
+    yield delayRow("as they load", worstMs);
+    const { cores } = await collector.cost(STORE_CYCLE_MS);
     yield row({ quantity: "CPU with 1,000 rules", unit: "cores", ours: cores });
   });
 }
