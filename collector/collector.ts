@@ -197,7 +197,7 @@ export async function startCollector(options: CollectorOptions, log: Log): Promi
     config: config.view,
     dataDir,
     actions: shownActions,
-    issueCertificate: (names) => Promise.resolve(authority.viewCredentials(names)),
+    issueCertificate: (names) => authority.viewCredentials(names),
     routes: [
       fleetRoutes(core),
       rosterRoutes(core, { roster, labelling, history, intake }),

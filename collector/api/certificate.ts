@@ -14,7 +14,7 @@ export interface KeyPair {
   cert: string;
 }
 
-export type IssueCertificate = (hosts: string[]) => Promise<KeyPair>;
+export type IssueCertificate = (hosts: string[]) => KeyPair;
 
 const RENEW_BEFORE_MS = 30 * 86_400_000;
 
@@ -48,7 +48,7 @@ function hostsOf(config: ViewConfig): string[] {
 }
 
 /** The operator's certificate, or else one from the collector's CA. That is kept, so browsers' exceptions for it last. */
-export async function viewKeyPair(config: ViewConfig, database: Database, issue: IssueCertificate): Promise<KeyPair> {
+export function viewKeyPair(config: ViewConfig, database: Database, issue: IssueCertificate): KeyPair {
   if (config.certificate && config.key) return ownPair(config.certificate, config.key);
   database.migrate("view certificate", [
     "CREATE TABLE view_certificate (id INTEGER PRIMARY KEY, key TEXT NOT NULL, cert TEXT NOT NULL) STRICT",
@@ -62,7 +62,7 @@ export async function viewKeyPair(config: ViewConfig, database: Database, issue:
       Date.parse(certificate.validFrom) <= Date.now() && expiryOf(certificate) - Date.now() > RENEW_BEFORE_MS;
     if (lasts && hosts.every((host) => certifies(certificate, host))) return kept;
   }
-  const { key, cert } = await issue(hosts);
+  const { key, cert } = issue(hosts);
   database.write(() => database.run("INSERT OR REPLACE INTO view_certificate VALUES (1, ?, ?)", key, cert));
   return { key, cert };
 }

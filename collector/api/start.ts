@@ -59,8 +59,8 @@ export async function startApi(core: Core, options: ApiOptions): Promise<Api> {
   const credentials = new Credentials(core.database);
   const users = new Users(core.database, credentials);
   const cookies = new Cookies(core.database, config);
-  const renew = (): Promise<KeyPair> => viewKeyPair(config, core.database, options.issueCertificate);
-  const view = new ViewListener(config, core.log, usesTls(config) ? { pair: await renew(), renew } : undefined);
+  const renew = (): KeyPair => viewKeyPair(config, core.database, options.issueCertificate);
+  const view = new ViewListener(config, core.log, usesTls(config) ? { pair: renew(), renew } : undefined);
   const doorman = new Doorman(credentials, cookies, config, (host) => view.isCertified(host));
 
   // A fragment is never sent to a server, so a chat program's preview of the link does not use it up.

@@ -27,7 +27,7 @@ export class ViewListener {
   #renewal: NodeJS.Timeout | undefined;
 
   /** With `tls` it speaks HTTPS, and calls `renew` every hour. */
-  constructor(config: ViewConfig, log: Log, tls?: { pair: KeyPair; renew(): Promise<KeyPair> }) {
+  constructor(config: ViewConfig, log: Log, tls?: { pair: KeyPair; renew(): KeyPair }) {
     this.#config = config;
     this.#log = log;
     this.server = tls ? this.#tlsServer(tls.pair, () => tls.renew()) : createServer(limits);
@@ -58,15 +58,18 @@ export class ViewListener {
     await closed;
   }
 
-  #tlsServer(first: KeyPair, renew: () => Promise<KeyPair>): Server {
+  #tlsServer(first: KeyPair, renew: () => KeyPair): Server {
     const server = createTlsServer({ ...limits, ...first, handshakeTimeout: limits.headersTimeout });
     this.#certificate = new X509Certificate(first.cert);
-    const adopt = (pair: KeyPair): void => {
-      server.setSecureContext(pair);
-      this.#certificate = new X509Certificate(pair.cert);
-    };
-    const keep = (error: unknown): void => this.#log.warn(`${messageOf(error)}; the last certificate stays in use`);
-    this.#renewal = eachHour(() => void renew().then(adopt).catch(keep));
+    this.#renewal = eachHour(() => {
+      try {
+        const pair = renew();
+        server.setSecureContext(pair);
+        this.#certificate = new X509Certificate(pair.cert);
+      } catch (error) {
+        this.#log.warn(`${messageOf(error)}; the last certificate stays in use`);
+      }
+    });
     return server;
   }
 

@@ -4,10 +4,12 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { isIP } from "node:net";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import * as x509 from "@peculiar/x509";
 import { expect, onTestFinished, test } from "vitest";
 import { viewKeyPair } from "../../collector/api/certificate.ts";
+import { Authority } from "../../collector/identity/authority.ts";
 import { openCore, scratch } from "../support/core.ts";
 import * as daemons from "../support/daemons.ts";
 import { startServer } from "./server.ts";
@@ -95,9 +97,12 @@ test("a key that does not fit its certificate stops the start", async () => {
 test("an issued certificate is kept until it nears its end or a name is added", async () => {
   const { database } = openCore();
   const listen = { host: "192.0.2.1", port: 7411 };
-  const get = async (config, days) => (await viewKeyPair(config, database, (hosts) => selfSigned(hosts, days))).cert;
-  const [ending, fresh, kept] = [await get({ listen }, 10), await get({ listen }), await get({ listen })];
-  const renamed = await get({ listen, url: "https://herd.example/" });
+  const authority = Authority.open(database);
+  const get = (config, issue = (hosts) => authority.viewCredentials(hosts)) =>
+    viewKeyPair(config, database, issue).cert;
+  const shortLived = await selfSigned([listen.host, hostname().toLowerCase()], 10);
+  const [ending, fresh, kept] = [get({ listen }, () => shortLived), get({ listen }), get({ listen })];
+  const renamed = get({ listen, url: "https://herd.example/" });
   expect([fresh === ending, kept === fresh, renamed === kept]).toEqual([false, true, false]);
 });
 

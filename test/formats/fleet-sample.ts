@@ -44,11 +44,9 @@ export async function startSampleCollector() {
 /** Stops it, and adds the one table that a view on loopback does without. */
 export async function stopSampleCollector(fleet) {
   await fleet.collector.stop();
-  await changeDatabase(join(fleet.data, "wakeherd.db"), async (database) => {
+  await changeDatabase(join(fleet.data, "wakeherd.db"), (database) => {
     const authority = Authority.open(database);
-    await viewKeyPair({ listen: { host: "192.0.2.1", port: 7411 } }, database, (names) =>
-      authority.viewCredentials(names),
-    );
+    viewKeyPair({ listen: { host: "192.0.2.1", port: 7411 } }, database, (names) => authority.viewCredentials(names));
   });
 }
 
