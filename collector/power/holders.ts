@@ -1,6 +1,7 @@
 import type { NodeId } from "../../shared/node.ts";
 import type { HeldWake } from "../../shared/power/notes.ts";
 import type { FleetNode } from "../fleet/fleet.ts";
+import { LOT_SIZE } from "../lots.ts";
 import type { Plant } from "./plant.ts";
 import type { ComingWake } from "./switch.ts";
 import { targetsOf } from "./wiring.ts";
@@ -39,14 +40,15 @@ export class Holders {
     this.#unsure.add(node);
   }
 
-  /** Tells those whose share has changed. */
+  /** Tells those whose share has changed, and one lot of those with a new session. */
   update(): void {
     if (performance.now() < this.#reviewAt) return;
     this.#reviewAt = performance.now() + REVIEW_MS;
     const { neighbours, settings, core } = this.#plant;
     const { wolPort: port, stagger: staggerMs } = settings.power;
     const shares = this.#shares();
-    for (const id of new Set([...shares.keys(), ...this.#told.keys(), ...this.#unsure])) {
+    const unsure = [...this.#unsure].slice(0, LOT_SIZE);
+    for (const id of new Set([...shares.keys(), ...this.#told.keys(), ...unsure])) {
       const wakes = shares.get(id) ?? [];
       const json = JSON.stringify(wakes);
       if (json === this.#told.get(id) && !this.#unsure.has(id)) continue;
@@ -56,6 +58,7 @@ export class Holders {
       if (isTold && wakes.length > 0) this.#told.set(id, json);
       else this.#told.delete(id);
     }
+    if (this.#unsure.size > 0) this.#reviewAt = 0;
   }
 
   #shares(): Map<NodeId, HeldWake[]> {
