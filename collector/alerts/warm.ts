@@ -1,17 +1,43 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { Log } from "../../shared/log.ts";
 import { messageOf } from "../../shared/refusal.ts";
-import { weightOf } from "../../shared/rules/feed.ts";
+import { weightOf, type Feed } from "../../shared/rules/feed.ts";
 import type { NodeSubject } from "../../shared/rules/node-subject.ts";
-import { loneWindow } from "../../shared/rules/window.ts";
+import { loneWindow, type Window } from "../../shared/rules/window.ts";
 import { tapOf, type Tap } from "../../shared/rules/wiring.ts";
 import { freshForMs } from "../../shared/series.ts";
 import type { PastSamples } from "./past.ts";
 
+/** Probes whose windows are no longer than this are read together, since history keeps such a stretch in one piece. */
+const MOST_SHARED_MS = 1_800_000;
+
 interface Cold {
   subject: NodeSubject;
-  probe: string;
-  taps: readonly Tap[];
+  /** By probe. */
+  taps: Map<string, readonly Tap[]>;
+}
+
+interface PastWindow {
+  key: string;
+  instance: string;
+  window: Window;
+  /** When the live one began. */
+  until: number;
+  state: Float64Array;
+}
+
+const longestMsOf = (taps: readonly Tap[]): number => taps.reduce((most, { window }) => Math.max(most, window!.ms), 0);
+
+/** Empty windows for what came before the live ones of one feed. Times are by `performance.now()`. */
+function pastOf(feed: Feed, taps: readonly Tap[], now: number): { since: number; windows: PastWindow[] } {
+  const windows = taps.map(({ signal, instance, window }) => {
+    const live = tapOf(feed.wiring, signal.key, instance);
+    // Half a period allows for the delay between a sample's stored time and its arrival.
+    const until = live ? window!.beganAt(feed.state, feed.windowOf(live)) + feed.layout.periodMs / 2 : NaN;
+    const state = loneWindow();
+    return { key: signal.key, instance, window: window!, until: Number.isNaN(until) ? now : until, state };
+  });
+  return { since: now - 1.1 * longestMsOf(taps) - freshForMs(feed.layout), windows };
 }
 
 /** Fills new windows from history, one node at a time, so that a restart or a new rule need not wait out their length. */
@@ -28,10 +54,14 @@ export class Warmer {
   }
 
   consider(subject: NodeSubject): void {
+    const short: Cold["taps"] = new Map();
     for (const feed of subject.feeds) {
-      if (feed.cold) this.#queue.push({ subject, probe: feed.layout.probe, taps: feed.cold });
+      if (!feed.cold) continue;
+      if (longestMsOf(feed.cold) <= MOST_SHARED_MS) short.set(feed.layout.probe, feed.cold);
+      else this.#queue.push({ subject, taps: new Map([[feed.layout.probe, feed.cold]]) });
       feed.cold = undefined;
     }
+    if (short.size > 0) this.#queue.push({ subject, taps: short });
     if (!this.#isWorking && this.#queue.length > 0) void this.#work();
   }
 
@@ -53,34 +83,32 @@ export class Warmer {
     this.#isWorking = false;
   }
 
-  async #warm({ subject, probe, taps }: Cold): Promise<void> {
+  async #warm({ subject, taps }: Cold): Promise<void> {
     const { profile } = subject;
-    const first = subject.feedOf(probe)!;
     const now = performance.now();
     const toUnix = Date.now() - now;
-    const windows = taps.map(({ signal, instance, window }) => {
-      const live = tapOf(first.wiring, signal.key, instance);
-      // Half a period allows for the delay between a sample's stored time and its arrival.
-      const until = live ? window!.beganAt(first.state, first.windowOf(live)) + first.layout.periodMs / 2 : NaN;
-      const past = loneWindow();
-      return { key: signal.key, instance, window: window!, until: Number.isNaN(until) ? now : until, past };
-    });
-    const longestMs = windows.reduce((longest, { window }) => Math.max(longest, window.ms), 0);
-    const from = Math.floor(now + toUnix - 1.1 * longestMs - freshForMs(first.layout));
-    for await (const { time, samples } of this.#history.samples(subject.node.id, new Set([probe]), from, Date.now())) {
+    const pasts = new Map([...taps].map(([probe, own]) => [probe, pastOf(subject.feedOf(probe)!, own, now)]));
+    const from = Math.floor(toUnix + Math.min(...[...pasts.values()].map(({ since }) => since)));
+    const moments = this.#history.samples(subject.node.id, new Set(taps.keys()), from, Date.now());
+    for await (const { time, samples } of moments) {
+      const at = time - toUnix;
       for (const sample of samples) {
+        const { since, windows } = pasts.get(sample.layout.probe)!;
+        if (at < since) continue;
         const wiring = profile.wiring(sample.layout);
-        for (const { key, instance, window, until, past } of windows) {
-          const value = time - toUnix < until ? tapOf(wiring, key, instance)?.reader.read(sample) : undefined;
-          if (typeof value === "number") window.add(past, 0, time - toUnix, value, weightOf(sample));
+        for (const { key, instance, window, until, state } of windows) {
+          const value = at < until ? tapOf(wiring, key, instance)?.reader.read(sample) : undefined;
+          if (typeof value === "number") window.add(state, 0, at, value, weightOf(sample));
         }
       }
     }
-    // The rules or the layout may have changed meanwhile.
-    const feed = subject.feedOf(probe)!;
-    for (const { key, instance, window, past } of windows) {
-      const live = tapOf(feed.wiring, key, instance);
-      if (live) window.precede(feed.state, feed.windowOf(live), past);
+    for (const [probe, { windows }] of pasts) {
+      // The rules or the layout may have changed meanwhile.
+      const feed = subject.feedOf(probe)!;
+      for (const { key, instance, window, state } of windows) {
+        const live = tapOf(feed.wiring, key, instance);
+        if (live) window.precede(feed.state, feed.windowOf(live), state);
+      }
     }
   }
 }

@@ -21,6 +21,7 @@ import { FRESH, HOURS, MINUTES, RAW, type Tier } from "./tiers.ts";
 import { nextTurn, turnIsOver } from "./turns.ts";
 
 const TIDY_EVERY_MS = 2000;
+const MOST_SPARE_SPACES = 4;
 
 export interface HistoryOptions {
   config: HistoryConfig;
@@ -58,6 +59,8 @@ export class History extends EventEmitter<HistoryEvents> {
   readonly #retention: Retention;
   readonly #startedAt: number;
   readonly #space = new Space();
+  /** For `samples`. New ones would live long enough to need a full garbage collection, about once a second. */
+  readonly #spareSpaces: Space[] = [];
   #timer: NodeJS.Timeout | undefined;
   #isRetaining = true;
   #stepsSinceRetention = 0;
@@ -112,15 +115,24 @@ export class History extends EventEmitter<HistoryEvents> {
     const wanted: Wanted = (layout) => (probes.has(layout.probe) ? everySeries(layout) : undefined);
     const { chunks, open } = this.reader.snapshot(node, RAW, from, to);
     const queue = new MomentQueue();
-    const add = (sheet: Sheet | undefined): void => sheet && queue.add(momentsOf(sheet, from, to));
-    for (const part of open) add(this.reader.openSheet(part, wanted, new Space()));
+    const spare = this.#spareSpaces;
+    function* momentsIn(sheet: Sheet | undefined, space: Space): Generator<Moment, undefined> {
+      if (sheet) yield* momentsOf(sheet, from, to);
+      if (spare.length < MOST_SPARE_SPACES) spare.push(space.reset());
+    }
+    for (const part of open) {
+      const space = spare.pop() ?? new Space();
+      queue.add(momentsIn(this.reader.openSheet(part, wanted, space), space));
+    }
     for (const chunk of [...chunks, undefined]) {
       for (const moment of queue.before(chunk?.start ?? Infinity)) {
         yield moment;
         if (turnIsOver()) await nextTurn();
       }
       if (turnIsOver()) await nextTurn();
-      if (chunk && !this.isClosed) this.reader.readSheet(node, chunk, { wanted }, new Space(), add);
+      if (!chunk || this.isClosed) continue;
+      const space = spare.pop() ?? new Space();
+      this.reader.readSheet(node, chunk, { wanted }, space, (sheet) => queue.add(momentsIn(sheet, space)));
     }
   }
 

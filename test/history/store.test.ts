@@ -81,6 +81,24 @@ test("segments that are stored, continued or merged during a read are neither lo
   expect(seen.filter((value) => (value - 1) % 10 < 5)).toHaveLength(505);
 });
 
+test("reads that take turns, or end early, keep their own readings", async () => {
+  const { history, open, read } = openHistory();
+  const nodes = [1, 2, 10];
+  for (const node of nodes) {
+    const options = { node, valueAt: (sequence) => 1000 * node + sequence };
+    history.store([0, 10, 20, 30].map((before) => segment(before + 1, before + 10, options)));
+    open.push(segment(41, 50, options));
+  }
+  const readers = nodes.map((node) => history.samples(node, new Set(["agent"]), 0, 2 * T0)[Symbol.asyncIterator]());
+  for (let sequence = 1; sequence <= 50; sequence++) {
+    const values = [];
+    for (const reader of readers) values.push((await reader.next()).value.samples[0].values[1]);
+    expect(values).toEqual(nodes.map((node) => 1000 * node + sequence));
+    for await (const _ of history.samples(2, new Set(["agent"]), 0, 2 * T0)) break;
+    expect(await read(10)).toHaveLength(50);
+  }
+});
+
 test("only the probes that were asked for are given", async () => {
   const { history, open } = openHistory();
   const sample = (probe) => ({ layout: layoutOf(probe, "a"), values: [1], deltas: [NaN], elapsedMs: 0 });

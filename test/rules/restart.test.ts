@@ -81,6 +81,19 @@ test("windows are filled from history after a restart, and for a new rule", asyn
   expect(rig.alerts().map(({ state }) => state)).toEqual(["firing", "firing"]);
 });
 
+test("windows of several probes and lengths are each filled from their own past", async () => {
+  const rig = await startRig({});
+  await rig.hold(70, [cpu(10), disks({ "/": 40 })]);
+  await rig.hold(70, [cpu(80), disks({ "/": 60 })]);
+  rig.write("r.json", [
+    rule(leaf("cpu.busyPercent", "greaterThan", 0, { minimum: "1m" }), { name: "cpu" }),
+    rule(leaf("filesystem.usedPercent", "greaterThan", 0, { minimum: "2m" }), { name: "disk" }),
+  ]);
+  await rig.hold(3, [cpu(90), disks({ "/": 70 })]);
+  const values = Object.fromEntries(rig.alerts().map((alert) => [alert.rule, alert.evidence[0].value]));
+  expect(values).toEqual({ cpu: 80, disk: 40 });
+});
+
 test("a replay over history gives the live alerts again, and changes nothing", async () => {
   const spec = rule(busy, { for: "5s", level: "act", event: { type: "reboot" } });
   const rig = await startRig({ "r.json": spec }, [{}, {}]);
