@@ -84,8 +84,7 @@ export class History extends EventEmitter<HistoryEvents> {
   }
 
   /** Says whether the segments are on disk. A repeat changes nothing, and of a longer copy only the rest is stored. */
-  store(segments: readonly ReceivedSegment[]): boolean {
-    if (segments.length === 0) return true;
+  store(segments: Iterable<ReceivedSegment>): boolean {
     const now = this.now();
     const stored: HistoryEvents["stored"][] = [];
     const insert = (): void => {

@@ -6,8 +6,10 @@ import { MOST_REPLAYED_SEGMENTS } from "../../shared/wire/protocol.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import type { ReceivedSegment } from "../history/segment.ts";
 
-/** How many segments one turn of the event loop stores. It bounds the pause that heartbeats see. */
+/** How many segments one turn of the event loop stores at most. */
 export const STORED_PER_TURN = 16;
+/** It takes no further one after this long, as with large machines' segments or during a garbage collection. */
+export const STORE_TURN_MS = 25;
 /** The time left to other work between two turns, while `hasMore`. */
 export const STORE_PAUSE_MS = 25;
 /** Live segments wait until they fill a turn, or this long, since one commit costs as much as storing several. */
@@ -38,7 +40,7 @@ interface OpenSegment {
  * backlog take turns, and turns are given only as the last ones reach the disk, so a replay never outruns the store.
  */
 export class Intake {
-  readonly #store: (segments: readonly ReceivedSegment[]) => boolean;
+  readonly #store: (segments: Iterable<ReceivedSegment>) => boolean;
   readonly #open = new NodeMap<OpenSegment>();
   readonly #live: ReceivedSegment[] = [];
   /** The latest live segments that the disk refused. Their agent has them only in memory, and may die. */
@@ -50,8 +52,8 @@ export class Intake {
   #diskFailedAt = -Infinity;
   #storedAt = -Infinity;
 
-  /** `store` says whether the segments are on disk, and must take one that it already has without harm. */
-  constructor(store: (segments: readonly ReceivedSegment[]) => boolean) {
+  /** `store` works on each segment as it comes, says whether they are on disk, and takes a repeat without harm. */
+  constructor(store: (segments: Iterable<ReceivedSegment>) => boolean) {
     this.#store = store;
   }
 
@@ -146,7 +148,7 @@ export class Intake {
   }
 
   /** A collector that is `busy` gives no turns. */
-  tick(now: number, busy = false): IntakeEffect[] {
+  tick(now: number, busy = false, hasTime = (): boolean => true): IntakeEffect[] {
     const retry = now - this.#diskFailedAt >= DISK_RETRY_MS;
     for (const [node, held] of retry ? this.#held : []) {
       if (this.#live.length >= STORED_PER_TURN) break;
@@ -154,10 +156,18 @@ export class Intake {
       this.#held.delete(node);
     }
     const isDue = now - this.#storedAt >= GATHER_MS || this.hasMore;
-    const live = this.#live.splice(0, isDue ? STORED_PER_TURN : 0);
-    if (live.length > 0) this.#storedAt = now;
-    const segments = [...live, ...this.#replayed.splice(0, STORED_PER_TURN - live.length)];
-    const durable = segments.length === 0 || this.#store(segments);
+    const dueLive = this.#live.slice(0, isDue ? STORED_PER_TURN : 0);
+    const due = [...dueLive, ...this.#replayed.slice(0, STORED_PER_TURN - dueLive.length)];
+    let taken = 0;
+    function* inTime(): Generator<ReceivedSegment> {
+      do yield due[taken++]!;
+      while (taken < due.length && hasTime());
+    }
+    const durable = due.length === 0 || this.#store(inTime());
+    const segments = durable ? due.slice(0, taken) : due;
+    const live = this.#live.splice(0, Math.min(dueLive.length, segments.length));
+    this.#replayed.splice(0, segments.length - live.length);
+    if (live.length > 0 && live.length === dueLive.length) this.#storedAt = now;
     if (!durable) {
       this.#diskFailedAt = now;
       for (const segment of live) {

@@ -10,7 +10,7 @@ import type { FleetNode } from "../fleet/fleet.ts";
 import type { NodeRecord } from "../fleet/record.ts";
 import type { Roster } from "../fleet/roster.ts";
 import type { Authority } from "../identity/authority.ts";
-import { STORE_PAUSE_MS, type Intake } from "../ingest/intake.ts";
+import { STORE_PAUSE_MS, STORE_TURN_MS, type Intake } from "../ingest/intake.ts";
 import { Links } from "../ingest/links.ts";
 import type { Session } from "../ingest/session.ts";
 import { Sessions } from "../ingest/sessions.ts";
@@ -146,7 +146,8 @@ export class RunningTree implements TreeControl {
   #store(): void {
     const { intake } = this.#parts;
     const now = performance.now();
-    for (const effect of intake.tick(now, this.links.inbox.isBusy(now))) {
+    const hasTime = (): boolean => performance.now() - now < STORE_TURN_MS;
+    for (const effect of intake.tick(now, this.links.inbox.isBusy(now), hasTime)) {
       this.sessions.order(
         effect.node,
         effect.type === "mayReplay" ? { mayReplay: true } : { acknowledgement: { stored: effect.stored } },

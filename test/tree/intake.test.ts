@@ -3,7 +3,7 @@ import { Intake, STORED_PER_TURN } from "../../collector/ingest/intake.ts";
 
 function intakeWith({ live = 0, replayed = 0 }) {
   const commits = [];
-  const intake = new Intake((segments) => commits.push(segments.length) > 0);
+  const intake = new Intake((segments) => commits.push([...segments].length) > 0);
   const span = { boot: 1, first: 1, last: 1 };
   for (let node = 1; node <= live; node++) {
     intake.add(node, span, Uint8Array.of(1), 0);
@@ -26,4 +26,26 @@ test("live segments that do not fill a turn wait for others, but not for long", 
   expect([intake.hasMore, commits]).toEqual([false, [STORED_PER_TURN]]);
   intake.tick(2000);
   expect(commits).toEqual([STORED_PER_TURN, 3]);
+});
+
+test("a turn whose time is up acknowledges only what it stored, and the next goes on from there", () => {
+  const { intake, commits } = intakeWith({ live: 5, replayed: 2 });
+  const acknowledged = [1, 3, 2, 9].map((count, turn) => intake.tick(turn, false, () => --count > 0));
+  expect(commits).toEqual([1, 3, 2, 1]);
+  expect(acknowledged.map((effects) => effects.map(({ node }) => node))).toEqual([[1], [2, 3, 4], [5, 1], [2]]);
+  expect(intake.backlog).toBe(0);
+});
+
+test("a disk that fails before the first segment is taken loses none, and acknowledges none", () => {
+  let isFull = true;
+  const stored = [];
+  const intake = new Intake((segments) => !isFull && stored.push(...segments) > 0);
+  for (const node of [1, 2]) {
+    intake.add(node, { boot: 1, first: 1, last: 1 }, Uint8Array.of(1), 0);
+    intake.sessionEnded(node);
+  }
+  expect(intake.tick(0, false, () => false).map((effect) => effect.stored)).toEqual([[], []]);
+  isFull = false;
+  intake.tick(60_000);
+  expect(new Set(stored.map(({ node }) => node))).toEqual(new Set([1, 2]));
 });
