@@ -8,6 +8,7 @@ import { draftRawChunk } from "./codec/raw-chunk.ts";
 import { Space } from "./codec/space.ts";
 import type { HistoryConfig } from "./config.ts";
 import { MomentQueue, momentsOf, type Moment } from "./moments.ts";
+import { pauses } from "./pauses.ts";
 import { QueryThread } from "./query/thread.ts";
 import { Reader } from "./reader.ts";
 import type { ReceivedSegment, UnstoredPart } from "./segment.ts";
@@ -61,6 +62,7 @@ export class History extends EventEmitter<HistoryEvents> {
   readonly #space = new Space();
   /** For `samples`. New ones would live long enough to need a full garbage collection, about once a second. */
   readonly #spareSpaces: Space[] = [];
+  readonly #nextPause = pauses();
   #timer: NodeJS.Timeout | undefined;
   #isRetaining = true;
   #stepsSinceRetention = 0;
@@ -205,7 +207,7 @@ export class History extends EventEmitter<HistoryEvents> {
       } catch (error) {
         this.#log.error(`cannot merge or delete old history: ${messageOf(error)}`);
       }
-      this.#tidyIn(more ? 1 : TIDY_EVERY_MS);
+      this.#tidyIn(more ? this.#nextPause() : TIDY_EVERY_MS);
     }, delayMs).unref();
   }
 }
