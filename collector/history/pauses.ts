@@ -1,3 +1,5 @@
+import { performance } from "node:perf_hooks";
+
 const SHORT_MS = 1;
 /** Between steps of 4 ms it leaves about a tenth of the time, which is what merging takes of a full collector's. */
 const LONG_MS = 30;
