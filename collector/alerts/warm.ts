@@ -8,7 +8,7 @@ import { tapOf, type Tap } from "../../shared/rules/wiring.ts";
 import { freshForMs } from "../../shared/series.ts";
 import type { PastSamples } from "./past.ts";
 
-/** Probes whose windows are no longer than this are read together, since history keeps such a stretch in one piece. */
+/** Probes whose windows reach no further back are read together, since history keeps such a stretch in one piece. */
 const MOST_SHARED_MS = 1_800_000;
 
 interface Cold {
@@ -26,7 +26,10 @@ interface PastWindow {
   state: Float64Array;
 }
 
-const longestMsOf = (taps: readonly Tap[]): number => taps.reduce((most, { window }) => Math.max(most, window!.ms), 0);
+/** How much of a feed's past these windows need. */
+function reachMsOf({ layout }: Feed, taps: readonly Tap[]): number {
+  return 1.1 * taps.reduce((most, { window }) => Math.max(most, window!.ms), 0) + freshForMs(layout);
+}
 
 /** Empty windows for what came before the live ones of one feed. Times are by `performance.now()`. */
 function pastOf(feed: Feed, taps: readonly Tap[], now: number): { since: number; windows: PastWindow[] } {
@@ -37,7 +40,7 @@ function pastOf(feed: Feed, taps: readonly Tap[], now: number): { since: number;
     const state = loneWindow();
     return { key: signal.key, instance, window: window!, until: Number.isNaN(until) ? now : until, state };
   });
-  return { since: now - 1.1 * longestMsOf(taps) - freshForMs(feed.layout), windows };
+  return { since: now - reachMsOf(feed, taps), windows };
 }
 
 /** Fills new windows from history, one node at a time, so that a restart or a new rule need not wait out their length. */
@@ -57,7 +60,7 @@ export class Warmer {
     const short: Cold["taps"] = new Map();
     for (const feed of subject.feeds) {
       if (!feed.cold) continue;
-      if (longestMsOf(feed.cold) <= MOST_SHARED_MS) short.set(feed.layout.probe, feed.cold);
+      if (reachMsOf(feed, feed.cold) <= MOST_SHARED_MS) short.set(feed.layout.probe, feed.cold);
       else this.#queue.push({ subject, taps: new Map([[feed.layout.probe, feed.cold]]) });
       feed.cold = undefined;
     }

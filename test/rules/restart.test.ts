@@ -81,13 +81,13 @@ test("windows are filled from history after a restart, and for a new rule", asyn
   expect(rig.alerts().map(({ state }) => state)).toEqual(["firing", "firing"]);
 });
 
-test("windows of several probes and lengths are each filled from their own past", async () => {
+test.each([2, 30])("windows of 1 and %i minutes on two probes are each filled from their own past", async (minutes) => {
   const rig = await startRig({});
-  await rig.hold(70, [cpu(10), disks({ "/": 40 })]);
+  await rig.hold(60 * minutes - 50, [cpu(10), disks({ "/": 40 })]);
   await rig.hold(70, [cpu(80), disks({ "/": 60 })]);
   rig.write("r.json", [
     rule(leaf("cpu.busyPercent", "greaterThan", 0, { minimum: "1m" }), { name: "cpu" }),
-    rule(leaf("filesystem.usedPercent", "greaterThan", 0, { minimum: "2m" }), { name: "disk" }),
+    rule(leaf("filesystem.usedPercent", "greaterThan", 0, { minimum: `${minutes}m` }), { name: "disk" }),
   ]);
   await rig.hold(3, [cpu(90), disks({ "/": 70 })]);
   const values = Object.fromEntries(rig.alerts().map((alert) => [alert.rule, alert.evidence[0].value]));
