@@ -1,7 +1,7 @@
 import { performance } from "node:perf_hooks";
 
 const SHORT_MS = 1;
-/** Between steps of 4 ms it leaves about a tenth of the time, which is what merging takes of a full collector's. */
+/** Between steps of 4 ms it leaves up to a tenth of the time. What is left undone waits, and nothing is lost. */
 const LONG_MS = 30;
 /** Each look for events counts as a few microseconds of rest. */
 const REST_MS = 0.1;
