@@ -73,7 +73,7 @@ export class Outbox {
       if (entry && !entry.sent) this.#spill(entry);
       const { boot, first, last } = span;
       // Segments are much alike, so this one need not grow.
-      const memory = new ByteWriter((entry?.size ?? 0) + 512);
+      const memory = new ByteWriter(Buffer.allocUnsafeSlow((entry?.size ?? 0) + 512));
       entry = { boot, first, last, size: 0, memory, spooled: 0, sent, closedAt: undefined };
       this.#entries.push((this.#open = entry));
       this.#trim();

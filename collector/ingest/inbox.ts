@@ -42,8 +42,12 @@ export class Inbox<Item> {
   }
 
   done(): void {
-    this.#first = this.#first?.next;
+    const entry = this.#first;
+    if (!entry) return;
+    this.#first = entry.next;
     if (!this.#first) this.#last = undefined;
+    // An entry that has reached V8's old space would keep all later ones alive until a full collection.
+    entry.next = undefined;
   }
 
   /** Whether to answer the greeting in the oldest item. Its agent asks again by itself. */

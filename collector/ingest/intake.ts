@@ -5,6 +5,7 @@ import { ByteWriter } from "../../shared/wire/bytes.ts";
 import { MOST_REPLAYED_SEGMENTS } from "../../shared/wire/protocol.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import type { ReceivedSegment } from "../history/segment.ts";
+import { SpareBuffers } from "./spare-buffers.ts";
 
 /** How many segments one turn of the event loop stores at most. */
 export const STORED_PER_TURN = 16;
@@ -42,6 +43,7 @@ interface OpenSegment {
 export class Intake {
   readonly #store: (segments: Iterable<ReceivedSegment>) => boolean;
   readonly #open = new NodeMap<OpenSegment>();
+  readonly #spare = new SpareBuffers();
   readonly #live: ReceivedSegment[] = [];
   /** The latest live segments that the disk refused. Their agent has them only in memory, and may die. */
   readonly #held = new Map<NodeId, ReceivedSegment[]>();
@@ -52,7 +54,10 @@ export class Intake {
   #diskFailedAt = -Infinity;
   #storedAt = -Infinity;
 
-  /** `store` works on each segment as it comes, says whether they are on disk, and takes a repeat without harm. */
+  /**
+   * `store` works on each segment as it comes, says whether they are on disk, and takes a repeat without harm.
+   * It must not keep their bytes.
+   */
   constructor(store: (segments: Iterable<ReceivedSegment>) => boolean) {
     this.#store = store;
   }
@@ -74,7 +79,7 @@ export class Intake {
         first: span.first,
         last: 0,
         offsetMs,
-        writer: new ByteWriter(capacity + 512),
+        writer: new ByteWriter(this.#spare.take(capacity + 512)),
       });
     }
     const open = this.#open.get(node)!;
@@ -135,7 +140,9 @@ export class Intake {
     const closed = [...(this.#held.get(node) ?? []), ...this.#live, ...this.#replayed].filter(
       (segment) => segment.node === node,
     );
-    return open ? [...closed, received(node, open)] : closed;
+    const segments = open ? [...closed, received(node, open)] : closed;
+    for (const { bytes } of segments) this.#spare.lend(bytes);
+    return segments;
   }
 
   get backlog(): number {
@@ -168,7 +175,8 @@ export class Intake {
     const live = this.#live.splice(0, Math.min(dueLive.length, segments.length));
     this.#replayed.splice(0, segments.length - live.length);
     if (live.length > 0 && live.length === dueLive.length) this.#storedAt = now;
-    if (!durable) {
+    if (durable) for (const { bytes } of live) this.#spare.giveBack(bytes);
+    else {
       this.#diskFailedAt = now;
       for (const segment of live) {
         this.#held.set(segment.node, [...(this.#held.get(segment.node) ?? []), segment].slice(-HELD_PER_NODE));

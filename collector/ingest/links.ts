@@ -155,6 +155,8 @@ export class Links {
       inbox.done();
       const { link, bytes } = item;
       if (!bytes) continue;
+      // The arrival may be in V8's old space, where it would keep its bytes alive until a full collection.
+      item.bytes = item.parcels = undefined;
       const wasPaused = link.waitingBytes > MOST_WAITING_BYTES;
       link.waitingBytes -= bytes.length + BYTES_PER_MESSAGE;
       if (wasPaused && link.waitingBytes <= MOST_WAITING_BYTES) link.channel.resume();

@@ -5,8 +5,9 @@ export class ByteWriter {
   length = 0;
   #buffer: Buffer;
 
-  constructor(capacity = 256) {
-    this.#buffer = Buffer.allocUnsafeSlow(capacity);
+  /** It writes over `buffer` until that is full. */
+  constructor(buffer: Buffer = Buffer.allocUnsafeSlow(256)) {
+    this.#buffer = buffer;
   }
 
   varint(value: number): void {

@@ -49,3 +49,27 @@ test("a disk that fails before the first segment is taken loses none, and acknow
   intake.tick(60_000);
   expect(new Set(stored.map(({ node }) => node))).toEqual(new Set([1, 2]));
 });
+
+test("a stored segment's buffer serves the next, unless a query may still read it or the disk refused it", () => {
+  let isFull = false;
+  const stored = [];
+  const store = (segments) =>
+    !isFull && stored.push(...Array.from(segments, ({ bytes }) => [bytes[1], bytes.buffer])) > 0;
+  const intake = new Intake(store);
+  const send = (number, meanwhile = () => {}) => {
+    intake.add(1, { boot: 1, first: number, last: number }, Uint8Array.of(number), 0);
+    const result = meanwhile();
+    intake.sessionEnded(1);
+    intake.tick(10_000 * number);
+    return result;
+  };
+  send(1);
+  const [lent] = send(2, () => intake.unstored(1));
+  isFull = true;
+  send(3);
+  isFull = false;
+  send(4);
+  expect(stored.map(([number]) => number)).toEqual([1, 2, 3, 4]);
+  expect(stored.map(([, buffer]) => stored.findIndex((other) => other[1] === buffer))).toEqual([0, 0, 2, 3]);
+  expect([...lent.bytes]).toEqual([1, 2]);
+});

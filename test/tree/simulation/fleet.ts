@@ -148,7 +148,11 @@ export class SimulatedFleet {
       const key = segment.boot * 65_536 + segment.first;
       const kept = this.disk.chunks.get(key);
       if (!kept || kept.last < segment.last)
-        this.disk.chunks.set(key, { ...segment, offsetMs: (kept ?? segment).offsetMs });
+        this.disk.chunks.set(key, {
+          ...segment,
+          bytes: Buffer.from(segment.bytes),
+          offsetMs: (kept ?? segment).offsetMs,
+        });
     }
     return true;
   }
