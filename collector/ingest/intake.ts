@@ -1,11 +1,10 @@
 import type { Footprint } from "../../shared/footprint.ts";
 import { NodeMap } from "../../shared/node-map.ts";
 import type { NodeId } from "../../shared/node.ts";
-import { ByteWriter } from "../../shared/wire/bytes.ts";
 import { MOST_REPLAYED_SEGMENTS } from "../../shared/wire/protocol.ts";
 import type { SegmentSpan } from "../../shared/wire/segment.ts";
 import type { ReceivedSegment } from "../history/segment.ts";
-import { SpareBuffers } from "./spare-buffers.ts";
+import { PagedBytes } from "./paged-bytes.ts";
 
 /** How many segments one turn of the event loop stores at most. */
 export const STORED_PER_TURN = 16;
@@ -28,12 +27,9 @@ export type IntakeEffect =
   /** `stored` is empty if the disk failed. The agent then keeps its copy, and still knows that it is being heard. */
   { type: "acknowledge"; node: NodeId; stored: SegmentSpan[] } | { type: "mayReplay"; node: NodeId };
 
-interface OpenSegment {
-  boot: number;
-  first: number;
+interface KeptSegment extends Omit<ReceivedSegment, "bytes"> {
   last: number;
-  offsetMs: number;
-  writer: ByteWriter;
+  readonly pages: PagedBytes;
 }
 
 /**
@@ -42,22 +38,18 @@ interface OpenSegment {
  */
 export class Intake {
   readonly #store: (segments: Iterable<ReceivedSegment>) => boolean;
-  readonly #open = new NodeMap<OpenSegment>();
-  readonly #spare = new SpareBuffers();
-  readonly #live: ReceivedSegment[] = [];
+  readonly #open = new NodeMap<KeptSegment>();
+  readonly #live: KeptSegment[] = [];
   /** The latest live segments that the disk refused. Their agent has them only in memory, and may die. */
-  readonly #held = new Map<NodeId, ReceivedSegment[]>();
-  readonly #replayed: ReceivedSegment[] = [];
+  readonly #held = new Map<NodeId, KeptSegment[]>();
+  readonly #replayed: KeptSegment[] = [];
   /** With how many segments each would send. */
   readonly #waiting = new Map<NodeId, number>();
   readonly #replaying = new Map<NodeId, { segments: number; lapsesAt: number }>();
   #diskFailedAt = -Infinity;
   #storedAt = -Infinity;
 
-  /**
-   * `store` works on each segment as it comes, says whether they are on disk, and takes a repeat without harm.
-   * It must not keep their bytes.
-   */
+  /** `store` works on each segment as it comes, says whether they are on disk, and takes a repeat without harm. */
   constructor(store: (segments: Iterable<ReceivedSegment>) => boolean) {
     this.#store = store;
   }
@@ -66,31 +58,24 @@ export class Intake {
   follows(node: NodeId, span: SegmentSpan): boolean {
     const open = this.#open.get(node);
     if (span.first === span.last) return (!open || span.first > open.last) && this.#live.length < MOST_CLOSED;
-    return open?.first === span.first && open.last + 1 === span.last && open.writer.length < MOST_SEGMENT_BYTES;
+    return open?.first === span.first && open.last + 1 === span.last && open.pages.length < MOST_SEGMENT_BYTES;
   }
 
   /** Adds a frame that `follows`. */
   add(node: NodeId, span: SegmentSpan, frame: Uint8Array, offsetMs: number): void {
     if (span.first === span.last) {
-      const capacity = this.#open.get(node)?.writer.length ?? 2048;
       this.#close(node);
-      this.#open.set(node, {
-        boot: span.boot,
-        first: span.first,
-        last: 0,
-        offsetMs,
-        writer: new ByteWriter(this.#spare.take(capacity + 512)),
-      });
+      this.#open.set(node, { node, boot: span.boot, first: span.first, last: 0, offsetMs, pages: new PagedBytes() });
     }
     const open = this.#open.get(node)!;
     open.last = span.last;
-    open.writer.delimited(frame);
+    open.pages.delimited(frame);
   }
 
   mark(node: NodeId, footprint: Footprint): void {
     const open = this.#open.get(node);
     footprint.add(open);
-    open?.writer.mark(footprint);
+    open?.pages.mark(footprint);
   }
 
   sessionEnded(node: NodeId): void {
@@ -130,8 +115,8 @@ export class Intake {
     return this.#replaying.delete(node);
   }
 
-  replayed(segment: ReceivedSegment): void {
-    this.#replayed.push(segment);
+  replayed({ node, boot, first, last, offsetMs, bytes }: ReceivedSegment): void {
+    this.#replayed.push({ node, boot, first, last, offsetMs, pages: new PagedBytes().raw(bytes) });
   }
 
   /** What queries must see besides the store. */
@@ -140,9 +125,7 @@ export class Intake {
     const closed = [...(this.#held.get(node) ?? []), ...this.#live, ...this.#replayed].filter(
       (segment) => segment.node === node,
     );
-    const segments = open ? [...closed, received(node, open)] : closed;
-    for (const { bytes } of segments) this.#spare.lend(bytes);
-    return segments;
+    return (open ? [...closed, open] : closed).map(received);
   }
 
   get backlog(): number {
@@ -156,50 +139,15 @@ export class Intake {
 
   /** A collector that is `busy` gives no turns. */
   tick(now: number, busy = false, hasTime = (): boolean => true): IntakeEffect[] {
-    const retry = now - this.#diskFailedAt >= DISK_RETRY_MS;
-    for (const [node, held] of retry ? this.#held : []) {
-      if (this.#live.length >= STORED_PER_TURN) break;
-      this.#live.unshift(...held);
-      this.#held.delete(node);
-    }
-    const isDue = now - this.#storedAt >= GATHER_MS || this.hasMore;
-    const dueLive = this.#live.slice(0, isDue ? STORED_PER_TURN : 0);
-    const due = [...dueLive, ...this.#replayed.slice(0, STORED_PER_TURN - dueLive.length)];
-    let taken = 0;
-    function* inTime(): Generator<ReceivedSegment> {
-      do yield due[taken++]!;
-      while (taken < due.length && hasTime());
-    }
-    const durable = due.length === 0 || this.#store(inTime());
-    const segments = durable ? due.slice(0, taken) : due;
-    const live = this.#live.splice(0, Math.min(dueLive.length, segments.length));
-    this.#replayed.splice(0, segments.length - live.length);
-    if (live.length > 0 && live.length === dueLive.length) this.#storedAt = now;
-    if (durable) for (const { bytes } of live) this.#spare.giveBack(bytes);
-    else {
-      this.#diskFailedAt = now;
-      for (const segment of live) {
-        this.#held.set(segment.node, [...(this.#held.get(segment.node) ?? []), segment].slice(-HELD_PER_NODE));
-      }
-    }
+    if (now - this.#diskFailedAt >= DISK_RETRY_MS) this.#retryHeld();
+    const { segments, durable } = this.#storeDue(now, hasTime);
     const byNode = new Map<NodeId, SegmentSpan[]>();
     for (const { node, boot, first, last } of segments) {
       byNode.set(node, durable ? [...(byNode.get(node) ?? []), { boot, first, last }] : []);
     }
     const effects = [...byNode].map(([node, stored]): IntakeEffect => ({ type: "acknowledge", node, stored }));
-
-    let underway = this.backlog;
-    for (const [node, turn] of this.#replaying) {
-      if (now > turn.lapsesAt) this.#replaying.delete(node);
-      else underway += turn.segments;
-    }
-    if (busy || now - this.#diskFailedAt < DISK_RETRY_MS) return effects;
-    for (const [node, asked] of this.#waiting) {
-      if ((underway += asked) > MOST_UNDERWAY) break;
-      this.#waiting.delete(node);
-      this.#replaying.set(node, { segments: asked, lapsesAt: now + REPLAY_TURN_MS });
-      effects.push({ type: "mayReplay", node });
-    }
+    for (const [node, turn] of this.#replaying) if (now > turn.lapsesAt) this.#replaying.delete(node);
+    if (!busy && now - this.#diskFailedAt >= DISK_RETRY_MS) effects.push(...this.#giveTurns(now));
     return effects;
   }
 
@@ -211,13 +159,57 @@ export class Intake {
     } while (this.backlog > 0);
   }
 
+  #retryHeld(): void {
+    for (const [node, held] of this.#held) {
+      if (this.#live.length >= STORED_PER_TURN) break;
+      this.#live.unshift(...held);
+      this.#held.delete(node);
+    }
+  }
+
+  /** Gives the segments that have left the queues, whether the disk took them or not. */
+  #storeDue(now: number, hasTime: () => boolean): { segments: KeptSegment[]; durable: boolean } {
+    const isDue = now - this.#storedAt >= GATHER_MS || this.hasMore;
+    const dueLive = this.#live.slice(0, isDue ? STORED_PER_TURN : 0);
+    const due = [...dueLive, ...this.#replayed.slice(0, STORED_PER_TURN - dueLive.length)];
+    let taken = 0;
+    function* inTime(): Generator<ReceivedSegment> {
+      do yield received(due[taken++]!);
+      while (taken < due.length && hasTime());
+    }
+    const durable = due.length === 0 || this.#store(inTime());
+    const segments = durable ? due.slice(0, taken) : due;
+    const live = this.#live.splice(0, Math.min(dueLive.length, segments.length));
+    this.#replayed.splice(0, segments.length - live.length);
+    if (live.length > 0 && live.length === dueLive.length) this.#storedAt = now;
+    if (durable) for (const { pages } of segments) pages.release();
+    else {
+      this.#diskFailedAt = now;
+      for (const segment of live) {
+        this.#held.set(segment.node, [...(this.#held.get(segment.node) ?? []), segment].slice(-HELD_PER_NODE));
+      }
+    }
+    return { segments, durable };
+  }
+
+  *#giveTurns(now: number): Generator<IntakeEffect> {
+    let underway = this.backlog;
+    for (const { segments } of this.#replaying.values()) underway += segments;
+    for (const [node, asked] of this.#waiting) {
+      if ((underway += asked) > MOST_UNDERWAY) break;
+      this.#waiting.delete(node);
+      this.#replaying.set(node, { segments: asked, lapsesAt: now + REPLAY_TURN_MS });
+      yield { type: "mayReplay", node };
+    }
+  }
+
   #close(node: NodeId): void {
     const open = this.#open.get(node);
-    if (open) this.#live.push(received(node, open));
+    if (open) this.#live.push(open);
     this.#open.delete(node);
   }
 }
 
-function received(node: NodeId, { writer, ...open }: OpenSegment): ReceivedSegment {
-  return { ...open, node, bytes: writer.view() };
+function received({ pages, ...segment }: KeptSegment): ReceivedSegment {
+  return { bytes: pages.copy(), ...segment };
 }

@@ -50,12 +50,10 @@ test("a disk that fails before the first segment is taken loses none, and acknow
   expect(new Set(stored.map(({ node }) => node))).toEqual(new Set([1, 2]));
 });
 
-test("a stored segment's buffer serves the next, unless a query may still read it or the disk refused it", () => {
+test("what a query was given, and what the disk refused, is not overwritten by later segments", () => {
   let isFull = false;
   const stored = [];
-  const store = (segments) =>
-    !isFull && stored.push(...Array.from(segments, ({ bytes }) => [bytes[1], bytes.buffer])) > 0;
-  const intake = new Intake(store);
+  const intake = new Intake((segments) => !isFull && stored.push(...segments) > 0);
   const send = (number, meanwhile = () => {}) => {
     intake.add(1, { boot: 1, first: number, last: number }, Uint8Array.of(number), 0);
     const result = meanwhile();
@@ -69,7 +67,6 @@ test("a stored segment's buffer serves the next, unless a query may still read i
   send(3);
   isFull = false;
   send(4);
-  expect(stored.map(([number]) => number)).toEqual([1, 2, 3, 4]);
-  expect(stored.map(([, buffer]) => stored.findIndex((other) => other[1] === buffer))).toEqual([0, 0, 2, 3]);
+  expect(stored.map(({ bytes }) => bytes[1])).toEqual([1, 2, 3, 4]);
   expect([...lent.bytes]).toEqual([1, 2]);
 });
