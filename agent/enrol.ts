@@ -39,14 +39,14 @@ async function askToJoin(
   socket: TLSSocket,
   signal: AbortSignal,
   request: (from: string) => JoinRequest,
-): Promise<{ answer: JoinAnswer; from: string }> {
+): Promise<JoinAnswer> {
   const headers = { [VERSION_HEADER]: VERSION, host: certificateName(COLLECTOR) };
   // As an option of `connect`, the signal would keep every socket for good.
   const options = { path: JOIN_PATH, headers, signal, method: "POST" };
   socket.setTimeout(CONNECT_MS, () => socket.destroy(new Error("no answer")));
   socket.once("connect", () => socket.setTimeout(ANSWER_MS));
-  const { response, text, from } = await exchange(socket, options, (own) => JSON.stringify(request(own)));
-  if (response.statusCode === 200) return { answer: JSON.parse(text) as JoinAnswer, from };
+  const { response, text } = await exchange(socket, options, (own) => JSON.stringify(request(own)));
+  if (response.statusCode === 200) return JSON.parse(text) as JoinAnswer;
   const final = [400, 403, 426].includes(response.statusCode ?? 0);
   throw final ? new Refusal(`the collector refuses this node: ${text}`) : new Error(text);
 }
@@ -66,14 +66,15 @@ async function enrolAt(host: string, enrolment: Enrolment, privateKey: string): 
   const fingerprint = "secret" in credential ? credential.fingerprint : fingerprintOf(credential.ca);
   const shown = "secret" in credential ? {} : { cert: credential.certificate, key: credential.privateKey };
   const socket = connectByFingerprint(fingerprint, { host, port, ...fromAddress(address), ...shown });
-  const { answer, from } = await askToJoin(socket, signal, (own) => ({
+  let subnet: string | undefined;
+  const answer = await askToJoin(socket, signal, (own) => ({
     secret: "secret" in credential ? credential.secret : undefined,
     publicKey: createPublicKey(privateKey).export({ type: "spki", format: "der" }).toString("base64"),
     attempt: createHash("sha256").update(privateKey).digest("hex"),
-    description: enrolment.describe(subnetThrough(own, address)),
+    description: enrolment.describe((subnet = subnetThrough(own, address))),
   }));
   const collector = { hosts: [host, ...hosts.filter((other) => other !== host)], port };
-  return { ...answer, privateKey, collector, subnet: subnetThrough(from, address), cards, given };
+  return { ...answer, privateKey, collector, subnet, cards, given };
 }
 
 /** Becomes a new node of the fleet. It waits for as long as the collector is out of reach, but a refusal is final. */

@@ -1,15 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { BlockList, isIP, isIPv6 } from "node:net";
+import { bareAddress, familyOf } from "../../shared/net/interfaces.ts";
 import type { ViewConfig } from "./config.ts";
 import { isLoopback } from "./loopback.ts";
-
-const familyOf = (address: string): "ipv4" | "ipv6" => (isIPv6(address) ? "ipv6" : "ipv4");
-
-/** Without the port that some proxies add, a zone, or the IPv6 form in which a dual-stack socket gives IPv4. */
-function bare(text: string): string {
-  const [, bracketed, dotted] = /^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/.exec(text.trim()) ?? [];
-  return (bracketed ?? dotted ?? text.trim()).replace(/^::ffff:(?=\d+\.)|%.*/i, "");
-}
 
 /** Gives the reader of a request's sender. Anybody can write X-Forwarded-For, so only what a proxy added counts. */
 export function clientAddress({ proxies, url, listen }: ViewConfig): (request: IncomingMessage) => string {
@@ -21,9 +14,9 @@ export function clientAddress({ proxies, url, listen }: ViewConfig): (request: I
   }
   return ({ socket, headers }) => {
     const hops = String(headers["x-forwarded-for"] ?? "").split(",");
-    let address = bare(socket.remoteAddress ?? "");
+    let address = bareAddress(socket.remoteAddress ?? "");
     while (hops.length > 0 && trusted.check(address, familyOf(address))) {
-      const hop = bare(hops.pop()!);
+      const hop = bareAddress(hops.pop()!);
       if (!isIP(hop)) break;
       address = hop;
     }

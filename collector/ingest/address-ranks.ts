@@ -1,3 +1,4 @@
+import { bareAddress } from "../../shared/net/interfaces.ts";
 import type { Fleet } from "../fleet/fleet.ts";
 import type { Rank } from "./turnstile.ts";
 
@@ -18,6 +19,6 @@ export function addressRanks(fleet: Pick<Fleet, "all">): (address: string) => Ra
         }
       }
     }
-    return ranks.get(address.replace(/^::ffff:/, "")) ?? "stranger";
+    return ranks.get(bareAddress(address)) ?? "stranger";
   };
 }

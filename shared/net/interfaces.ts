@@ -13,7 +13,7 @@ export interface LocalAddress {
 const GUEST_DEVICE =
   /^(docker\d|br-[0-9a-f]{12}|virbr|vboxnet|vmnet|lx[cd]br|incusbr|podman|cni|flannel|cali|kube-|v[ez]-)/;
 
-const familyOf = (address: string): "ipv4" | "ipv6" => (isIP(address) === 6 ? "ipv6" : "ipv4");
+export const familyOf = (address: string): "ipv4" | "ipv6" => (isIP(address) === 6 ? "ipv6" : "ipv4");
 
 function groupsOf(address: string): number[] {
   if (isIP(address) === 4) return address.split(".").map(Number);
@@ -39,6 +39,12 @@ export function inSubnet(address: string, subnet: string): boolean {
   const list = new BlockList();
   list.addSubnet(network, Number(prefix), familyOf(network));
   return list.check(address, familyOf(address));
+}
+
+/** Without the port that some proxies add, a zone, or the IPv6 form in which a dual-stack socket gives IPv4. */
+export function bareAddress(text: string): string {
+  const [, bracketed, dotted] = /^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/.exec(text.trim()) ?? [];
+  return (bracketed ?? dotted ?? text.trim()).replace(/^::ffff:(?=\d+\.)|%.*/i, "");
 }
 
 /** For `--address`. */
