@@ -23,6 +23,8 @@ export class Holders {
   /** Agents with a new session, whose list may be from an earlier run. */
   readonly #unsure = new Set<NodeId>();
   #wakes: readonly ComingWake[] = [];
+  /** The shares of the last review, while further lots of new sessions wait to hear them. */
+  #halfTold: Map<NodeId, HeldWake[]> | undefined;
   #reviewAt = performance.now() + FIRST_PLAN_MS;
 
   /** `allows` is the gate's word on a wake that it will not be there to see. */
@@ -42,13 +44,14 @@ export class Holders {
 
   /** Tells those whose share has changed, and one lot of those with a new session. */
   update(): void {
-    if (performance.now() < this.#reviewAt) return;
-    this.#reviewAt = performance.now() + REVIEW_MS;
+    const isDue = performance.now() >= this.#reviewAt;
+    const shares = isDue ? this.#shares() : this.#halfTold;
+    if (!shares) return;
+    if (isDue) this.#reviewAt = performance.now() + REVIEW_MS;
     const { neighbours, settings, core } = this.#plant;
     const { wolPort: port, stagger: staggerMs } = settings.power;
-    const shares = this.#shares();
     const unsure = [...this.#unsure].slice(0, LOT_SIZE);
-    for (const id of new Set([...shares.keys(), ...this.#told.keys(), ...unsure])) {
+    for (const id of isDue ? new Set([...shares.keys(), ...this.#told.keys(), ...unsure]) : unsure) {
       const wakes = shares.get(id) ?? [];
       const json = JSON.stringify(wakes);
       if (json === this.#told.get(id) && !this.#unsure.has(id)) continue;
@@ -58,7 +61,7 @@ export class Holders {
       if (isTold && wakes.length > 0) this.#told.set(id, json);
       else this.#told.delete(id);
     }
-    if (this.#unsure.size > 0) this.#reviewAt = 0;
+    this.#halfTold = this.#unsure.size > 0 ? shares : undefined;
   }
 
   #shares(): Map<NodeId, HeldWake[]> {
