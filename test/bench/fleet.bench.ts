@@ -1,11 +1,13 @@
 // One collector as its fleet grows to 10,000 nodes of 50 series, and then through the worst that such a fleet does.
+import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/daemons.ts";
 import { inClosedNetwork, inOwnProcess } from "./apart.ts";
+import { installDebian } from "./debian.ts";
 import { fiftyRules, ORDINARY_HEADROOM } from "./fifty-rules.ts";
-import { enrolGenerated, type Generation } from "./generated-fleet.ts";
+import { addressOf, enrolGenerated, type Generation } from "./generated-fleet.ts";
 import { SERIES_PER_MACHINE } from "./generated-machine.ts";
 import { LoadedCollector, STORE_CYCLE_MS } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
@@ -218,7 +220,17 @@ function chosenParts(): Part[][] {
   return [parts.filter((part) => part === crowd), rest].filter((list) => list.length > 0);
 }
 
+/**
+ * Machines that only enrol never run, and a real network would lose the collector's pings to them. Here the kernel would
+ * first search every generated node's socket, in the collector's own time: half a millisecond for each ping.
+ */
+function dropPingsToSpares(): void {
+  const rule = `ip daddr ${addressOf(FIRST_SPARE)}-${addressOf(FIRST_SPARE + NODES)} meta l4proto udp drop`;
+  execFileSync("nft", [`table ip spares { chain input { type filter hook input priority 0; ${rule}; }; }`]);
+}
+
 export async function measure(): Promise<Row[]> {
+  dropPingsToSpares();
   const rows: Row[] = [];
   for (const parts of chosenParts()) {
     const collector = await LoadedCollector.start();
@@ -237,5 +249,6 @@ export async function measure(): Promise<Row[]> {
 }
 
 export function run(): Promise<Row[]> {
+  installDebian("nftables");
   return inClosedNetwork<Row[]>(import.meta.url, "measure");
 }

@@ -24,6 +24,8 @@ export interface Generation {
   joined?: (node: GeneratedNode) => Promise<void>;
 }
 
+export const addressOf = (index: number): string => `127.0.${1 + Math.floor(index / 250)}.${1 + (index % 250)}`;
+
 /** Joins nodes to a collector by its token. Each has a loopback address of its own, so use a closed network. */
 export async function enrolGenerated(generation: Generation): Promise<GeneratedNode[]> {
   const { token, folder, count, domainOf, mayAggregate, first = 0, atOnce = 4 } = generation;
@@ -32,7 +34,7 @@ export async function enrolGenerated(generation: Generation): Promise<GeneratedN
   const enrolEach = async (): Promise<void> => {
     for (const place of indexes) {
       const index = first + place;
-      const address = `127.0.${1 + Math.floor(index / 250)}.${1 + (index % 250)}`;
+      const address = addressOf(index);
       const description: Description = {
         name: `generated${index}`,
         domain: domainOf(index),
