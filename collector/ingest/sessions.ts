@@ -166,7 +166,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       const samples = session.decoder.decode(frame);
       intake.add(node.id, span, bytes, session.offsetMs);
       session.sentAt = arrivedAt - lagMs;
-      tree.heard(node.id, path.via, frame.epoch, offered !== undefined);
+      tree.heard(node.id, path.via, frame.epoch, offered !== undefined, lagMs);
       if (offered) this.order(node.id, { acknowledgement: {} });
       this.#parts.settle();
       session.lagging = lagMs > PROMPT_MS ? session.lagging + 1 : 0;

@@ -7,7 +7,7 @@ import { COLLECTOR, type Goodbye } from "../../shared/wire/protocol.ts";
 import { Election, type CellRecord, type ElectionEffect } from "./election.ts";
 import { Liveness, TICK_MS, type LivenessEffect } from "./liveness.ts";
 import { LoadHistory } from "./load-history.ts";
-import type { Governed } from "./watch.ts";
+import { REGROUP_MS, type Governed } from "./watch.ts";
 
 /** An aggregator that answers pings, but gets no heartbeat through for this long, is of no use to its members. */
 const MUTE_AGGREGATOR_MS = 10_000;
@@ -95,10 +95,11 @@ export class Tree {
   }
 
   /** A frame arrived. `first` marks the first of a session, whose agent may know nothing, or only what is outdated. */
-  heard(node: NodeId, via: NodeId, epoch: number, first: boolean): void {
+  heard(node: NodeId, via: NodeId, epoch: number, first: boolean, lagMs = 0): void {
     const known = this.#nodes.get(node);
     if (!known) return;
-    this.#liveness.heard(node, via);
+    // A link that was cut can deliver a last batch once it heals, from nodes that have died since.
+    if (lagMs <= REGROUP_MS) this.#liveness.heard(node, via);
     if (epoch === known.epoch && !first) return;
     known.epoch = epoch;
     this.election.observed(node, epoch);

@@ -131,12 +131,12 @@ export class SimulatedCollector {
     if (session.id !== up.session) return;
     if (up.last === undefined) return this.report(session, up.report);
     if (!this.intake.follows(node, up)) return this.reset(path);
-    session.timeline.observe(up, now);
+    const lagMs = session.timeline.observe(up, now);
     if (up.first === up.last) session.offsetMs = session.timeline.offsetMs(this.world.now, this.wall, () => {});
     payload.writeUInt16LE(up.last);
     this.intake.add(node, up, payload, session.offsetMs);
     this.fleet.received(up);
-    this.tree.heard(node, path.via, up.epoch, first);
+    this.tree.heard(node, path.via, up.epoch, first, lagMs);
     this.tree.sampled(node, () => this.fleet.hosts[node].load * this.world.between(0.8, 1.2));
   }
 
