@@ -32,6 +32,10 @@ const SOLICIT_WAIT_MS = 400;
 const WELCOME_WAIT_MS = 6000;
 /** Acknowledgements come every two minutes. Without any, the aggregator is not passing things on. */
 const LONGEST_WITHOUT_ORDER_MS = 330_000;
+/**
+ * How long a successor waits behind an aggregator that has no collector. The other members wait up to three times as
+ * long, or a collector that restarts in about this time would meet the handshakes of its whole fleet at once.
+ */
 const UPSTREAM_PATIENCE_MS = 15_000;
 /** Longer than a successor needs to notice the loss and start serving. */
 const SUCCESSOR_PATIENCE_MS = 5000;
@@ -74,6 +78,7 @@ interface Attempts {
 export class Route {
   readonly #self: NodeId;
   readonly #random: () => number;
+  readonly #patienceMs: number;
   readonly #clock = new AttentiveClock(1.5 * HEARTBEAT_MS);
   readonly #toCollector: Attempts = { dialing: undefined, failures: 0, nextAt: SOLICIT_WAIT_MS };
   readonly #toAggregator: Attempts = { dialing: undefined, failures: 0, nextAt: 0 };
@@ -89,6 +94,7 @@ export class Route {
   constructor(self: NodeId, random: () => number) {
     this.#self = self;
     this.#random = random;
+    this.#patienceMs = UPSTREAM_PATIENCE_MS * (1 + 2 * random());
   }
 
   get epoch(): number {
@@ -245,6 +251,10 @@ export class Route {
     return this.#reconcile();
   }
 
+  get #isSuccessor(): boolean {
+    return this.succession?.holders.some(({ node }) => node === this.#self) ?? false;
+  }
+
   #attempts(target: NodeId): Attempts {
     return target === COLLECTOR ? this.#toCollector : this.#toAggregator;
   }
@@ -252,7 +262,8 @@ export class Route {
   #backOff(attempts: Attempts): void {
     const now = this.#clock.now;
     // With a link there is no hurry, and a large fleet's handshakes would greet a collector that has just come back.
-    const [firstMs, aloneMs] = attempts === this.#toCollector ? [500, 20_000] : [100, 10_000];
+    const toCollectorMs = this.#link && !this.#isSuccessor ? UPSTREAM_PATIENCE_MS : 500;
+    const [firstMs, aloneMs] = attempts === this.#toCollector ? [toCollectorMs, 20_000] : [100, 10_000];
     const longestMs = this.#link ? 120_000 : aloneMs;
     const waiting = attempts === this.#toAggregator && now < this.#patientUntil;
     const waitMs = Math.min(firstMs * 2 ** attempts.failures++, waiting ? 500 : longestMs);
@@ -280,8 +291,7 @@ export class Route {
     if (timedOut || (upstream && orderedAt === undefined)) this.#backOff(attempts);
     else attempts.nextAt = now + 200 * this.#random();
     if (target === COLLECTOR) return;
-    const isSuccessor = this.succession?.holders.some(({ node }) => node === this.#self);
-    this.#toCollector.nextAt = isSuccessor || timedOut ? now : now + 700 + 1000 * this.#random();
+    this.#toCollector.nextAt = this.#isSuccessor || timedOut ? now : now + 700 + 1000 * this.#random();
   }
 
   #shun(): void {
@@ -308,7 +318,8 @@ export class Route {
 
   #needsCollector(): boolean {
     const link = this.#link;
-    return !link || (!link.upstream && waitedMs(link, this.#clock.now) > UPSTREAM_PATIENCE_MS);
+    if (!link || link.upstream) return !link;
+    return waitedMs(link, this.#clock.now) > (this.#isSuccessor ? UPSTREAM_PATIENCE_MS : this.#patienceMs);
   }
 
   #reconcile(): RouteEffect[] {
@@ -324,6 +335,11 @@ export class Route {
     if (serving !== this.#serving) this.#effects.push({ type: "serve", epoch: (this.#serving = serving) });
     if (holder && !serving && this.#link?.target !== holder.node) this.#dial(holder.node, holder.addresses);
     if (this.#needsCollector()) this.#dial(COLLECTOR, []);
+    else if (this.#link?.upstream && this.#toCollector.dialing !== undefined) {
+      // A call that still waits for its turn then costs the collector no handshake.
+      this.#hangUp(COLLECTOR, "the present route is better");
+      this.#toCollector.dialing = undefined;
+    }
 
     return this.#effects.splice(0);
   }

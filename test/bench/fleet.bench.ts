@@ -135,26 +135,29 @@ async function* overload(collector: LoadedCollector): AsyncIterable<Row> {
   yield* await harm(collector, began, "past saturation");
 }
 
-async function* comeBack(collector: LoadedCollector): AsyncIterable<Row> {
+async function* returnAfter(collector: LoadedCollector, seconds: number): AsyncIterable<Row> {
   const { fleet } = collector;
   await fleet.collector.stop();
-  await sleep(OUTAGE_MINUTES * 60_000);
-  const began = Date.now();
+  await sleep(seconds * 1000);
+  const [began, when] = [Date.now(), `after ${seconds} s away`];
+  const timeRow = (what: string): Row =>
+    row({ quantity: `${what}, ${when}`, unit: "s", ours: (Date.now() - began) / 1000 });
   fleet.collector.start();
-  yield row({ quantity: `Start with ${count(NODES)} nodes`, unit: "s", ours: await secondsOf(() => fleet.ready()) });
+  await fleet.ready();
+  yield timeRow(`Start with ${count(NODES)} nodes`);
   const isHeard = () => sleep(250).then(() => collector.generators.areAll("heard"));
   const [, greetingMs] = await collector.worstLoopDelay(() => until("all are heard", isHeard, 600_000));
-  yield row({ quantity: "All are heard again", unit: "s", ours: (Date.now() - began) / 1000 });
-  yield delayRow("as they greet", greetingMs);
+  yield timeRow("All are heard again");
+  yield delayRow(`as they greet ${when}`, greetingMs);
   const [, replayMs] = await collector.worstLoopDelay(() => collector.settle());
-  yield row({
-    quantity: `Their ${OUTAGE_MINUTES} minutes of backlog are stored`,
-    unit: "s",
-    ours: (Date.now() - began) / 1000,
-  });
-  yield delayRow("during the replay", replayMs);
-  yield* await harm(collector, began, "over the restart");
+  yield timeRow("Their backlog is stored");
+  yield delayRow(`during the replay ${when}`, replayMs);
+  yield* await harm(collector, began, when);
 }
+
+/** Members begin to look for the collector themselves just as it returns. */
+const restart = (collector: LoadedCollector): AsyncIterable<Row> => returnAfter(collector, 14);
+const comeBack = (collector: LoadedCollector): AsyncIterable<Row> => returnAfter(collector, 60 * OUTAGE_MINUTES);
 
 /** They come from two processes of their own, so that they outdo the collector and do not stall the running nodes. */
 async function* enrolTogether(collector: LoadedCollector, many: number): AsyncIterable<Row> {
@@ -208,7 +211,7 @@ async function* joinAll(collector: LoadedCollector): AsyncIterable<Row> {
 
 type Part = typeof grow;
 
-const PARTS = { crowd, grow, alertStorm, manyRules, overload, comeBack, newHall, upward };
+const PARTS = { crowd, grow, alertStorm, manyRules, overload, restart, comeBack, newHall, upward };
 
 /** All, or those that `PARTS` in the environment names, with commas between them. Each list has its own collector. */
 function chosenParts(): Part[][] {

@@ -357,3 +357,26 @@ test("when the collector returns after minutes, members wait a moment for their 
   expect(connections).toBeGreaterThan(0);
   expect(connections).toBeLessThan(40);
 });
+
+test.each([14_000, 15_500, 17_000, 22_000, 30_000, 50_000])(
+  "few members come direct when the collector returns after %i ms, as they begin to lose patience",
+  (outageMs) => {
+    settled([400]);
+    const [collector] = fleet.hosts;
+    fleet.kill(collector);
+    pass(outageMs);
+    fleet.launch(collector);
+    let connections = 0;
+    const accept = collector.process.accept.bind(collector.process);
+    collector.process.accept = (...parts) => (connections++, accept(...parts));
+    // Its pings reach the last of a large fleet only after seconds.
+    for (const host of fleet.nodes) host.filtered = host !== aggregator();
+    const thaw = stall(aggregator());
+    pass(900);
+    thaw();
+    pass(4000);
+    expect(allThrough(aggregator())).toBe(true);
+    expect(connections).toBeGreaterThan(0);
+    expect(connections).toBeLessThan(40);
+  },
+);
