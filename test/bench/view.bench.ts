@@ -1,8 +1,9 @@
 // A whole collector with 50 rules, a generated fleet and Chromium. NODES sets the size of the fleet.
+import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { USUAL_FACTS } from "../../collector/api/live/fact-spec.ts";
 import { openView, type View } from "../lab/browser.ts";
-import { until, type LoopbackFleet } from "../support/daemons.ts";
+import { until } from "../support/daemons.ts";
 import { inClosedNetwork, inOwnProcess } from "./apart.ts";
 import { LoadedCollector } from "./loaded-collector.ts";
 import { row, type Row } from "./row.ts";
@@ -13,7 +14,8 @@ import { SCRIPT_BYTES, scroll, STAMP_FACT, timeStamps, WATCH_FIRST_PAINT } from 
 
 const NODES = Number(process.env.NODES ?? 10_000);
 const VIEWERS = 100;
-const TIMING_MS = 10_000;
+/** Long enough for the windows to hold full garbage collections and whole rounds of storing. */
+const TIMING_MS = 60_000;
 const SETTLE_MS = 3000;
 const TOURS = 16;
 const OF_FLEET = `${NODES.toLocaleString("en")} nodes`;
@@ -93,7 +95,11 @@ async function memory(view: View): Promise<Row[]> {
   ];
 }
 
-async function delays(view: View, fleet: LoopbackFleet): Promise<Row[]> {
+const idleMs = (): number => cpus().reduce((sum, { times }) => sum + times.idle, 0) / cpus().length;
+
+/** The last two rows tell a slow collector from a machine that is too full for the generators and the browser. */
+async function delays(view: View, collector: LoadedCollector): Promise<Row[]> {
+  const { fleet } = collector;
   const columns = [STAMP_FACT, ...Object.values(USUAL_FACTS)].join();
   await open(view, { path: `/?sort=name&columns=${columns}`, shown: '.other:has-text(",")' });
   await view.page.evaluate("scrollTo(0, 1000)");
@@ -115,9 +121,11 @@ async function delays(view: View, fleet: LoopbackFleet): Promise<Row[]> {
       terms,
     );
     await sleep(1.5 * SETTLE_MS);
+    const idleBefore = idleMs();
     const [onScreen, crowded] = await timeOnScreen();
+    const [idle, loopMs] = [(100 * (idleMs() - idleBefore)) / TIMING_MS, await collector.loopDelayMs()];
     const { delays: toSockets, lasted } = await watching;
-    return { byItself, onScreen, toSockets, alone, crowded, lasted };
+    return { byItself, onScreen, toSockets, alone, crowded, lasted, idle, loopMs };
   };
   const trials = [await trial(), await trial(), await trial()];
   const load = `${VIEWERS} viewers of ${OF_FLEET}`;
@@ -133,6 +141,8 @@ async function delays(view: View, fleet: LoopbackFleet): Promise<Row[]> {
     delay("The same to the other viewers' sockets", "toSockets"),
     cpu(`Collector's CPU, one viewer of ${OF_FLEET}`, "alone"),
     cpu(`Collector's CPU, ${load}`, "crowded"),
+    row({ quantity: "Its event-loop delay at p99 meanwhile", unit: "ms", ours: trials.map(({ loopMs }) => loopMs) }),
+    row({ quantity: "This machine's idle time meanwhile", unit: "%", ours: trials.map(({ idle }) => idle) }),
   ];
 }
 
@@ -179,7 +189,7 @@ export async function measure(): Promise<Row[]> {
     const rows: Row[] = [];
     for (const part of [firstPaints, frames, memory, delays, script]) {
       console.error(`${Math.round(process.uptime())} s: ${part.name}`);
-      rows.push(...(await part(view, fleet)));
+      rows.push(...(await part(view, collector)));
     }
     if (view.errors.length > 0) throw new Error(`the page had errors: ${view.errors.join("\n")}`);
     if (!(await reporting())) throw new Error("nodes stopped reporting while the view was measured");
