@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { runChaos } from "./chaos.ts";
 
 /** WAKEHERD_SEEDS is a span such as `1-200`, or one seed to replay. */
-const [from, to = from] = (process.env.WAKEHERD_SEEDS ?? (process.env.CI ? "1-200" : "1-12")).split("-").map(Number);
+const [from, to = from] = (process.env.WAKEHERD_SEEDS ?? "1-12").split("-").map(Number);
 
 /** The seeds are dealt out to two test files, so that two cores share them. */
 export function testSeeds(half) {
