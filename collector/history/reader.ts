@@ -52,7 +52,6 @@ export class Reader {
       const known = longest.get(key);
       if (!known || known.last < segment.last) longest.set(key, { ...segment, offsetMs: (known ?? segment).offsetMs });
     }
-    // An open segment only grows at its end, so these bytes stay as they are.
     const open = [...longest.values()].flatMap((segment) => this.#parts.ledger.unstored(segment) ?? []);
     return { chunks: this.#parts.shelves.list(node, tier, from, to), open };
   }

@@ -56,12 +56,7 @@ export class QueryThread {
   /** It may leave out any of the nodes, and does so at any fault. */
   gather(ask: Ask, ids: readonly NodeId[]): Promise<(Gathered | undefined)[]> {
     // What is stored in the meantime is not counted twice, since the thread too asks the ledger.
-    const nodes = ids.map((id) => ({
-      id,
-      open: this.#open(id).map(({ node, boot, first, last, offsetMs, bytes }) => {
-        return { node, boot, first, last, offsetMs, bytes: new Uint8Array(bytes) };
-      }),
-    }));
+    const nodes = ids.map((id) => ({ id, open: this.#open(id) }));
     (this.#worker ??= this.#start()).postMessage({ ask: { ...ask, fact: ask.fact.name }, nodes } satisfies Batch);
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
