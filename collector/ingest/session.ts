@@ -44,8 +44,6 @@ export interface Session extends SessionStart {
   offsetMs: number;
   /** When its latest frame was sent, by the collector's monotonic clock. */
   sentAt: number;
-  /** How many frames in a row were held up on their way. */
-  lagging: number;
 }
 
 export function newSession(start: SessionStart, now: number): Session {
@@ -56,7 +54,6 @@ export function newSession(start: SessionStart, now: number): Session {
     keyframeTime: 0,
     offsetMs: 0,
     sentAt: now,
-    lagging: 0,
     ...start,
   };
 }

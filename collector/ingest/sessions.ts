@@ -26,12 +26,8 @@ import type { Tree } from "../tree/tree.ts";
 import type { Intake } from "./intake.ts";
 import { noteIn } from "./note.ts";
 import { checkFrame, healthIn, newSession, replayedSegment, sendOrder, type Path, type Session } from "./session.ts";
-import { Timeline } from "./timeline.ts";
+import { PROMPT_MS, Timeline } from "./timeline.ts";
 
-/** A frame that was held up for longer than this goes into history, but rules never see it. */
-const PROMPT_MS = 3000;
-/** So many in a row suggest that the clocks were misjudged, and a new session measures them again. */
-const MOST_LAGGING_FRAMES = 30;
 const OFFER_MS = 5000;
 const RESULT_STATUSES = ["done", "running", "failed", "refused", "expired"] as const;
 
@@ -169,8 +165,7 @@ export class Sessions extends EventEmitter<SessionEvents> implements CommandChan
       tree.heard(node.id, path.via, frame.epoch, offered !== undefined, lagMs);
       if (offered) this.order(node.id, { acknowledgement: {} });
       this.#parts.settle();
-      session.lagging = lagMs > PROMPT_MS ? session.lagging + 1 : 0;
-      if (session.lagging > MOST_LAGGING_FRAMES) this.reset(node.id);
+      if (timeline.isDoubtful) this.reset(node.id);
       const health = frame.health.length > 0 ? healthIn(frame) : undefined;
       if (health && !isDeepStrictEqual(health, node.health)) core.fleet.update(node, { health });
       if (now - session.sentAt <= PROMPT_MS && samples.length > 0)

@@ -1,6 +1,12 @@
 import type { Frame } from "../../shared/wire/generated/wire.js";
 import type { NodeRecord } from "../fleet/record.ts";
+import { REGROUP_MS } from "../tree/watch.ts";
 
+/** A frame that was held up for longer than this goes into history, but rules never see it. */
+export const PROMPT_MS = 3000;
+const MOST_LAGGING_FRAMES = 30;
+/** Frames that are too late to be heartbeats, and come for longer than this, are not just what a cut link had left. */
+const LONGEST_BURST_MS = 1500;
 /** Two quartz clocks part by less than this share of the time that passes. */
 const DRIFT = 2e-4;
 /** A run's offset is kept while it is this close, so that its samples stay evenly spaced from session to session. */
@@ -22,6 +28,9 @@ export class Timeline {
   #measuredAt = NaN;
   /** The agent's steady clock less its wall clock, at the last keyframe. */
   #steadyLessWall = 0;
+  /** How many frames in a row were held up on their way. */
+  #lagging = 0;
+  #tooLateSince: number | undefined;
 
   constructor(record: NodeRecord, boot: number, time: number, now: number) {
     this.#record = record;
@@ -35,7 +44,16 @@ export class Timeline {
     this.#base = Math.min(this.#base + (now - this.#measuredAt) * DRIFT, now - time);
     this.#measuredAt = now;
     if (wall !== 0) this.#steadyLessWall = time - wall;
-    return now - time - this.#base;
+    const lagMs = now - time - this.#base;
+    this.#lagging = lagMs > PROMPT_MS ? this.#lagging + 1 : 0;
+    this.#tooLateSince = lagMs > REGROUP_MS ? (this.#tooLateSince ?? now) : undefined;
+    return lagMs;
+  }
+
+  /** The agent's clock seems to have stood still, as in a paused guest. A new session measures the clocks again. */
+  get isDoubtful(): boolean {
+    const tooLateMs = this.#measuredAt - (this.#tooLateSince ?? this.#measuredAt);
+    return this.#lagging > MOST_LAGGING_FRAMES || tooLateMs > LONGEST_BURST_MS;
   }
 
   /** The agent's steady clock at this monotonic time, or a little less. */

@@ -138,6 +138,7 @@ export class SimulatedCollector {
     this.fleet.received(up);
     this.tree.heard(node, path.via, up.epoch, first, lagMs);
     this.tree.sampled(node, () => this.fleet.hosts[node].load * this.world.between(0.8, 1.2));
+    if (session.timeline.isDoubtful) this.reset(path);
   }
 
   begin(path) {
