@@ -1,6 +1,6 @@
 import { AttentiveClock } from "../../shared/attentive-clock.ts";
 import type { NodeId } from "../../shared/node.ts";
-import { COLLECTOR, HEARTBEAT_MS } from "../../shared/wire/protocol.ts";
+import { COLLECTOR, HEARTBEAT_MS, UPSTREAM_PATIENCE_MS } from "../../shared/wire/protocol.ts";
 import type { Succession } from "../../shared/wire/signed.ts";
 
 type Holder = Succession["holders"][number];
@@ -32,11 +32,6 @@ const SOLICIT_WAIT_MS = 400;
 const WELCOME_WAIT_MS = 6000;
 /** Acknowledgements come every two minutes. Without any, the aggregator is not passing things on. */
 const LONGEST_WITHOUT_ORDER_MS = 330_000;
-/**
- * How long a successor waits behind an aggregator that has no collector. The other members wait up to three times as
- * long, or a collector that restarts in about this time would meet the handshakes of its whole fleet at once.
- */
-const UPSTREAM_PATIENCE_MS = 15_000;
 /** Longer than a successor needs to notice the loss and start serving. */
 const SUCCESSOR_PATIENCE_MS = 5000;
 /** Longer than the collector needs to replace an aggregator, so that its members do not all come direct meanwhile. */
@@ -94,7 +89,8 @@ export class Route {
   constructor(self: NodeId, random: () => number) {
     this.#self = self;
     this.#random = random;
-    this.#patienceMs = UPSTREAM_PATIENCE_MS * (1 + 2 * random());
+    const { least, most } = UPSTREAM_PATIENCE_MS;
+    this.#patienceMs = least + (most - least) * random();
   }
 
   get epoch(): number {
@@ -210,6 +206,7 @@ export class Route {
     if (!this.#link) return;
     this.#link.orderedAt = this.#clock.now;
     this.#attempts(this.#link.target).failures = 0;
+    this.#toCollector.failures = this.#toCollector.nextAt = 0;
   }
 
   /** The collector has no session for this agent. */
@@ -262,7 +259,7 @@ export class Route {
   #backOff(attempts: Attempts): void {
     const now = this.#clock.now;
     // With a link there is no hurry, and a large fleet's handshakes would greet a collector that has just come back.
-    const toCollectorMs = this.#link && !this.#isSuccessor ? UPSTREAM_PATIENCE_MS : 500;
+    const toCollectorMs = this.#link && !this.#isSuccessor ? UPSTREAM_PATIENCE_MS.least : 500;
     const [firstMs, aloneMs] = attempts === this.#toCollector ? [toCollectorMs, 20_000] : [100, 10_000];
     const longestMs = this.#link ? 120_000 : aloneMs;
     const waiting = attempts === this.#toAggregator && now < this.#patientUntil;
@@ -319,7 +316,7 @@ export class Route {
   #needsCollector(): boolean {
     const link = this.#link;
     if (!link || link.upstream) return !link;
-    return waitedMs(link, this.#clock.now) > (this.#isSuccessor ? UPSTREAM_PATIENCE_MS : this.#patienceMs);
+    return waitedMs(link, this.#clock.now) > (this.#isSuccessor ? UPSTREAM_PATIENCE_MS.least : this.#patienceMs);
   }
 
   #reconcile(): RouteEffect[] {

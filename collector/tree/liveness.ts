@@ -3,7 +3,7 @@ import { NodeMap } from "../../shared/node-map.ts";
 import type { NodeId, NodeState } from "../../shared/node.ts";
 import { COLLECTOR, HEARTBEAT_MS, type Goodbye } from "../../shared/wire/protocol.ts";
 import { Census, FLEET, Incidents, type IncidentEffect } from "./incidents.ts";
-import { LATE_MS, REGROUP_MS, Watch, type Governed, type Inquiry } from "./watch.ts";
+import { LATE_MS, REGROUP_MS, UNPINGED_REGROUP_MS, Watch, type Governed, type Inquiry } from "./watch.ts";
 
 export const TICK_MS = 100;
 /** After a start, agents get this long to come back before any is judged. */
@@ -210,10 +210,10 @@ export class Liveness {
 
   /** Whether the fault may lie with its aggregator, or with pings that never reach it, and it has not had time yet. */
   #mayBeRegrouping(watch: Watch): boolean {
-    if (this.#now - watch.heardAt > REGROUP_MS) return false;
-    if (!watch.answersPings || (watch.state === "unknown" && this.#now < START_GRACE_MS)) return true;
-    if (watch.via === COLLECTOR) return false;
-    return (this.#watches.get(watch.via)?.brokeAt ?? Infinity) >= watch.heardAt;
+    const unheardMs = this.#now - watch.heardAt;
+    const relayBroke = watch.via !== COLLECTOR && (this.#watches.get(watch.via)?.brokeAt ?? Infinity) >= watch.heardAt;
+    if (!watch.answersPings) return unheardMs <= (relayBroke ? UNPINGED_REGROUP_MS : REGROUP_MS);
+    return unheardMs <= REGROUP_MS && (relayBroke || (watch.state === "unknown" && this.#now < START_GRACE_MS));
   }
 
   /** No verdict is due, and answers from this time must not be used for a later one. An aggregator is still probed. */

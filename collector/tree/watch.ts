@@ -1,11 +1,13 @@
 import type { Answer } from "../../shared/net/reach.ts";
 import type { NodeId, NodeState } from "../../shared/node.ts";
-import { COLLECTOR, type Goodbye } from "../../shared/wire/protocol.ts";
+import { COLLECTOR, UPSTREAM_PATIENCE_MS, type Goodbye } from "../../shared/wire/protocol.ts";
 
 /** Two heartbeats missed, with time for a batch and one TCP retransmission. */
 export const LATE_MS = 2300;
 /** Longer than a member needs to give up on its aggregator and reach the collector by itself. */
 export const REGROUP_MS = 15_000;
+/** The same for one that no ping can tell to leave an aggregator which still runs, but has lost the collector. */
+export const UNPINGED_REGROUP_MS = REGROUP_MS + UPSTREAM_PATIENCE_MS.most;
 /** How long answering pings makes up for sending no heartbeats. */
 const EXCUSED_MS = 30_000;
 /** How long a stopped agent, and a machine that is going down or coming back, may take before that is a fault. */

@@ -22,6 +22,11 @@ export const HEARTBEAT_MS = 1000;
 /** How often the far end of a link answers, and the shorter time for a successor, who must notice a loss first. */
 export const BEAT_MS = 3000;
 export const SUCCESSOR_BEAT_MS = 1000;
+/**
+ * How long members wait behind an aggregator that has no collector, and successors the least. Without the spread, a
+ * collector that restarts in about that time would meet the handshakes of its whole fleet at once.
+ */
+export const UPSTREAM_PATIENCE_MS = { least: 15_000, most: 45_000 } as const;
 
 export const WELCOME = { goAhead: 0, wait: 1, copy: 2 } as const;
 

@@ -5,16 +5,19 @@ import { COLLECTOR } from "../../shared/wire/protocol.ts";
 const [AGGREGATOR, SUCCESSOR, MEMBER] = [1, 2, 3];
 const beat = (upstream) => ({ everyMs: 1000, upstream, busy: false });
 
+function untilCall(route, now) {
+  const calls = ({ type, target }) => type === "dial" && target === COLLECTOR;
+  while (now < 600_000 && !route.tick((now += 1000)).some(calls)) route.beat(now, beat(false));
+  return now;
+}
+
 /** Follows an aggregator that has no collector, until it calls the collector itself. */
 function losePatience(self, draw) {
   const route = new Route(self, () => draw);
   const holders = [AGGREGATOR, SUCCESSOR].map((node) => ({ node, epoch: node, addresses: [] }));
   route.appointed(0, { cell: "lab", serial: 1, holders });
   route.opened(0, AGGREGATOR, beat(false));
-  const calls = ({ type, target }) => type === "dial" && target === COLLECTOR;
-  let now = 0;
-  while (now < 600_000 && !route.tick((now += 1000)).some(calls)) route.beat(now, beat(false));
-  return { route, now };
+  return { route, now: untilCall(route, 0) };
 }
 
 test.each([
@@ -33,4 +36,13 @@ test("a member gives up its call once the aggregator has the collector again, an
   ]);
   route.failed(now, AGGREGATOR);
   expect(route.tick(now + 1000)).toContainEqual({ type: "dial", target: COLLECTOR, addresses: [] });
+});
+
+test("failed calls in one outage do not delay a member's call in the next", () => {
+  const { route, now } = losePatience(MEMBER, 0);
+  for (let calls = 0; calls < 5; calls++) route.failed(now, COLLECTOR);
+  route.beat(now, beat(true));
+  route.ordered();
+  route.beat(now, beat(false));
+  expect(untilCall(route, now) - now).toBe(16_000);
 });

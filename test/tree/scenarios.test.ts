@@ -1,40 +1,22 @@
 // One fault at a time, in virtual time, through the same simulation as the seeded runs.
-import { afterEach, assert, describe, expect, test } from "vitest";
-import { cut, runChaos } from "./simulation/chaos.ts";
-import { SimulatedFleet } from "./simulation/fleet.ts";
-
-let fleet;
-
-function settled(domains, prepare = () => {}) {
-  fleet = new SimulatedFleet(7, domains);
-  prepare(fleet);
-  fleet.start().world.runUntil(30_000);
-  expect(fleet.unsettled()).toBeUndefined();
-  fleet.events.length = 0;
-  return fleet;
-}
-
-const pass = (ms) => fleet.world.runUntil(fleet.world.now + ms);
-const events = (type) => fleet.events.filter((event) => event.type === type);
-const statesOf = (host) => events("state").flatMap(({ node, state }) => (node === host.id ? [state] : []));
-const inState = (state) => fleet.nodes.filter(({ record }) => record.state === state);
-const aggregator = () => fleet.aggregatorOf("d0#0");
-const member = () =>
-  fleet.nodes.findLast((host) => !fleet.disk.cells.get(host.cell).terms.some(({ node }) => node === host.id));
-const unplug = (...hosts) => cut(fleet, (id) => hosts.some((host) => host.id === id), "both");
-const through = (host) => fleet.hosts[0].process.sessions.get(host.id)?.path.via;
-const allThrough = (host) => fleet.nodes.every((each) => each === host || !each.process || through(each) === host.id);
-
-const stall = (host) => {
-  host.held = [];
-  return () => host.thaw();
-};
-
-/** Loads far enough apart that noise cannot change their order, falling with the node's id. */
-const spreadLoads = ({ nodes }) => nodes.forEach((host) => (host.load = 100 / 2 ** host.id));
-const bestBesides = (...hosts) => fleet.nodes.findLast((host) => !hosts.includes(host));
-
-afterEach(() => assert.deepEqual(fleet.faults, []));
+import { describe, expect, test } from "vitest";
+import { runChaos } from "./simulation/chaos.ts";
+import {
+  aggregator,
+  allThrough,
+  bestBesides,
+  events,
+  fleet,
+  inState,
+  member,
+  pass,
+  settled,
+  spreadLoads,
+  stall,
+  statesOf,
+  through,
+  unplug,
+} from "./simulation/stage.ts";
 
 describe("one node", () => {
   test.each([5, 2000])("a dead member of %i is confirmed within 4 s", (size) => {
@@ -44,6 +26,20 @@ describe("one node", () => {
     pass(4000);
     expect(statesOf(host)).toEqual(["suspect", "down"]);
     expect(inState("up")).toHaveLength(size - 1);
+  });
+
+  test("a guest whose clocks stood still while it was paused is up again within seconds", () => {
+    settled([8]);
+    const host = member();
+    const [thaw, plugIn] = [stall(host), unplug(host)];
+    pass(35_000);
+    expect(inState("down")).toEqual([host]);
+    // By its clock, the collector's pings are now out of date.
+    Object.assign(host, { filtered: true, sleptMs: 35_000, wallShiftMs: host.wallShiftMs - 35_000 });
+    plugIn();
+    thaw();
+    pass(5000);
+    expect(inState("up")).toHaveLength(8);
   });
 
   test("a host without its agent is silent, and down once it goes too", () => {
@@ -247,6 +243,19 @@ describe("an aggregator", () => {
     expect(allThrough(aggregator())).toBe(true);
   });
 
+  test("that is cut from the collector alone costs members behind such firewalls no verdict", () => {
+    settled([40, 50], ({ world, domains }) => {
+      world.multicast = false;
+      for (const host of domains[0]) host.filtered = true;
+    });
+    const { id } = aggregator();
+    fleet.world.cuts.add((from, to) => (from === id && to === 0) || (from === 0 && to === id));
+    pass(80_000);
+    const verdicts = events("state").filter(({ state }) => state === "down" || state === "silent");
+    expect(verdicts.filter(({ node }) => node !== id)).toEqual([]);
+    expect(fleet.nodes.filter((host) => host.id !== id && host.record.state !== "up")).toEqual([]);
+  });
+
   test("stays through loss, a stalled collector, a stalled member, a deaf successor and the end of multicast", () => {
     settled([2000]).world.loss = 0.01;
     fleet.world.multicast = false;
@@ -339,44 +348,3 @@ test("a seed replays exactly", () => {
   settled([1]);
   expect(runChaos(3)).toEqual(runChaos(3));
 });
-
-test("when the collector returns after minutes, members wait a moment for their aggregator and do not all come direct", () => {
-  settled([400]);
-  const [collector] = fleet.hosts;
-  fleet.kill(collector);
-  pass(180_000);
-  fleet.launch(collector);
-  let connections = 0;
-  const accept = collector.process.accept.bind(collector.process);
-  collector.process.accept = (...parts) => (connections++, accept(...parts));
-  const thaw = stall(aggregator());
-  pass(900);
-  thaw();
-  pass(4000);
-  expect(allThrough(aggregator())).toBe(true);
-  expect(connections).toBeGreaterThan(0);
-  expect(connections).toBeLessThan(40);
-});
-
-test.each([14_000, 15_500, 17_000, 22_000, 30_000, 50_000])(
-  "few members come direct when the collector returns after %i ms, as they begin to lose patience",
-  (outageMs) => {
-    settled([400]);
-    const [collector] = fleet.hosts;
-    fleet.kill(collector);
-    pass(outageMs);
-    fleet.launch(collector);
-    let connections = 0;
-    const accept = collector.process.accept.bind(collector.process);
-    collector.process.accept = (...parts) => (connections++, accept(...parts));
-    // Its pings reach the last of a large fleet only after seconds.
-    for (const host of fleet.nodes) host.filtered = host !== aggregator();
-    const thaw = stall(aggregator());
-    pass(900);
-    thaw();
-    pass(4000);
-    expect(allThrough(aggregator())).toBe(true);
-    expect(connections).toBeGreaterThan(0);
-    expect(connections).toBeLessThan(40);
-  },
-);
